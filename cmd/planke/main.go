@@ -1,0 +1,34 @@
+// Command planke decides what a coding agent may do, by the rules of
+// opencode.json.
+package main
+
+import (
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+func main() {
+	os.Exit(run(os.Args[1:]))
+}
+
+func run(args []string) int {
+	root := &cobra.Command{
+		Use:           "planke",
+		Short:         "Make the allow, ask and deny rules of opencode.json hold",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand()
+	root.SetArgs(args)
+	err := root.Execute()
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	if err != nil {
+		warnf("%v", err)
+		return statusError
+	}
+	return 0
+}

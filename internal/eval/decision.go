@@ -1,0 +1,62 @@
+// Package eval is the evaluator: it turns a call into checks, and checks into
+// a decision. Every entry point of planke calls it.
+package eval
+
+import "github.com/leitplanke/planke/internal/rule"
+
+// A Call is one use of a tool, with OpenCode V1's tool and field names.
+type Call struct {
+	Tool  string         `json:"tool"`
+	Input map[string]any `json:"input"`
+
+	// Agent makes the call; it is "build" if empty. Via is the agent that
+	// started it, if any.
+	Agent string `json:"agent,omitempty"`
+	Via   string `json:"via,omitempty"`
+
+	// Dir is the folder that relative paths start from. If empty, it is the
+	// folder that the policy was loaded for.
+	Dir string `json:"dir,omitempty"`
+}
+
+// A Decision is the answer to a call. The zero Decision denies.
+type Decision struct {
+	Action rule.Action `json:"action"`
+
+	// Reasons are the checks that have the decision's action.
+	Reasons []Reason `json:"reasons"`
+
+	// Checks are all the checks of the call, in the order of its effects.
+	Checks []Reason `json:"-"`
+
+	// Error says why the call could not be judged, in which case it is denied.
+	Error string `json:"error,omitempty"`
+}
+
+// A Reason is one check of a call, with the rule that decided it.
+type Reason struct {
+	Permission string      `json:"permission"`
+	Subject    string      `json:"subject"`
+	Action     rule.Action `json:"action"`
+
+	// Pattern and Source name the rule. Source is file:line:column, or
+	// "built-in", or "grant".
+	Pattern string `json:"pattern"`
+	Source  string `json:"source"`
+
+	// Note says what the rule alone does not, such as what is unknown.
+	Note string `json:"note,omitempty"`
+
+	// Always is, for an ask, a narrow pattern that would allow this check. It
+	// is empty if no pattern safely can.
+	Always string `json:"always,omitempty"`
+
+	// MightDeny marks an ask that auto mode must refuse: a deny might apply,
+	// or only an agent's catch-all lifted one.
+	MightDeny bool `json:"mightDeny,omitempty"`
+
+	// Start and End are the byte offsets of the part of a shell command that
+	// caused the check.
+	Start int `json:"-"`
+	End   int `json:"-"`
+}
