@@ -1,0 +1,50 @@
+package approve
+
+import (
+	"context"
+	"encoding/json"
+	"net"
+	"os"
+	"path/filepath"
+)
+
+// Open reports whether a console seems to be open. It costs one system call.
+func Open(stateDir string) bool {
+	_, err := os.Lstat(filepath.Join(stateDir, folder, socket))
+	return err == nil
+}
+
+// Console puts ask to the console and waits for the answer. The error is
+// ErrNobody, or ctx's if that ends first; the console shows ctx's deadline.
+//
+// Whenever something happens that may settle the ask, such as a grant or auto
+// mode, Console calls settled with the new grants, which may not be stored yet.
+// If settled reports true, the answer is Once. It may be nil.
+func Console(ctx context.Context, stateDir string, ask Ask, settled func([]Grant) bool) (Answer, error) {
+	if !Open(stateDir) {
+		return Answer{}, ErrNobody
+	}
+	conn, err := withSocket(stateDir, func(path string) (net.Conn, error) { return net.Dial("unix", path) })
+	if err != nil {
+		return Answer{}, ErrNobody
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+
+	deadline, _ := ctx.Deadline()
+	err = json.NewEncoder(conn).Encode(newRequest(&ask, deadline))
+	for dec := json.NewDecoder(conn); err == nil; {
+		var resp response
+		switch err = dec.Decode(&resp); {
+		case err != nil:
+		case resp.Answer != nil:
+			return *resp.Answer, nil
+		case settled != nil && settled(resp.Grants):
+			return Answer{Reply: Once}, nil
+		}
+	}
+	if ctx.Err() != nil {
+		return Answer{}, ctx.Err()
+	}
+	return Answer{}, ErrNobody
+}
