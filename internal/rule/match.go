@@ -3,11 +3,14 @@ package rule
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/leitplanke/planke/internal/unknown"
 )
 
 // Match reports whether pattern matches all of subject. A * matches any run of
 // characters and a ? exactly one; a pattern that ends in " *" also matches
-// without that tail. As in OpenCode, a backslash equals a slash.
+// without that tail. As in OpenCode, a backslash equals a slash. Only a *
+// matches an unknown part of the subject.
 //
 // It takes at most len(pattern) × len(subject) steps.
 func Match(pattern, subject string) bool {
@@ -28,7 +31,7 @@ func match(pattern, subject string) bool {
 				return true
 			}
 			star, resume = p, s
-		case p < len(pattern) && pattern[p] == '?':
+		case p < len(pattern) && pattern[p] == '?' && subject[s] < unknown.Number[0]:
 			p, s = p+1, s+width(subject[s:])
 		case p < len(pattern) && same(pattern[p], subject[s]):
 			p, s = p+1, s+1

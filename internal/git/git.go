@@ -1,0 +1,124 @@
+// Package git answers the few questions that planke has about a repository.
+//
+// Finding a worktree and its ignored files takes no other program. Tracked
+// files and aliases are rarely needed, and git itself is asked for them.
+package git
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+)
+
+// Root returns the root of the worktree that holds the absolute path dir, or
+// "" if there is none.
+func Root(dir string) string {
+	for {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			return ""
+		}
+		dir = parent
+	}
+}
+
+// A Repo is a worktree as it was when first asked. It is safe for concurrent use.
+type Repo struct {
+	Root      string
+	Dir       string // the worktree's own git folder
+	CommonDir string // the git folder that linked worktrees share
+
+	tracked func() map[string]bool
+	ignore  *Ignore
+}
+
+// Open returns the worktree at root.
+func Open(root string, getenv func(string) string) *Repo {
+	r := &Repo{Root: root, Dir: filepath.Join(root, ".git")}
+	r.Dir = pointer(r.Dir, "gitdir: ", r.Dir)
+	r.CommonDir = pointer(filepath.Join(r.Dir, "commondir"), "", r.Dir)
+	r.ignore = NewIgnore(root, ".gitignore")
+	r.ignore.everywhere = []string{filepath.Join(r.CommonDir, "info", "exclude"), userIgnoreFile(getenv)}
+	r.tracked = sync.OnceValue(func() map[string]bool {
+		files := map[string]bool{}
+		for name := range strings.SplitSeq(ask(root, getenv, "ls-files", "-z"), "\x00") {
+			files[name] = true
+		}
+		return files
+	})
+	return r
+}
+
+// Tracked reports whether git tracks the file at an absolute path.
+func (r *Repo) Tracked(path string) bool {
+	name, inside := strings.CutPrefix(path, r.Root+"/")
+	return inside && r.tracked()[name]
+}
+
+// Ignored reports whether the ignore files name an absolute path, or a folder
+// that holds it. Such a file may be tracked all the same.
+func (r *Repo) Ignored(path string, isDir bool) bool { return r.ignore.Ignored(path, isDir) }
+
+// Ignore returns the worktree's ignore files, and above them those of the
+// given names, as search programs have.
+func (r *Repo) Ignore(names ...string) *Ignore {
+	ignore := NewIgnore(r.Root, append(names, ".gitignore")...)
+	ignore.everywhere = r.ignore.everywhere
+	return ignore
+}
+
+// Alias returns what an alias stands for in dir, or "".
+func Alias(dir, name string, getenv func(string) string) string {
+	return strings.TrimSpace(ask(dir, getenv, "config", "--get", "--", "alias."+name))
+}
+
+// pointer returns the path that a file holds after prefix, or else otherwise.
+func pointer(file, prefix, otherwise string) string {
+	target, ok := strings.CutPrefix(strings.TrimSpace(read(file)), prefix)
+	if !ok || target == "" {
+		return otherwise
+	}
+	if filepath.IsAbs(target) {
+		return filepath.Clean(target)
+	}
+	return filepath.Join(filepath.Dir(file), target)
+}
+
+// maxFile is the size past which git, too, passes over an ignore file.
+const maxFile = 100 << 20
+
+// read returns the text of a regular file, or "".
+func read(file string) string {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
+		return ""
+	}
+	data, _ := os.ReadFile(file)
+	return string(data)
+}
+
+func userIgnoreFile(getenv func(string) string) string {
+	if dir := getenv("XDG_CONFIG_HOME"); dir != "" {
+		return filepath.Join(dir, "git", "ignore")
+	}
+	return filepath.Join(getenv("HOME"), ".config", "git", "ignore")
+}
+
+// ask returns what git prints, or "" if it fails. The repository may be a
+// stranger's, so the one setting that makes these commands start a program is off.
+func ask(dir string, getenv func(string) string, args ...string) string {
+	cmd := exec.Command("git", append([]string{"-c", "core.fsmonitor=", "-c", "safe.directory=*"}, args...)...)
+	cmd.Dir = dir
+	cmd.Env = []string{}
+	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"} {
+		if value := getenv(name); value != "" {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+	}
+	out, _ := cmd.Output()
+	return string(out)
+}

@@ -1,0 +1,161 @@
+// Package glob matches file names as shells, git and search programs do. The
+// patterns of rules are another language: see package rule.
+package glob
+
+import (
+	"errors"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// ErrLimit reports that an expansion would look at too many files.
+var ErrLimit = errors.New("too many files")
+
+// Has reports whether pattern holds a wildcard that no backslash protects.
+func Has(pattern string) bool {
+	for i := 0; i < len(pattern); i++ {
+		switch pattern[i] {
+		case '\\':
+			i++
+		case '*', '?':
+			return true
+		case '[':
+			if strings.Contains(pattern[i:], "]") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Quote returns a pattern that matches s alone.
+func Quote(s string) string { return escape(s, `\*?[`) }
+
+func escape(s, special string) string {
+	if !strings.ContainsAny(s, special) {
+		return s
+	}
+	var b strings.Builder
+	for i := range len(s) {
+		if strings.IndexByte(special, s[i]) >= 0 {
+			b.WriteByte('\\')
+		}
+		b.WriteByte(s[i])
+	}
+	return b.String()
+}
+
+// Unquote removes the backslashes that protect characters.
+func Unquote(pattern string) string {
+	if !strings.Contains(pattern, `\`) {
+		return pattern
+	}
+	var b strings.Builder
+	for i := 0; i < len(pattern); i++ {
+		if pattern[i] == '\\' && i+1 < len(pattern) {
+			i++
+		}
+		b.WriteByte(pattern[i])
+	}
+	return b.String()
+}
+
+// Path matches a path, in which * stays within a folder and ** does not.
+func Path(pattern, name string) bool {
+	if strings.Contains(pattern, "[:") {
+		pattern = strings.NewReplacer(
+			"[:alpha:]", "a-zA-Z", "[:alnum:]", "a-zA-Z0-9", "[:digit:]", "0-9", "[:xdigit:]", "0-9a-fA-F",
+			"[:lower:]", "a-z", "[:upper:]", "A-Z", "[:space:]", " \t\n", "[:blank:]", " \t",
+			"[:punct:]", ":-@!-/\\[-`~|", "[:print:]", " -~", "[:graph:]", "\"-~!",
+		).Replace(pattern)
+	}
+	return doublestar.MatchUnvalidated(escape(pattern, "{}"), name)
+}
+
+// Text matches a text in which a slash is like any other character.
+func Text(pattern, text string) bool {
+	return Path(strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(text, "/", "\x00"))
+}
+
+// Ignore matches a path as a line of .gitignore does: a pattern with no slash
+// but a last one matches at any depth, and a last slash matches folders only.
+func Ignore(pattern, name string, isDir bool) bool {
+	pattern, onlyDir := strings.CutSuffix(pattern, "/")
+	if onlyDir && !isDir {
+		return false
+	}
+	if !strings.Contains(pattern, "/") {
+		return Path(pattern, path.Base(name))
+	}
+	if strings.HasSuffix(pattern, "/**") {
+		pattern += "/*" // what is in the folder, not the folder
+	}
+	return Path(strings.TrimPrefix(pattern, "/"), name)
+}
+
+// Expand returns the paths that a shell in dir gives for pattern, looking at
+// no more than *budget files. Only with dots does a wildcard match a leading dot.
+func Expand(dir, pattern string, dots bool, budget *int) ([]string, error) {
+	e := expander{dir: dir, dots: dots, budget: budget}
+	e.expand("", pattern)
+	if *budget < 0 {
+		return nil, ErrLimit
+	}
+	return e.found, nil
+}
+
+type expander struct {
+	dir    string
+	dots   bool
+	budget *int
+	found  []string
+}
+
+func (e *expander) abs(name string) string {
+	if strings.HasPrefix(name, "/") {
+		return name
+	}
+	return e.dir + "/" + name
+}
+
+// expand adds the matches of pattern in the folder prefix.
+func (e *expander) expand(prefix, pattern string) {
+	if *e.budget--; *e.budget < 0 {
+		return
+	}
+	if !Has(pattern) {
+		name := prefix + Unquote(pattern)
+		if _, err := os.Lstat(e.abs(name)); err == nil && name != "" {
+			e.found = append(e.found, name)
+		}
+		return
+	}
+	first, rest, more := strings.Cut(pattern, "/")
+	if !Has(first) {
+		e.expand(prefix+Unquote(first)+"/", rest)
+		return
+	}
+	// ** descends, as in zsh and in bash with globstar, which finds all that plain bash does.
+	descends := first == "**" && more
+	if descends {
+		e.expand(prefix, rest)
+	}
+	entries, _ := os.ReadDir(e.abs(prefix)) // what cannot be listed has no matches, as in a shell
+	*e.budget -= len(entries)
+	for _, entry := range entries {
+		name := entry.Name()
+		switch {
+		case name[0] == '.' && !e.dots && !strings.HasPrefix(strings.TrimPrefix(first, `\`), "."):
+		case descends && entry.IsDir():
+			e.expand(prefix+name+"/", pattern)
+		case !Path(first, name):
+		case !more:
+			e.found = append(e.found, prefix+name)
+		case !entry.Type().IsRegular():
+			e.expand(prefix+name+"/", rest)
+		}
+	}
+}

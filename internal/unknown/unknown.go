@@ -1,0 +1,91 @@
+// Package unknown marks the parts of a text that are known only at run time.
+//
+// A mark is one byte that UTF-8 never uses, so a partly known word is still a
+// string, and survives being joined, cut and quoted.
+package unknown
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// The marks.
+const (
+	Number = "\xfd" // digits
+	Words  = "\xfe" // any number of words, as an unquoted $X gives
+	Text   = "\xff" // any text within one word, as "$X" gives
+)
+
+// Index returns the offset of the first mark in s, or -1.
+func Index(s string) int {
+	for i := range len(s) {
+		if s[i] >= Number[0] {
+			return i
+		}
+	}
+	return -1
+}
+
+// In reports whether s holds a mark.
+func In(s string) bool { return Index(s) >= 0 }
+
+// Leads reports whether s could begin with anything, such as a dash or a slash.
+func Leads(s string) bool { return s != "" && s[0] >= Words[0] }
+
+// Show returns s with an ellipsis for each mark.
+func Show(s string) string {
+	if !In(s) {
+		return s
+	}
+	return strings.NewReplacer(Number, "…", Words, "…", Text, "…").Replace(s)
+}
+
+// MayMatch reports whether some value of the marks in s makes s match pattern,
+// a pattern of * and ? whose tail " *" is optional.
+//
+// It takes len(pattern) × len(s) steps.
+func MayMatch(pattern, s string) bool {
+	// at[p] says that the part of s seen so far can match pattern[:p].
+	at := make([]bool, len(pattern)+1)
+	at[0] = true
+	for i := 0; ; i++ {
+		for p := range len(pattern) {
+			at[p+1] = at[p+1] || at[p] && pattern[p] == '*'
+		}
+		if i == len(s) {
+			break
+		}
+		if !advance(at, pattern, s[i]) {
+			return false
+		}
+	}
+	return at[len(pattern)] || strings.HasSuffix(pattern, " *") && at[len(pattern)-2]
+}
+
+// advance moves at past one byte of the subject, and reports whether a match
+// is still possible.
+func advance(at []bool, pattern string, c byte) (alive bool) {
+	if c >= Number[0] {
+		for p := range len(pattern) {
+			at[p+1] = at[p+1] || at[p] && covers(c, pattern[p])
+		}
+		return true
+	}
+	for p := len(pattern); p >= 0; p-- {
+		stays := at[p] && (p < len(pattern) && pattern[p] == '*' || p > 0 && pattern[p-1] == '?' && !utf8.RuneStart(c))
+		moves := p > 0 && at[p-1] && (pattern[p-1] == c || pattern[p-1] == '?')
+		at[p] = stays || moves
+		alive = alive || at[p]
+	}
+	return alive
+}
+
+func covers(mark, c byte) bool {
+	switch mark {
+	case Number[0]:
+		return '0' <= c && c <= '9' || c == '*' || c == '?'
+	case Text[0]:
+		return c != ' '
+	}
+	return true
+}
