@@ -1,0 +1,180 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/leitplanke/planke/internal/rule"
+)
+
+// Agent returns an agent's own blocks, JSON and Markdown, lowest first. The
+// error is that of the first broken one.
+func (c *Config) Agent(name string) ([]*File, error) {
+	var files []*File
+	for i := range c.sources {
+		files = append(files, c.sources[i].agent(name)...)
+	}
+	for _, f := range files {
+		if f.Err != nil {
+			return files, f.Err
+		}
+	}
+	return files, nil
+}
+
+// Agents returns the blocks of every agent, lowest first.
+func (c *Config) Agents() []*File {
+	var files []*File
+	for _, s := range c.sources {
+		files = append(append(files, s.blocks...), s.agents.all()...)
+	}
+	return files
+}
+
+func (s *source) agent(name string) []*File {
+	var files []*File
+	for _, f := range s.blocks {
+		if f.Defines(name) {
+			files = append(files, f)
+		}
+	}
+	return append(files, s.agents.named(name)...)
+}
+
+// Defines reports whether the file is a block of the named agent. OpenCode V1
+// goes by a Markdown agent's "name" and V2 by its path, so both count.
+func (f *File) Defines(name string) bool { return name != "" && (f.Agent == name || f.alias == name) }
+
+// agentFolders returns the subfolders of a config folder that hold agents.
+func agentFolders() []string { return []string{"agent", "agents", "mode", "modes"} }
+
+// An agentFolder finds and parses the Markdown agents of a config folder, as
+// late as it can. The nil folder is empty.
+type agentFolder struct {
+	config *Config
+	dir    string
+	scope  Scope
+
+	mu     sync.Mutex
+	listed bool
+	files  []agentFile
+	seen   []fileID // the folders listed, since links can form a loop
+}
+
+type agentFile struct {
+	path, name string
+	alias      *string // nil until the front matter was looked at
+	file       *File   // nil until parsed
+	folder     bool    // it cannot be listed, and any agent below name may be in it
+}
+
+func (a *agentFolder) all() []*File { return a.find(func(*agentFile) bool { return true }) }
+
+func (a *agentFolder) named(name string) []*File {
+	var head []byte
+	return a.find(func(f *agentFile) bool {
+		if f.name == name || f.folder {
+			return strings.HasPrefix(name, f.name)
+		}
+		if f.alias == nil {
+			if head == nil {
+				head = make([]byte, 4096)
+			}
+			f.alias = new(peekName(f.path, head))
+		}
+		return name != "" && *f.alias == name
+	})
+}
+
+func (a *agentFolder) find(want func(*agentFile) bool) []*File {
+	if a == nil {
+		return nil
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !a.listed {
+		a.listed = true
+		for _, name := range agentFolders() {
+			a.list(child(a.dir, name), "", strings.HasPrefix(name, "agent"))
+		}
+	}
+	var files []*File
+	for i := range a.files {
+		f := &a.files[i]
+		if !want(f) {
+			continue
+		}
+		if f.file == nil {
+			f.file = &File{Path: f.path, Scope: a.scope, Agent: f.name}
+			data, err := ReadFile(f.path)
+			if err == nil {
+				f.file.Err = f.file.addMarkdown(data)
+			} else if !errors.Is(err, fs.ErrNotExist) {
+				f.file.Err = err
+			}
+			a.config.resolve(f.file, nil)
+		}
+		files = append(files, f.file)
+	}
+	return files
+}
+
+func (a *agentFolder) list(dir, prefix string, deep bool) {
+	id, ok := statDir(dir)
+	if !ok || slices.Contains(a.seen, id) {
+		return
+	}
+	a.seen = append(a.seen, id)
+	defer func() { a.seen = a.seen[:len(a.seen)-1] }()
+	entries, err := os.ReadDir(dir)
+	if len(a.files) > maxAgents || len(a.seen) > maxAgentDepth {
+		err = errors.New("it is past the limit of 10000 files or 8 levels")
+	}
+	if err != nil {
+		if cause := errors.Unwrap(err); cause != nil {
+			err = cause
+		}
+		err = &Error{rule.Pos{File: dir}, "cannot list this folder of agents: " + err.Error(), "mend it, or move it away"}
+		file := &File{Path: dir, Scope: a.scope, Agent: prefix + "*", Err: err}
+		a.files = append(a.files, agentFile{path: dir, name: prefix, folder: true, file: file})
+		return
+	}
+	for _, e := range entries {
+		if name, ok := strings.CutSuffix(e.Name(), ".md"); ok && name != "" && !e.IsDir() {
+			a.files = append(a.files, agentFile{path: child(dir, e.Name()), name: prefix + name})
+		} else if deep && !e.Type().IsRegular() && e.Name() != ".git" && e.Name() != "node_modules" {
+			a.list(child(dir, e.Name()), prefix+e.Name()+"/", true)
+		}
+	}
+}
+
+// The limits on one config folder's agents.
+const (
+	maxAgents     = 10_000
+	maxAgentDepth = 8
+)
+
+// peekName returns the name that an agent file gives itself. Most front matter
+// fits into buf, and then this takes three system calls and no YAML parser.
+func peekName(path string, buf []byte) string {
+	fd, err := open(path)
+	if err != nil {
+		return ""
+	}
+	n, err := syscall.Pread(fd, buf, 0)
+	_ = syscall.Close(fd) // nothing was written
+	if err == nil && bytes.HasPrefix(buf[:n], []byte("---")) {
+		if front, closed := frontMatter(buf[:bytes.LastIndexByte(buf[:n], '\n')+1]); closed {
+			return ownName(front)
+		}
+	}
+	data, _ := ReadFile(path) // an unreadable file is reported under its path's name
+	front, _ := frontMatter(Decode(data))
+	return ownName(front)
+}

@@ -1,0 +1,206 @@
+package config
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/leitplanke/planke/internal/rule"
+)
+
+// frontMatter returns the text from a file's start to the line that closes its
+// front matter, the opening line included, or nil if it has none.
+func frontMatter(text []byte) (front []byte, closed bool) {
+	end, opened := 0, false
+	for line := range bytes.Lines(text) {
+		switch trimmed := string(bytes.TrimRight(line, " \t\r\n")); {
+		case trimmed == "---" && opened:
+			return text[:end], true
+		case opened, trimmed == "":
+		case trimmed == "---", trimmed == "---yaml":
+			opened = true
+		default:
+			return nil, false
+		}
+		end += len(line)
+	}
+	if !opened {
+		return nil, false
+	}
+	return text, false
+}
+
+// splitKey splits a line "KEY: VALUE" that is not indented.
+func splitKey(line []byte) (key string, value []byte) {
+	name, value, ok := bytes.Cut(line, []byte(":"))
+	if !ok || len(name) == 0 || len(name) > 40 || strings.IndexByte(" \t#{-", name[0]) >= 0 {
+		return "", nil
+	}
+	return strings.Trim(fold(string(name)), `"'`), bytes.TrimSpace(value)
+}
+
+// ownName returns the value of "name". It needs no YAML parser, so a broken
+// file still stops the agent that it names.
+func ownName(front []byte) string {
+	for line := range bytes.Lines(front) {
+		if !bytes.Contains(line[:min(len(line), 5)], []byte("name")) {
+			continue
+		}
+		if key, value := splitKey(line); key == "name" {
+			value, _, _ = bytes.Cut(value, []byte(" #"))
+			return string(bytes.Trim(value, `"' `))
+		}
+	}
+	return ""
+}
+
+// ruleLines returns the lines of front matter, with free text blanked: the
+// description, which people write without regard to YAML, and other one-line
+// values that hold no rules.
+func ruleLines(front []byte) []string {
+	ruleKeys := []string{"permission", "permissions", "tools", "policies"}
+	otherKeys := []string{"name", "mode", "model", "temperature", "top_p", "steps", "hidden", "disable", "color", "options"}
+	text := strings.NewReplacer("\r\n", "\n", "\u00a0", " ").Replace(string(front))
+	lines := strings.Split(text, "\n")
+	lines[slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "---") })] = ""
+	describing, literal := false, false
+	for i, line := range lines {
+		key, value := splitKey([]byte(line))
+		holdsRules := slices.Contains(ruleKeys, key)
+		switch {
+		case key == "description":
+			describing, literal = true, len(value) > 0 && strings.IndexByte(`|>"'`, value[0]) >= 0
+		case holdsRules, slices.Contains(otherKeys, key), bytes.HasPrefix(value, []byte("&")):
+			describing = false
+		case !literal && strings.TrimSpace(line) == "permission:": // indented by mistake: let the parser say so
+			if describing {
+				lines[i-1] = "description: text"
+			}
+			describing = false
+		}
+		continued := i+1 < len(lines) && strings.TrimLeft(lines[i+1], " \t") != lines[i+1]
+		if describing || key != "" && !holdsRules && !continued && len(value) > 0 && strings.IndexByte("&|>", value[0]) < 0 {
+			lines[i] = ""
+		}
+	}
+	return lines
+}
+
+// addMarkdown reads the rules in an agent file's front matter.
+func (f *File) addMarkdown(data []byte) error {
+	text := Decode(data)
+	start := rule.Pos{File: f.Path, Line: 1, Column: 1}
+	if bytes.IndexByte(text[:min(len(text), 8)], 0) >= 0 {
+		return &Error{start, "the file holds NUL bytes", "save it as UTF-8"}
+	}
+	front, closed := frontMatter(text)
+	if front == nil {
+		return nil
+	}
+	f.alias = ownName(front)
+	lines := ruleLines(front)
+	source := strings.Join(lines, "\n")
+	if lower := strings.ToLower(source); !strings.Contains(lower, "permission") && !strings.Contains(lower, "tools") && !strings.Contains(lower, "policies") {
+		return nil
+	}
+	var doc yaml.Node
+	if err := yaml.Unmarshal([]byte(source), &doc); err != nil {
+		if !closed {
+			return &Error{start, "the front matter is never closed", "end it with a line of ---"}
+		}
+		return yamlError(f.Path, lines, err)
+	}
+	if len(doc.Content) == 0 {
+		return nil
+	}
+	return f.addAgent(yamlNode{f.Path, doc.Content[0]})
+}
+
+// yamlError gives the parser's error a position and a fix. For the commonest
+// mistakes the parser names no line, or another one.
+func yamlError(path string, lines []string, err error) error {
+	at := func(i int, cause, fix string) error {
+		indent := len(lines[i]) - len(strings.TrimLeft(lines[i], " "))
+		return &Error{rule.Pos{File: path, Line: i + 1, Column: indent + 1}, "invalid YAML: " + cause, fix}
+	}
+	for i, line := range lines {
+		switch trimmed := strings.TrimLeft(line, " "); {
+		case strings.TrimSpace(line) == "":
+		case trimmed[0] == '\t':
+			return at(i, "this line is indented with a tab", "indent with spaces")
+		case strings.IndexByte("*@`%", trimmed[0]) >= 0 && strings.Contains(trimmed, ":"):
+			key := trimmed[:strings.LastIndexByte(trimmed, ':')]
+			return at(i, fmt.Sprintf("a key cannot begin with %c", trimmed[0]), fmt.Sprintf("put it in quotes, as %q", key))
+		}
+	}
+	line, cause := 1, strings.TrimPrefix(err.Error(), "yaml: ")
+	if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
+		_, cause, _ = strings.Cut(cause, ": ")
+	}
+	return at(min(max(line, 1), len(lines))-1, cause, "line up the keys of each level, and put patterns in quotes")
+}
+
+type yamlNode struct {
+	path string
+	n    *yaml.Node
+}
+
+func (n yamlNode) pos() rule.Pos { return rule.Pos{File: n.path, Line: n.n.Line, Column: n.n.Column} }
+
+func (n yamlNode) target() *yaml.Node {
+	if n.n.Kind == yaml.AliasNode {
+		return n.n.Alias
+	}
+	return n.n
+}
+
+func (n yamlNode) kind() kind {
+	switch t := n.target(); {
+	case t.Kind == yaml.MappingNode:
+		return kindMap
+	case t.Kind == yaml.SequenceNode:
+		return kindList
+	case t.Tag == "!!null":
+		return kindNull
+	}
+	return kindScalar
+}
+
+func (n yamlNode) text() string { return n.target().Value }
+
+func (n yamlNode) items() []node {
+	var items []node
+	for _, item := range n.target().Content {
+		items = append(items, yamlNode{n.path, item})
+	}
+	return items
+}
+
+func (n yamlNode) members() []member { return n.merged(map[*yaml.Node]bool{}) }
+
+// merged returns a map's members, after those that its << keys bring in.
+func (n yamlNode) merged(seen map[*yaml.Node]bool) []member {
+	t := n.target()
+	if t.Kind != yaml.MappingNode || seen[t] {
+		return nil
+	}
+	seen[t] = true
+	var inherited, own []member
+	for pair := range slices.Chunk(t.Content, 2) {
+		key, value := yamlNode{n.path, pair[0]}, yamlNode{n.path, pair[1]}
+		switch {
+		case key.n.Tag != "!!merge":
+			own = append(own, member{key.text(), key, value})
+		case value.kind() == kindList:
+			for _, item := range slices.Backward(value.target().Content) {
+				inherited = append(inherited, yamlNode{n.path, item}.merged(seen)...)
+			}
+		default:
+			inherited = append(inherited, value.merged(seen)...)
+		}
+	}
+	return append(inherited, own...)
+}

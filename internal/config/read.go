@@ -1,0 +1,127 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/leitplanke/planke/internal/rule"
+)
+
+// The limits on one file.
+const (
+	maxSize  = 8 << 20
+	maxDepth = 100
+	maxRules = 100_000
+)
+
+// A fileID tells whether two paths lead to one file.
+type fileID struct{ dev, ino uint64 }
+
+func idOf(st *syscall.Stat_t) fileID {
+	return fileID{uint64(st.Dev), st.Ino} //nolint:unconvert // Dev is narrower on macOS
+}
+
+func statDir(path string) (fileID, bool) {
+	var st syscall.Stat_t
+	err := retry(func() error { return syscall.Stat(path, &st) })
+	return idOf(&st), err == nil && st.Mode&syscall.S_IFMT == syscall.S_IFDIR
+}
+
+func retry(call func() error) error {
+	for {
+		if err := call(); !errors.Is(err, syscall.EINTR) {
+			return err
+		}
+	}
+}
+
+// open opens a file for reading without waiting for a FIFO's writer. Package os
+// would spend several more system calls on each file, on every hook call.
+func open(path string) (fd int, err error) {
+	err = retry(func() error {
+		fd, err = syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY|syscall.O_CLOEXEC, 0)
+		return err
+	})
+	return fd, err
+}
+
+// ReadFile returns the bytes of a regular file within the size limit. The error
+// is fs.ErrNotExist or an *Error.
+func ReadFile(path string) ([]byte, error) {
+	data, _, err := readFile(path)
+	return data, err
+}
+
+func readFile(path string) ([]byte, fileID, error) {
+	fail := func(cause, fix string) ([]byte, fileID, error) {
+		return nil, fileID{}, &Error{rule.Pos{File: path, Line: 1, Column: 1}, cause, fix}
+	}
+	fd, err := open(path)
+	if errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ENOTDIR) {
+		return nil, fileID{}, fs.ErrNotExist
+	}
+	var st syscall.Stat_t
+	if err == nil {
+		defer syscall.Close(fd)
+		err = syscall.Fstat(fd, &st)
+	}
+	switch {
+	case err != nil:
+		return fail("cannot read the file: "+err.Error(), "make it readable, or remove it")
+	case st.Mode&syscall.S_IFMT != syscall.S_IFREG:
+		if resolved(path) == os.DevNull {
+			return nil, idOf(&st), nil
+		}
+		return fail("this is not a regular file", "replace it with one, or remove it")
+	case st.Size > maxSize:
+		return fail(fmt.Sprintf("the file is larger than the limit of %d MB", maxSize>>20), "make it smaller")
+	}
+	data := make([]byte, st.Size)
+	for done := 0; done < len(data); {
+		var n int
+		if err := retry(func() (err error) { n, err = syscall.Read(fd, data[done:]); return }); err != nil {
+			return fail("cannot read the file: "+err.Error(), "make it readable, or remove it")
+		}
+		if done += n; n == 0 {
+			data = data[:done]
+		}
+	}
+	return data, idOf(&st), nil
+}
+
+// Decode returns a file's text as UTF-8, going by its byte order mark.
+func Decode(data []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // these decoders replace bad input and never fail
+	return text
+}
+
+// abs resolves a path that may begin with ~/ against dir.
+func (c *Config) abs(dir, path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(c.Home, rest)
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// child joins a clean folder and a name.
+func child(dir, name string) string { return strings.TrimSuffix(dir, "/") + "/" + name }
+
+func within(dir, path string) bool { return strings.HasPrefix(path, child(dir, "")) }
+
+func resolved(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}

@@ -1,0 +1,129 @@
+package config
+
+import (
+	"errors"
+	"maps"
+	"slices"
+)
+
+// A Snapshot is a copy of a project's rules as written, for trust. It holds no
+// value of a variable and no text of a {file:} target. The zero Snapshot is a
+// project without rules.
+type Snapshot struct {
+	Blocks []Block `json:"blocks,omitempty"`
+}
+
+// A Block is the top-level rules of one file, or one agent's.
+type Block struct {
+	Path     string            `json:"path"`
+	Agent    string            `json:"agent,omitempty"`
+	Name     string            `json:"name,omitempty"` // a Markdown agent's other name
+	Entries  []Entry           `json:"rules,omitempty"`
+	Includes map[string]string `json:"includes,omitempty"` // the digest of each {file:} target
+	Error    string            `json:"error,omitempty"`
+}
+
+// Snapshot returns the project's rules. It reads every agent file.
+func (c *Config) Snapshot() Snapshot {
+	var files []*File
+	for _, s := range c.sources {
+		files = append(append(files, s.loaded()...), s.agents.all()...)
+	}
+	return snapshot(files)
+}
+
+func snapshot(files []*File) Snapshot {
+	var s Snapshot
+	for _, f := range files {
+		if f.Scope != Project || len(f.Entries) == 0 && f.Err == nil {
+			continue
+		}
+		b := Block{Path: f.Path, Agent: f.Agent, Name: f.alias, Entries: f.Entries, Includes: f.includes}
+		if f.Err != nil {
+			b.Error = f.Err.Error()
+		}
+		s.Blocks = append(s.Blocks, b)
+	}
+	return s
+}
+
+// Equal reports whether two snapshots hold the same rules in the same order.
+// Comments, layout and other keys do not count.
+func (s Snapshot) Equal(t Snapshot) bool {
+	return slices.EqualFunc(s.Blocks, t.Blocks, func(a, b Block) bool {
+		return a.Path == b.Path && a.Agent == b.Agent && a.Name == b.Name && a.Error == b.Error &&
+			maps.Equal(a.Includes, b.Includes) &&
+			slices.EqualFunc(a.Entries, b.Entries, func(a, b Entry) bool {
+				return a.Form == b.Form && a.Permission == b.Permission && a.Pattern == b.Pattern && a.Action == b.Action
+			})
+	})
+}
+
+// Matches reports whether the project's top-level rules, and those of the named
+// agents, are the ones in the snapshot. It parses no other agent's file.
+func (c *Config) Matches(trusted Snapshot, agents ...string) bool {
+	part := func(c *Config) Snapshot {
+		files := slices.Clone(c.Files)
+		for _, name := range agents {
+			blocks, _ := c.Agent(name) // an error is in its block too
+			files = append(files, blocks...)
+		}
+		return snapshot(files)
+	}
+	return part(c).Equal(part(c.withProject(trusted, false)))
+}
+
+// WithProject returns the config with a snapshot's rules in place of the
+// project's own. Files that do not apply in the start folder are left out.
+func (c *Config) WithProject(trusted Snapshot) *Config { return c.withProject(trusted, true) }
+
+func (c *Config) withProject(trusted Snapshot, resolve bool) *Config {
+	other := &Config{Options: c.Options, Home: c.Home, sources: slices.Clone(c.sources)}
+	for i := range other.sources {
+		s := &other.sources[i]
+		if s.scope != Project {
+			continue
+		}
+		s.top, s.blocks, s.agents = nil, nil, nil
+		for _, b := range trusted.Blocks {
+			if !s.holds(b.Path) {
+				continue
+			}
+			f := &File{Path: b.Path, Scope: Project, Agent: b.Agent, alias: b.Name, Entries: b.Entries, includes: b.Includes}
+			if b.Error != "" {
+				f.Err = errors.New(b.Error)
+			}
+			if resolve {
+				c.resolve(f, b.Includes)
+			}
+			if b.Agent == "" {
+				s.top = f
+			} else {
+				s.blocks = append(s.blocks, f)
+			}
+		}
+	}
+	other.index()
+	return other
+}
+
+// Update returns a snapshot with the project's rules as they are now, and with
+// the old one's files that do not apply in the start folder.
+func (c *Config) Update(old Snapshot) Snapshot {
+	now := c.Snapshot()
+	for _, b := range old.Blocks {
+		if !slices.ContainsFunc(c.sources, func(s source) bool { return s.holds(b.Path) }) {
+			now.Blocks = append(now.Blocks, b)
+		}
+	}
+	return now
+}
+
+// holds reports whether a file belongs to the source.
+func (s *source) holds(path string) bool {
+	if !s.folder {
+		return path == s.path
+	}
+	return len(path) > len(s.path) && path[:len(s.path)] == s.path &&
+		slices.ContainsFunc(agentFolders(), func(name string) bool { return within("/"+name, path[len(s.path):]) })
+}
