@@ -27,18 +27,14 @@ type Ask struct {
 	Reasons []eval.Reason // the checks that ask
 }
 
-// Offers returns the grants that Always would make, before any editing. It
-// returns none unless they settle the whole ask.
+// Offers returns the grants that Always would make, before any editing.
 func (a *Ask) Offers() []Grant {
 	if a.Session == "" {
 		return nil
 	}
 	var offers []Grant
 	for _, r := range a.Reasons {
-		if r.Always == "" {
-			return nil
-		}
-		if g := (Grant{r.Permission, r.Always}); !slices.Contains(offers, g) {
+		if g := (Grant{r.Permission, r.Always}); g.Pattern != "" && !slices.Contains(offers, g) {
 			offers = append(offers, g)
 		}
 	}
