@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/leitplanke/planke/internal/rule"
 )
@@ -86,7 +87,7 @@ func (a *agentFolder) named(name string) []*File {
 			if head == nil {
 				head = make([]byte, 4096)
 			}
-			f.alias = new(peekName(f.path, head))
+			f.alias = new(a.peekName(f.path, head))
 		}
 		return name != "" && *f.alias == name
 	})
@@ -112,7 +113,7 @@ func (a *agentFolder) find(want func(*agentFile) bool) []*File {
 		}
 		if f.file == nil {
 			f.file = &File{Path: f.path, Scope: a.scope, Agent: f.name}
-			data, err := ReadFile(f.path)
+			data, _, err := a.config.watch.read(f.path)
 			if err == nil {
 				f.file.Err = f.file.addMarkdown(data)
 			} else if !errors.Is(err, fs.ErrNotExist) {
@@ -126,11 +127,11 @@ func (a *agentFolder) find(want func(*agentFile) bool) []*File {
 }
 
 func (a *agentFolder) list(dir, prefix string, deep bool) {
-	id, ok := statDir(dir)
-	if !ok || slices.Contains(a.seen, id) {
+	found := a.config.watch.stat(dir)
+	if !found.dir || slices.Contains(a.seen, found.id) {
 		return
 	}
-	a.seen = append(a.seen, id)
+	a.seen = append(a.seen, found.id)
 	defer func() { a.seen = a.seen[:len(a.seen)-1] }()
 	entries, err := os.ReadDir(dir)
 	if len(a.files) > maxAgents || len(a.seen) > maxAgentDepth {
@@ -161,14 +162,17 @@ const (
 )
 
 // peekName returns the name that an agent file gives itself. Most front matter
-// fits into buf, and then this takes three system calls and no YAML parser.
-func peekName(path string, buf []byte) string {
+// fits into buf, and then this takes four system calls and no YAML parser.
+func (a *agentFolder) peekName(path string, buf []byte) string {
 	fd, err := open(path)
 	if err != nil {
 		return ""
 	}
-	n, err := syscall.Pread(fd, buf, 0)
-	_ = syscall.Close(fd) // nothing was written
+	var st unix.Stat_t
+	_ = unix.Fstat(fd, &st) // a zero stamp only makes the config stale
+	a.config.watch.note(path, stampOf(&st))
+	n, err := unix.Pread(fd, buf, 0)
+	_ = unix.Close(fd) // nothing was written
 	if err == nil && bytes.HasPrefix(buf[:n], []byte("---")) {
 		if front, closed := frontMatter(buf[:bytes.LastIndexByte(buf[:n], '\n')+1]); closed {
 			return ownName(front)

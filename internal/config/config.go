@@ -56,6 +56,7 @@ type Config struct {
 	Files []*File // the top-level rules of each JSON source, lowest first
 
 	sources []source
+	watch   *watch
 }
 
 // A source is a place that rules could come from: a JSON file, a variable, or
@@ -87,7 +88,7 @@ func Load(o Options) *Config {
 	if dir, err := filepath.Abs(o.Dir); err == nil {
 		o.Dir = dir
 	}
-	c := &Config{Options: o, Home: o.Getenv("HOME"), sources: make([]source, 0, 48)}
+	c := &Config{Options: o, Home: o.Getenv("HOME"), sources: make([]source, 0, 48), watch: &watch{paths: make([]watched, 0, 32)}}
 	l := loader{Config: c}
 
 	if dir := c.UserDir(); dir != "" {
@@ -221,8 +222,9 @@ func (l *loader) project() {
 
 // folder adds a config folder: its JSON files, and then its agent files.
 func (l *loader) folder(dir string, scope Scope, first ...string) {
-	id, exists := statDir(dir)
-	if exists && l.repeats(id, scope) {
+	found := l.watch.stat(dir)
+	exists := found.dir
+	if exists && l.repeats(found.id, scope) {
 		return
 	}
 	for _, name := range append(first, "opencode.json", "opencode.jsonc") {
@@ -240,7 +242,7 @@ func (l *loader) folder(dir string, scope Scope, first ...string) {
 func (l *loader) file(path string, scope Scope, mayExist bool) {
 	s := source{path: path, scope: scope}
 	if mayExist {
-		data, id, err := readFile(path)
+		data, id, err := l.watch.read(path)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
@@ -272,7 +274,7 @@ func (l *loader) repeats(id fileID, scope Scope) bool {
 // parse fills a source from the text of its file.
 func (c *Config) parse(s *source, data []byte) {
 	s.top = &File{Path: s.path, Scope: s.scope}
-	root, err := parseJSON(s.path, data)
+	root, err := parseJSON(s.path, Decode(data))
 	switch {
 	case err != nil:
 		s.top.Err = err

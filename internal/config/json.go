@@ -17,7 +17,8 @@ import (
 type jsonText struct {
 	path  string
 	src   []byte
-	lines []int // the offset of each line
+	plain []byte // src without comments
+	lines []int  // the offset of each line
 	root  hujson.Value
 
 	last       int // the offset that pos was last asked for,
@@ -26,8 +27,8 @@ type jsonText struct {
 
 // parseJSON parses JSON with comments and trailing commas. A file that holds no
 // value is an empty map.
-func parseJSON(path string, data []byte) (jsonNode, error) {
-	t := &jsonText{path: path, src: Decode(data), lines: []int{0}, lastColumn: 1}
+func parseJSON(path string, text []byte) (jsonNode, error) {
+	t := &jsonText{path: path, src: text, lines: []int{0}, lastColumn: 1}
 	for i := 0; ; {
 		n := bytes.IndexByte(t.src[i:], '\n')
 		if n < 0 {
@@ -36,11 +37,11 @@ func parseJSON(path string, data []byte) (jsonNode, error) {
 		i += n + 1
 		t.lines = append(t.lines, i)
 	}
-	plain, err := t.prepare()
-	if err != nil {
+	var err error
+	if t.plain, err = t.prepare(); err != nil {
 		return jsonNode{}, err
 	}
-	if t.root, err = hujson.Parse(plain); err != nil {
+	if t.root, err = hujson.Parse(t.plain); err != nil {
 		return jsonNode{}, t.syntaxError(err)
 	}
 	return jsonNode{t, &t.root}, nil
@@ -62,6 +63,7 @@ func (t *jsonText) prepare() ([]byte, error) {
 				i += n - 1
 				continue
 			}
+			return b, nil // the parser stops here
 		case '"':
 			for i++; i < len(b) && b[i] != '"'; i++ {
 				if b[i] == '\\' {
@@ -104,7 +106,6 @@ func commentLen(b []byte) int {
 		if n := bytes.Index(b[2:], []byte("*/")); n >= 0 {
 			return n + 4
 		}
-		b[1] = '?' // never closed: the parser stops here, and so does the search
 	}
 	return 0
 }

@@ -92,31 +92,43 @@ func ruleLines(front []byte) []string {
 // addMarkdown reads the rules in an agent file's front matter.
 func (f *File) addMarkdown(data []byte) error {
 	text := Decode(data)
-	start := rule.Pos{File: f.Path, Line: 1, Column: 1}
+	front, _ := frontMatter(text)
+	f.alias = ownName(front)
+	root, err := parseFrontMatter(f.Path, text)
+	if err != nil {
+		return err
+	}
+	return f.addAgent(root)
+}
+
+// parseFrontMatter returns an empty map for front matter that holds no rules,
+// whether or not it is YAML.
+func parseFrontMatter(path string, text []byte) (yamlNode, error) {
+	start := rule.Pos{File: path, Line: 1, Column: 1}
+	root := yamlNode{&yamlText{path: path, src: text}, &yaml.Node{Kind: yaml.MappingNode, Line: 1, Column: 1}}
 	if bytes.IndexByte(text[:min(len(text), 8)], 0) >= 0 {
-		return &Error{start, "the file holds NUL bytes", "save it as UTF-8"}
+		return root, &Error{start, "the file holds NUL bytes", "save it as UTF-8"}
 	}
 	front, closed := frontMatter(text)
 	if front == nil {
-		return nil
+		return root, nil
 	}
-	f.alias = ownName(front)
 	lines := ruleLines(front)
+	root.t.lines = len(lines) - 1
 	source := strings.Join(lines, "\n")
 	if lower := strings.ToLower(source); !strings.Contains(lower, "permission") && !strings.Contains(lower, "tools") && !strings.Contains(lower, "policies") {
-		return nil
+		return root, nil
 	}
 	var doc yaml.Node
-	if err := yaml.Unmarshal([]byte(source), &doc); err != nil {
-		if !closed {
-			return &Error{start, "the front matter is never closed", "end it with a line of ---"}
-		}
-		return yamlError(f.Path, lines, err)
+	switch err := yaml.Unmarshal([]byte(source), &doc); {
+	case err != nil && !closed:
+		return root, &Error{start, "the front matter is never closed", "end it with a line of ---"}
+	case err != nil:
+		return root, yamlError(path, lines, err)
+	case len(doc.Content) > 0:
+		root.n = doc.Content[0]
 	}
-	if len(doc.Content) == 0 {
-		return nil
-	}
-	return f.addAgent(yamlNode{f.Path, doc.Content[0]})
+	return root, nil
 }
 
 // yamlError gives the parser's error a position and a fix. For the commonest
@@ -140,15 +152,29 @@ func yamlError(path string, lines []string, err error) error {
 	if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
 		_, cause, _ = strings.Cut(cause, ": ")
 	}
-	return at(min(max(line, 1), len(lines))-1, cause, "line up the keys of each level, and put patterns in quotes")
+	fix := "line up the keys of each level, and put patterns in quotes"
+	switch {
+	case strings.Contains(cause, "escape"):
+		cause, fix = "a backslash in double quotes begins an escape", "use single quotes, or double the backslash"
+	case strings.Contains(cause, "mapping values"):
+		cause, fix = "a key stands inside the value of another", "give a key either a value or indented keys, and put text with a colon in quotes"
+	}
+	return at(min(max(line, 1), len(lines))-1, cause, fix)
+}
+
+// A yamlText is the decoded text of an agent file.
+type yamlText struct {
+	path  string
+	src   []byte
+	lines int // up to the end of the front matter
 }
 
 type yamlNode struct {
-	path string
-	n    *yaml.Node
+	t *yamlText
+	n *yaml.Node
 }
 
-func (n yamlNode) pos() rule.Pos { return rule.Pos{File: n.path, Line: n.n.Line, Column: n.n.Column} }
+func (n yamlNode) pos() rule.Pos { return rule.Pos{File: n.t.path, Line: n.n.Line, Column: n.n.Column} }
 
 func (n yamlNode) target() *yaml.Node {
 	if n.n.Kind == yaml.AliasNode {
@@ -174,7 +200,7 @@ func (n yamlNode) text() string { return n.target().Value }
 func (n yamlNode) items() []node {
 	var items []node
 	for _, item := range n.target().Content {
-		items = append(items, yamlNode{n.path, item})
+		items = append(items, yamlNode{n.t, item})
 	}
 	return items
 }
@@ -190,13 +216,13 @@ func (n yamlNode) merged(seen map[*yaml.Node]bool) []member {
 	seen[t] = true
 	var inherited, own []member
 	for pair := range slices.Chunk(t.Content, 2) {
-		key, value := yamlNode{n.path, pair[0]}, yamlNode{n.path, pair[1]}
+		key, value := yamlNode{n.t, pair[0]}, yamlNode{n.t, pair[1]}
 		switch {
 		case key.n.Tag != "!!merge":
 			own = append(own, member{key.text(), key, value})
 		case value.kind() == kindList:
 			for _, item := range slices.Backward(value.target().Content) {
-				inherited = append(inherited, yamlNode{n.path, item}.merged(seen)...)
+				inherited = append(inherited, yamlNode{n.t, item}.merged(seen)...)
 			}
 		default:
 			inherited = append(inherited, value.merged(seen)...)

@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
+	"golang.org/x/sys/unix"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -22,22 +22,9 @@ const (
 	maxRules = 100_000
 )
 
-// A fileID tells whether two paths lead to one file.
-type fileID struct{ dev, ino uint64 }
-
-func idOf(st *syscall.Stat_t) fileID {
-	return fileID{uint64(st.Dev), st.Ino} //nolint:unconvert // Dev is narrower on macOS
-}
-
-func statDir(path string) (fileID, bool) {
-	var st syscall.Stat_t
-	err := retry(func() error { return syscall.Stat(path, &st) })
-	return idOf(&st), err == nil && st.Mode&syscall.S_IFMT == syscall.S_IFDIR
-}
-
 func retry(call func() error) error {
 	for {
-		if err := call(); !errors.Is(err, syscall.EINTR) {
+		if err := call(); !errors.Is(err, unix.EINTR) {
 			return err
 		}
 	}
@@ -47,7 +34,7 @@ func retry(call func() error) error {
 // would spend several more system calls on each file, on every hook call.
 func open(path string) (fd int, err error) {
 	err = retry(func() error {
-		fd, err = syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY|syscall.O_CLOEXEC, 0)
+		fd, err = unix.Open(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
 		return err
 	})
 	return fd, err
@@ -60,25 +47,25 @@ func ReadFile(path string) ([]byte, error) {
 	return data, err
 }
 
-func readFile(path string) ([]byte, fileID, error) {
-	fail := func(cause, fix string) ([]byte, fileID, error) {
-		return nil, fileID{}, &Error{rule.Pos{File: path, Line: 1, Column: 1}, cause, fix}
+func readFile(path string) ([]byte, stamp, error) {
+	fail := func(cause, fix string) ([]byte, stamp, error) {
+		return nil, stat(path), &Error{rule.Pos{File: path, Line: 1, Column: 1}, cause, fix}
 	}
 	fd, err := open(path)
-	if errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ENOTDIR) {
-		return nil, fileID{}, fs.ErrNotExist
+	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) {
+		return nil, stamp{}, fs.ErrNotExist
 	}
-	var st syscall.Stat_t
+	var st unix.Stat_t
 	if err == nil {
-		defer syscall.Close(fd)
-		err = syscall.Fstat(fd, &st)
+		defer unix.Close(fd)
+		err = unix.Fstat(fd, &st)
 	}
 	switch {
 	case err != nil:
 		return fail("cannot read the file: "+err.Error(), "make it readable, or remove it")
-	case st.Mode&syscall.S_IFMT != syscall.S_IFREG:
+	case st.Mode&unix.S_IFMT != unix.S_IFREG:
 		if resolved(path) == os.DevNull {
-			return nil, idOf(&st), nil
+			return nil, stampOf(&st), nil
 		}
 		return fail("this is not a regular file", "replace it with one, or remove it")
 	case st.Size > maxSize:
@@ -87,14 +74,14 @@ func readFile(path string) ([]byte, fileID, error) {
 	data := make([]byte, st.Size)
 	for done := 0; done < len(data); {
 		var n int
-		if err := retry(func() (err error) { n, err = syscall.Read(fd, data[done:]); return }); err != nil {
+		if err := retry(func() (err error) { n, err = unix.Read(fd, data[done:]); return }); err != nil {
 			return fail("cannot read the file: "+err.Error(), "make it readable, or remove it")
 		}
 		if done += n; n == 0 {
 			data = data[:done]
 		}
 	}
-	return data, idOf(&st), nil
+	return data, stampOf(&st), nil
 }
 
 // Decode returns a file's text as UTF-8, going by its byte order mark.

@@ -1,9 +1,12 @@
 package config
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // A Snapshot is a copy of a project's rules as written, for trust. It holds no
@@ -59,6 +62,33 @@ func (s Snapshot) Equal(t Snapshot) bool {
 	})
 }
 
+// Lines returns one line for each rule, to be compared and shown. Paths are
+// relative to root where they lie in it.
+func (s Snapshot) Lines(root string) []string {
+	var lines []string
+	short := func(path string) string { return strings.TrimPrefix(path, child(root, "")) }
+	for _, b := range s.Blocks {
+		where := short(b.Path)
+		if b.Agent != "" {
+			where += " [" + strings.Join(slices.Compact([]string{b.Agent, cmp.Or(b.Name, b.Agent)}), ", ") + "]"
+		}
+		for _, e := range b.Entries {
+			name := e.Permission
+			if e.Form == FormTools || e.Form == FormPolicy {
+				name = string(e.Form) + "." + name
+			}
+			lines = append(lines, fmt.Sprintf("%s: %s %s %s", where, e.Action, name, quote(e.Pattern)))
+		}
+		for _, path := range slices.Sorted(maps.Keys(b.Includes)) {
+			lines = append(lines, fmt.Sprintf("%s: reads %s (sha256 %.12s)", where, short(path), b.Includes[path]))
+		}
+		if b.Error != "" {
+			lines = append(lines, where+": broken: "+b.Error)
+		}
+	}
+	return lines
+}
+
 // Matches reports whether the project's top-level rules, and those of the named
 // agents, are the ones in the snapshot. It parses no other agent's file.
 func (c *Config) Matches(trusted Snapshot, agents ...string) bool {
@@ -78,7 +108,7 @@ func (c *Config) Matches(trusted Snapshot, agents ...string) bool {
 func (c *Config) WithProject(trusted Snapshot) *Config { return c.withProject(trusted, true) }
 
 func (c *Config) withProject(trusted Snapshot, resolve bool) *Config {
-	other := &Config{Options: c.Options, Home: c.Home, sources: slices.Clone(c.sources)}
+	other := &Config{Options: c.Options, Home: c.Home, watch: c.watch, sources: slices.Clone(c.sources)}
 	for i := range other.sources {
 		s := &other.sources[i]
 		if s.scope != Project {

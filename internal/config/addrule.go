@@ -1,0 +1,291 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/atomicfile"
+	"github.com/leitplanke/planke/internal/rule"
+)
+
+// Add returns the change that adds rules to the project, at the top level or for
+// one agent. It goes into the agent's own Markdown file if that has the last
+// word, and else into ProjectFile. It fails if a new rule would lift a specific
+// deny, or if a later rule would leave it without effect.
+func (c *Config) Add(agent string, rules ...rule.Rule) (atomicfile.Change, error) {
+	path := c.ProjectFile()
+	blocks, err := c.Agent(agent)
+	if err != nil {
+		return atomicfile.Change{}, err
+	}
+	if n := len(blocks); n > 0 && blocks[n-1].Scope == Project && isMarkdown(blocks[n-1].Path) && len(blocks[n-1].Entries) > 0 {
+		path = blocks[n-1].Path
+	}
+	d, err := Open(path)
+	if err != nil {
+		return atomicfile.Change{}, err
+	}
+	for _, r := range rules {
+		if err := conflict(r, path, agent, slices.Concat(c.Files, blocks)); err != nil {
+			return atomicfile.Change{}, err
+		}
+		if err := d.AddRule(agent, r, ""); err != nil {
+			return atomicfile.Change{}, err
+		}
+	}
+	return d.Change(), nil
+}
+
+// conflict checks a new rule against the files other than the one it goes into.
+func conflict(r rule.Rule, path, agent string, files []*File) error {
+	later := false
+	for _, f := range files {
+		if f.Path == path && (f.Agent == "") == (agent == "") {
+			later = true
+			continue
+		}
+		for i := range f.Rules {
+			if other := &f.Rules[i]; later && overrides(other, r) {
+				return overridden(other, r)
+			} else if !later && lifts(r, other) && !rule.Covered(other.Pattern, exceptions(other, f.Rules[i+1:])...) {
+				return lifted(other, r)
+			}
+		}
+	}
+	return nil
+}
+
+// exceptions returns the patterns of the later rules that differ from a rule.
+func exceptions(r *rule.Rule, later []rule.Rule) []string {
+	var patterns []string
+	for _, other := range later {
+		if other.Action != r.Action && rule.Match(other.Permission, r.Permission) {
+			patterns = append(patterns, other.Pattern)
+		}
+	}
+	return patterns
+}
+
+func overrides(later *rule.Rule, r rule.Rule) bool {
+	return later.Action != r.Action && rule.Match(later.Permission, r.Permission) && rule.Covered(r.Pattern, later.Pattern)
+}
+
+func lifts(r rule.Rule, earlier *rule.Rule) bool {
+	return earlier.Action == rule.Deny && r.Action != rule.Deny && !earlier.CatchAll() &&
+		rule.Match(earlier.Permission, r.Permission) && rule.Overlap(r.Pattern, earlier.Pattern)
+}
+
+func overridden(later *rule.Rule, r rule.Rule) error {
+	return &Error{later.Pos, fmt.Sprintf("this later rule would override a new rule for %q", r.Pattern), "add the new rule after it, by hand"}
+}
+
+func lifted(deny *rule.Rule, r rule.Rule) error {
+	return &Error{deny.Pos, fmt.Sprintf("a rule for %q would lift this deny", r.Pattern), "choose a narrower pattern"}
+}
+
+// AddRule adds a rule to the top level or to an agent's block, in the format
+// that is used there. It goes after the last rule that covers it, so that it
+// takes effect, and before the exceptions that follow, so that they still do.
+// The comment, if any, is written with its // and ends the line.
+func (d *Document) AddRule(agent string, r rule.Rule, comment string) error {
+	if strings.Contains(r.Pattern, "{env:") || strings.Contains(r.Pattern, "{file:") {
+		return fmt.Errorf("cannot save the pattern %q: OpenCode would expand it", r.Pattern)
+	}
+	before := *d
+	err := d.addRule(d.rulesPath(agent), r, comment)
+	if err != nil {
+		*d = before
+	}
+	return err
+}
+
+// rulesPath returns the path of the rules that have the last word in a block.
+func (d *Document) rulesPath(agent string) []string {
+	blocks := [][]string{nil}
+	if agent != "" && !isMarkdown(d.path) {
+		blocks = [][]string{{"agents", agent}, {"mode", agent}, {"agent", agent}}
+	}
+	for _, block := range blocks {
+		for _, key := range []Form{FormList, FormMap} {
+			if path, ok := d.spelt(append(block, string(key))); ok {
+				return path
+			}
+		}
+	}
+	_, agents := d.spelt([]string{"agents"})
+	list, ok := d.spelt([]string{string(FormList)})
+	if n, _ := d.walk(list); agents || ok && n.kind() == kindList {
+		path := append(blocks[0], string(FormList))
+		_ = d.Set([]any{}, path...) // addRule meets the same obstacle
+		return path
+	}
+	return append(blocks[len(blocks)-1], string(FormMap))
+}
+
+// spelt returns a path with its keys as the file spells them, if it exists.
+func (d *Document) spelt(path []string) ([]string, bool) {
+	var found []string
+	for _, key := range path {
+		n, _ := d.walk(found)
+		members := n.members()
+		i := slices.IndexFunc(members, func(m member) bool { return m.name == key || fold(m.name) == key })
+		if i < 0 {
+			return path, false
+		}
+		found = append(found, members[i].name)
+	}
+	return found, true
+}
+
+func (d *Document) addRule(path []string, r rule.Rule, comment string) error {
+	n, rest := d.walk(path)
+	if len(rest) == 0 && n.kind() == kindList {
+		return d.addListed(n, r, comment)
+	}
+	var members []member
+	if len(rest) == 0 {
+		if n.kind() == kindScalar {
+			if err := d.Set(Map{{"*", n.text()}}, path...); err != nil {
+				return err
+			}
+			return d.addRule(path, r, comment)
+		}
+		members = ordered(n)
+	}
+
+	// The rule goes under its own key, unless a later wildcard key covers it.
+	key, exists := r.Permission, false
+	for _, m := range members {
+		if name := Canonical(m.name); name == r.Permission && (!TakesNoPatterns(name) || r.Pattern == "*" || m.value.kind() == kindMap) || name == r.Permission+"*" {
+			key, exists = m.name, true
+		} else if exists && name != r.Permission {
+			for _, other := range written(m) {
+				if overrides(&other, r) {
+					return overridden(&other, r)
+				}
+			}
+		}
+	}
+	if !exists && TakesNoPatterns(key) && r.Pattern != "*" {
+		key += "*" // OpenCode V1 takes patterns under this name only
+	}
+	path = append(path, key)
+	n, rest = d.walk(path)
+	switch {
+	case r.Pattern == "*" && (len(rest) > 0 || n.kind() == kindScalar):
+		return d.Set(r.Action.String(), path...)
+	case len(rest) > 0:
+		if err := d.Set(Map{{r.Pattern, r.Action.String()}}, path...); err != nil || comment == "" || isMarkdown(d.path) {
+			return err
+		}
+		if err := d.Set(Map{}, path...); err != nil { // now with its comment
+			return err
+		}
+	case n.kind() == kindScalar:
+		if err := d.Set(Map{{"*", n.text()}}, path...); err != nil {
+			return err
+		}
+	}
+	return d.addMapped(path, r, comment)
+}
+
+// TakesNoPatterns reports whether OpenCode V1 rejects a config that has
+// patterns under this permission.
+func TakesNoPatterns(permission string) bool {
+	return slices.Contains([]string{rule.WebFetch, rule.WebSearch, rule.DoomLoop, "question", "todowrite"}, permission)
+}
+
+// written returns the rules under one key of a V1 map, in the file's order.
+func written(m member) []rule.Rule {
+	if m.value.kind() != kindMap {
+		return []rule.Rule{writtenRule(m.name, "*", m.value)}
+	}
+	var rules []rule.Rule
+	for _, p := range m.value.members() {
+		rules = append(rules, writtenRule(m.name, p.name, p.value))
+		rules[len(rules)-1].Pos = p.key.pos()
+	}
+	return rules
+}
+
+func writtenRule(permission, pattern string, action node) rule.Rule {
+	r := rule.Rule{Permission: Canonical(permission), Pattern: pattern, Pos: action.pos()}
+	_ = r.Action.UnmarshalText([]byte(action.text())) // what cannot be read counts as a deny
+	return r
+}
+
+func (d *Document) addMapped(path []string, r rule.Rule, comment string) error {
+	n, _ := d.walk(path)
+	rules := written(member{name: r.Permission, value: n})
+	i, err := place(rules, r)
+	if i < 0 {
+		return err
+	}
+	// A repeated key would keep its first place, so the old one goes.
+	if same := index(n, r.Pattern); same >= 0 {
+		if !slices.ContainsFunc(rules[min(same+1, i):i], func(later rule.Rule) bool { return overrides(&later, r) }) {
+			return d.Set(r.Action.String(), append(path, r.Pattern)...)
+		}
+		if err := d.remove(n, same); err != nil {
+			return err
+		}
+		return d.addMapped(path, r, comment)
+	}
+	return d.update(n.inserted(i, r.Pattern, r.Action.String(), comment))
+}
+
+func (d *Document) addListed(n editable, r rule.Rule, comment string) error {
+	var f File
+	if err := f.addList(n, FormList); err != nil {
+		return err
+	}
+	var rules []rule.Rule
+	for _, e := range f.Entries {
+		other := rule.Rule{Permission: Canonical(e.Permission), Pattern: e.Pattern, Pos: e.PermissionPos}
+		_ = other.Action.UnmarshalText([]byte(e.Action)) // what cannot be read counts as a deny
+		rules = append(rules, other)
+	}
+	i, err := place(rules, r)
+	if i < 0 {
+		return err
+	}
+	item := Map{{"action", V2Name(r.Permission)}, {"resource", r.Pattern}, {"effect", r.Action.String()}}
+	return d.update(n.inserted(i, "", item, comment))
+}
+
+// V2Name returns OpenCode V2's name for a permission.
+func V2Name(permission string) string {
+	switch permission {
+	case rule.Bash:
+		return "shell"
+	case rule.Task:
+		return "subagent"
+	}
+	return permission
+}
+
+// place returns the index at which a rule goes, or -1 if it must not or need not.
+func place(rules []rule.Rule, r rule.Rule) (int, error) {
+	at := 0
+	for i, other := range slices.Backward(rules) {
+		if rule.Match(other.Permission, r.Permission) && rule.Covered(r.Pattern, other.Pattern) {
+			if other.Pattern == r.Pattern && other.Action == r.Action && other.Permission == r.Permission {
+				return -1, nil
+			}
+			if lifts(r, &other) {
+				return -1, lifted(&other, r)
+			}
+			at = i + 1
+			break
+		}
+	}
+	for ; at < len(rules); at++ {
+		other := &rules[at]
+		if other.Action != r.Action && rule.Match(other.Permission, r.Permission) &&
+			(other.Action < r.Action || rule.Overlap(r.Pattern, other.Pattern)) {
+			break
+		}
+	}
+	return at, nil
+}

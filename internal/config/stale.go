@@ -1,0 +1,72 @@
+package config
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A watch remembers what was read or looked for.
+type watch struct {
+	mu    sync.Mutex
+	paths []watched
+}
+
+type watched struct {
+	path string
+	was  stamp
+}
+
+// A stamp changes whenever its file does. An absent file has the zero stamp.
+type stamp struct {
+	id          fileID
+	size, ctime int64
+	dir         bool
+}
+
+// A fileID tells whether two paths lead to one file.
+type fileID struct{ dev, ino uint64 }
+
+func stampOf(st *unix.Stat_t) stamp {
+	id := fileID{uint64(st.Dev), st.Ino} //nolint:unconvert // Dev is narrower on macOS
+	return stamp{id, st.Size, st.Ctim.Nano(), st.Mode&unix.S_IFMT == unix.S_IFDIR}
+}
+
+func stat(path string) stamp {
+	var st unix.Stat_t
+	if retry(func() error { return unix.Stat(path, &st) }) != nil {
+		return stamp{}
+	}
+	return stampOf(&st)
+}
+
+func (w *watch) note(path string, s stamp) stamp {
+	// File times come from a coarse clock, so a file that was written a moment
+	// ago could change again and keep its stamp.
+	noted := s
+	if age := time.Since(time.Unix(0, s.ctime)).Abs(); age < 20*time.Millisecond || age < 2*time.Second && s.ctime%1e9 == 0 {
+		noted.size = -1
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.paths = append(w.paths, watched{path, noted})
+	return s
+}
+
+func (w *watch) stat(path string) stamp { return w.note(path, stat(path)) }
+
+func (w *watch) read(path string) ([]byte, fileID, error) {
+	data, s, err := readFile(path)
+	return data, w.note(path, s).id, err
+}
+
+// Stale reports whether a file or folder that was read or looked for may have
+// changed since. It takes one system call for each.
+func (c *Config) Stale() bool {
+	c.watch.mu.Lock()
+	paths := c.watch.paths
+	c.watch.mu.Unlock()
+	return slices.ContainsFunc(paths, func(w watched) bool { return stat(w.path) != w.was })
+}
