@@ -1,0 +1,21 @@
+package kernel
+
+import "golang.org/x/sys/unix"
+
+const auditArch = unix.AUDIT_ARCH_X86_64
+
+// legacyTraps returns the calls from before openat and its kin.
+func legacyTraps() []trap {
+	return []trap{
+		{unix.SYS_OPEN, opens, 0, false},
+		{unix.SYS_CREAT, overwrites, 0, false},
+		{unix.SYS_MKDIR, makesFolder, 0, false},
+		{unix.SYS_MKNOD, makesFile, 0, false},
+		{unix.SYS_SYMLINK, makesFile, 1, false},
+		{unix.SYS_LINK, makesFile, 1, false},
+		{unix.SYS_CHMOD, modifies, 0, false},
+		{unix.SYS_UNLINK, removes, 0, false},
+		{unix.SYS_RMDIR, removes, 0, false},
+		{unix.SYS_RENAME, renames, 0, false},
+	}
+}
