@@ -10,7 +10,7 @@ import (
 
 // Open reports whether a console seems to be open. It costs one system call.
 func Open(stateDir string) bool {
-	_, err := os.Lstat(filepath.Join(stateDir, folder, socket))
+	_, err := os.Lstat(filepath.Join(Folder(stateDir), socket))
 	return err == nil
 }
 

@@ -39,7 +39,7 @@ type Waiting struct {
 
 // Listen opens the socket under stateDir. It fails if a console is open there.
 func Listen(stateDir string) (*Server, error) {
-	dir := filepath.Join(stateDir, folder)
+	dir := Folder(stateDir)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}

@@ -17,11 +17,14 @@ const (
 	maxSocketPath = 103 // on macOS; Linux takes four bytes more
 )
 
+// Folder returns the folder that holds the socket.
+func Folder(stateDir string) string { return filepath.Join(stateDir, folder) }
+
 // withSocket calls use with a path to the socket that is short enough to bind
 // or connect to, however long stateDir is. It refuses a folder that someone
 // else could reach, where the answers might be theirs.
 func withSocket[T any](stateDir string, use func(path string) (T, error)) (none T, _ error) {
-	dir, err := os.Open(filepath.Join(stateDir, folder))
+	dir, err := os.Open(Folder(stateDir))
 	if err != nil {
 		return none, err
 	}
