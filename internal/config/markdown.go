@@ -98,7 +98,21 @@ func (f *File) addMarkdown(data []byte) error {
 	if err != nil {
 		return err
 	}
+	for _, m := range root.members() {
+		if key := Form(fold(m.name)); (key == FormMap || key == FormTools) && m.value.kind() == kindNull && unindented(front, m.key.pos().Line) {
+			return mistake(m.key, "indent the rules below it", "%q is empty", key)
+		}
+	}
 	return f.addAgent(root)
+}
+
+// unindented reports whether a rule stands at the margin after the given line.
+func unindented(front []byte, after int) bool {
+	lines := bytes.Split(front, []byte("\n"))
+	return slices.ContainsFunc(lines[min(after, len(lines)):], func(line []byte) bool {
+		key, _ := splitKey(line)
+		return key == "*" || slices.Contains(Permissions(), Canonical(key))
+	})
 }
 
 // parseFrontMatter returns an empty map for front matter that holds no rules,
