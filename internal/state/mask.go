@@ -1,0 +1,110 @@
+package state
+
+import (
+	"strings"
+
+	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/mask"
+	"github.com/leitplanke/planke/internal/rule"
+)
+
+// The limits of one entry.
+const (
+	maxInput   = 16 << 10 // bytes in a field of the input
+	maxText    = 1 << 10  // bytes in any other field
+	maxReasons = 8
+)
+
+// loggedFields returns the inputs of a tool that rules see. No other is logged.
+func loggedFields(tool string) []string {
+	switch tool {
+	case rule.Bash:
+		return []string{"command", "workdir"}
+	case rule.Read, rule.Edit, rule.Write:
+		return []string{"filePath"}
+	case rule.Patch:
+		return []string{"patchText"}
+	case rule.Glob, rule.Grep, rule.Listing:
+		return []string{"pattern", "path", "include"}
+	case rule.WebFetch:
+		return []string{"url"}
+	case rule.WebSearch:
+		return []string{"query"}
+	case rule.Task:
+		return []string{"subagent_type"}
+	case rule.Skill:
+		return []string{"name"}
+	}
+	return nil
+}
+
+// Subject returns the input that says most about the call, such as its command.
+func (e *Entry) Subject() string {
+	for _, field := range loggedFields(e.Tool) {
+		if value, _ := e.Input[field].(string); value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
+// mask replaces the entry's input and reasons with masked copies of bounded size.
+func (e *Entry) mask() {
+	var m mask.Masker
+	input, parsed := map[string]any{}, true
+	for _, field := range loggedFields(e.Tool) {
+		value, ok := e.Input[field].(string)
+		if !ok {
+			continue
+		}
+		switch field {
+		case "command":
+			value, parsed = m.Script(value)
+		case "patchText":
+			value = patchHeaders(value)
+		default:
+			value = m.Text(value)
+		}
+		e.Truncated = e.Truncated || !parsed || len(value) > maxInput
+		input[field] = clip(value, maxInput)
+	}
+	reasons := make([]eval.Reason, min(len(e.Reasons), maxReasons))
+	for i := range reasons {
+		r := e.Reasons[i]
+		if !parsed { // nothing says where its secrets are
+			r.Subject, r.Always = mask.Hidden, ""
+		}
+		r.Subject, r.Note, r.Always = m.Derived(r.Subject), m.Derived(r.Note), m.Derived(r.Always)
+		if r.Source == "grant" {
+			r.Pattern = m.Derived(r.Pattern)
+		}
+		for _, s := range []*string{&r.Permission, &r.Subject, &r.Pattern, &r.Note, &r.Always} {
+			*s = clip(*s, maxText)
+		}
+		reasons[i] = r
+	}
+	e.Input, e.Reasons, e.Error = input, reasons, m.Derived(e.Error)
+	for _, s := range []*string{&e.Session, &e.Project, &e.Tool, &e.Agent, &e.Via, &e.Dir, &e.Error} {
+		*s = clip(*s, maxText)
+	}
+}
+
+// patchHeaders returns a patch with only the lines that name its files.
+func patchHeaders(patch string) string {
+	var b strings.Builder
+	for line := range strings.Lines(patch) {
+		for _, header := range [...]string{"Begin Patch", "End Patch", "Add File:", "Update File:", "Delete File:", "Move to:"} {
+			if strings.HasPrefix(line, "*** "+header) {
+				b.WriteString(line)
+			}
+		}
+	}
+	return b.String()
+}
+
+func clip(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	return strings.ToValidUTF8(s[:n], "") + "…"
+}

@@ -1,0 +1,59 @@
+package state
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/leitplanke/planke/internal/config"
+)
+
+func trusts() kind { return kind{"trust", 4096} }
+
+// A Trust is the copy of a project's rules that the user has agreed to.
+type Trust struct {
+	Rules config.Snapshot
+
+	// seen holds each file that was looked for, and what was found.
+	seen map[string]fs.FileInfo
+}
+
+// Trust returns what is trusted for a project or, if nothing is, for the nearest
+// folder around it: a snapshot names its files, so it vouches for no other. The
+// rules are empty if nothing is trusted, and on an error.
+func (s *Store) Trust(project string) (Trust, error) {
+	t := Trust{seen: map[string]fs.FileInfo{}}
+	for dir := project; ; dir = filepath.Dir(dir) {
+		path := s.recordPath(trusts(), dir)
+		if t.seen[path], _ = os.Stat(path); t.seen[path] != nil {
+			var err error
+			t.Rules, err = load[config.Snapshot](s, trusts(), dir)
+			return t, err
+		}
+		if dir == filepath.Dir(dir) {
+			return t, nil
+		}
+	}
+}
+
+// Stale reports whether the trust has changed since it was read.
+func (t Trust) Stale() bool {
+	for path, was := range t.seen {
+		now, _ := os.Stat(path)
+		if (now == nil) != (was == nil) {
+			return true
+		}
+		if now != nil && (!os.SameFile(now, was) || now.Size() != was.Size() || !now.ModTime().Equal(was.ModTime())) {
+			return true
+		}
+	}
+	return false
+}
+
+// SetTrust stores the rules that are trusted for a project.
+func (s *Store) SetTrust(project string, rules config.Snapshot) error {
+	return update(s, trusts(), project, func(stored *config.Snapshot) bool {
+		*stored = rules
+		return true
+	})
+}
