@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/leitplanke/planke/internal/eval"
-	"github.com/leitplanke/planke/internal/rule"
 )
 
 // MaxHistory is the most calls that a History holds.
@@ -19,8 +18,8 @@ type History []Step
 // A Step is a call in a History.
 type Step struct {
 	Hash   uint64
-	Routes Route       // those that have delivered the call
-	Action rule.Action // the answer on the first route; Allow until there is one
+	Routes Route  // those that have delivered the call
+	Stamp  uint32 // a hash of the host's mark on the call, or 0
 }
 
 // A Route is a way by which calls arrive, as one bit. A host with two hooks
@@ -28,8 +27,20 @@ type Step struct {
 // that have only one.
 type Route uint8
 
-// Hash identifies a call by what it does, which its description is no part of.
-func Hash(call eval.Call) uint64 {
+// NewStep returns the step for a call. Stamp, such as the host's ID for the
+// call, is the same on every route, and may be empty.
+func NewStep(call eval.Call, route Route, stamp string) Step {
+	step := Step{Hash: hash(call), Routes: route}
+	if stamp != "" {
+		h := fnv.New32a()
+		h.Write([]byte(stamp))
+		step.Stamp = h.Sum32()
+	}
+	return step
+}
+
+// hash identifies a call by what it does, which its description is no part of.
+func hash(call eval.Call) uint64 {
 	input := call.Input
 	if _, ok := input["description"]; ok {
 		input = maps.Clone(input)
@@ -44,32 +55,21 @@ func Hash(call eval.Call) uint64 {
 	return h.Sum64()
 }
 
-// Add records a call and returns its step. If the call has just arrived on
-// another route, it is an echo, and the step is that of its first arrival.
-func (h *History) Add(hash uint64, route Route) (step Step, echo bool) {
+// Add records a call, and describes the doom loop that it is part of, if any. A
+// call that has just arrived on another route is an echo, and is not recorded
+// again: first is then the step of that arrival.
+func (h *History) Add(step Step) (loop string, first *Step) {
 	for i, s := range slices.Backward(*h) {
-		if route != 0 && s.Hash == hash && s.Routes != 0 && s.Routes&route == 0 {
-			(*h)[i].Routes |= route
-			return s, true
+		if step.Routes != 0 && s.Hash == step.Hash && s.Routes != 0 && s.Routes&step.Routes == 0 {
+			(*h)[i].Routes |= step.Routes
+			return (*h)[:i+1].loop(), &s
 		}
 	}
-	step = Step{Hash: hash, Routes: route, Action: rule.Allow}
 	*h = append((*h)[max(0, len(*h)+1-MaxHistory):], step)
-	return step, false
+	return h.loop(), nil
 }
 
-// Answer notes the action that the latest call with this hash was given.
-func (h History) Answer(hash uint64, action rule.Action) {
-	for i, s := range slices.Backward(h) {
-		if s.Hash == hash {
-			h[i].Action = action
-			return
-		}
-	}
-}
-
-// Loop describes the doom loop that the latest call is part of, or returns "".
-func (h History) Loop() string {
+func (h History) loop() string {
 	switch {
 	case h.repeats(1, 3):
 		return "the same call for the third time in a row"

@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/leitplanke/planke/internal/eval"
-	"github.com/leitplanke/planke/internal/rule"
 )
 
 func TestLoop(t *testing.T) {
@@ -23,8 +22,8 @@ func TestLoop(t *testing.T) {
 		var h History
 		got := []byte(calls)
 		for i, call := range calls {
-			h.Add(uint64(call), 1)
-			if got[i] = '.'; h.Loop() != "" {
+			got[i] = '.'
+			if loop, _ := h.Add(Step{Hash: uint64(call), Routes: 1}); loop != "" {
 				got[i] = '!'
 			}
 		}
@@ -37,23 +36,21 @@ func TestLoop(t *testing.T) {
 func TestEcho(t *testing.T) {
 	var h History
 	// Two parallel calls arrive on one route, and then on another.
-	h.Add('a', 1)
-	h.Add('b', 1)
-	h.Answer('b', rule.Ask)
-	if step, echo := h.Add('a', 2); !echo || step.Action != rule.Allow {
-		t.Errorf("a: got %+v, %v", step, echo)
+	h.Add(Step{'a', 1, 10})
+	h.Add(Step{'b', 1, 11})
+	for i, hash := range []uint64{'a', 'b'} {
+		if _, first := h.Add(Step{Hash: hash, Routes: 2}); first == nil || first.Stamp != uint32(10+i) {
+			t.Errorf("%c: got %+v", hash, first)
+		}
 	}
-	if step, echo := h.Add('b', 2); !echo || step.Action != rule.Ask {
-		t.Errorf("b: got %+v, %v", step, echo)
-	}
-	if _, echo := h.Add('b', 2); echo || len(h) != 3 {
+	if _, first := h.Add(Step{Hash: 'b', Routes: 2}); first != nil || len(h) != 3 {
 		t.Errorf("a call was echoed twice: %+v", h)
 	}
 }
 
 func TestHash(t *testing.T) {
 	call := func(tool, dir, command, description string) uint64 {
-		return Hash(eval.Call{Tool: tool, Dir: dir, Input: map[string]any{"command": command, "description": description}})
+		return hash(eval.Call{Tool: tool, Dir: dir, Input: map[string]any{"command": command, "description": description}})
 	}
 	base := call("bash", "/a", "ls", "one")
 	if base != call("bash", "/a", "ls", "two") {

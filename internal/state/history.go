@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 
-	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/session"
 )
 
@@ -15,7 +14,7 @@ import (
 // needs no new space on the disk.
 const (
 	historyHeader = "planke history 1\n"
-	stepSize      = 10
+	stepSize      = 13
 	historySize   = len(historyHeader) + 1 + session.MaxHistory*stepSize
 )
 
@@ -47,7 +46,7 @@ func encodeHistory(h session.History) []byte {
 	data = append(data, byte(len(h)))
 	for _, step := range h {
 		data = binary.BigEndian.AppendUint64(data, step.Hash)
-		data = append(data, byte(step.Routes), byte(step.Action))
+		data = binary.BigEndian.AppendUint32(append(data, byte(step.Routes)), step.Stamp)
 	}
 	return data[:historySize]
 }
@@ -63,10 +62,7 @@ func decodeHistory(data []byte) session.History {
 	h := make(session.History, count, count+1)
 	for i := range h {
 		step := data[i*stepSize:]
-		h[i] = session.Step{Hash: binary.BigEndian.Uint64(step), Routes: session.Route(step[8]), Action: rule.Action(step[9])}
-		if h[i].Action > rule.Allow {
-			return nil
-		}
+		h[i] = session.Step{Hash: binary.BigEndian.Uint64(step), Routes: session.Route(step[8]), Stamp: binary.BigEndian.Uint32(step[9:])}
 	}
 	return h
 }

@@ -57,7 +57,7 @@ func TestParallelWritersLoseNothing(t *testing.T) {
 		wg.Go(func() {
 			for _, err := range []error{
 				s.UpdateSession("s", grant(strconv.Itoa(i))),
-				s.UpdateHistory("s", "", "build", func(h *session.History) { h.Add(uint64(i), 0) }),
+				s.UpdateHistory("s", "", "build", func(h *session.History) { h.Add(session.Step{Hash: uint64(i)}) }),
 				s.Log(bash("ls")),
 			} {
 				if err != nil {
@@ -88,7 +88,7 @@ func TestKilledWriterLeavesStateReadable(t *testing.T) {
 		s := &Store{dir}
 		for i := 0; ; i++ {
 			must(t, s.UpdateSession("s", grant(strconv.Itoa(i%20))))
-			must(t, s.UpdateHistory("s", "", "build", func(h *session.History) { h.Add(1, 0) }))
+			must(t, s.UpdateHistory("s", "", "build", func(h *session.History) { h.Add(session.Step{}) }))
 			must(t, s.Log(bash(strings.Repeat("x", 9000))))
 			os.Stdout.WriteString(".")
 		}
@@ -240,10 +240,10 @@ func TestLogHoldsNoSecret(t *testing.T) {
 }
 
 func FuzzHistory(f *testing.F) {
-	f.Add(encodeHistory(session.History{{Hash: 1, Routes: 3, Action: 2}}))
+	f.Add(encodeHistory(session.History{{Hash: 1, Routes: 3, Stamp: 2}}))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		h := decodeHistory(data)
-		h.Add(1, 1)
+		h.Add(session.Step{Hash: 1, Routes: 1})
 		if again := decodeHistory(encodeHistory(h)); !slices.Equal(again, h) {
 			t.Errorf("%v came back as %v", h, again)
 		}
