@@ -38,6 +38,7 @@ var scripts = []struct{ in, want string }{
 	{`sh -c 'A=hunter2 make test'`, `sh -c 'A=*** make test'`},
 	{`make A="hunter2 hunter2"`, `make 'A=***'`},
 	{`echo $(A=hunter2 id) ${TOKEN:-hunter2}`, `echo $(A=*** id) ${TOKEN:-***}`},
+	{`d=$(mktemp -d) t="$(echo hunter2)"`, `d=$(mktemp -d) t="$(echo ***)"`},
 	{`ls # token=hunter2`, `ls # token=***`},
 	{`for u in https://h/?hunter2; do :; done`, `for u in 'https://h/?***'; do :; done`},
 	{`curl 'hunter2`, `curl ***`},

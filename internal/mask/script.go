@@ -114,6 +114,10 @@ func (w *walk) visit(n syntax.Node) bool {
 			w.replace(n.Array, "("+w.hide(w.written(n.Array))+")")
 		case n.Value != nil && n.Naked: // export "A=b"
 			w.arguments([]*syntax.Word{n.Value})
+		case n.Value != nil && command(n.Value.Parts) != nil: // what runs belongs in the record
+			for _, stmt := range command(n.Value.Parts).Stmts {
+				w.hideOutput(stmt)
+			}
 		case n.Value != nil:
 			w.hideWord(n.Value)
 		}
@@ -145,15 +149,27 @@ func (w *walk) visit(n syntax.Node) bool {
 	return true
 }
 
+// only returns the one part of a word, within any double quotes, or nil.
+func only(parts []syntax.WordPart) syntax.WordPart {
+	if len(parts) != 1 {
+		return nil
+	}
+	if quoted, ok := parts[0].(*syntax.DblQuoted); ok {
+		return only(quoted.Parts)
+	}
+	return parts[0]
+}
+
+// command returns the substitution that is all of a word, or nil.
+func command(parts []syntax.WordPart) *syntax.CmdSubst {
+	subst, _ := only(parts).(*syntax.CmdSubst)
+	return subst
+}
+
 // substitutes reports whether a word is nothing but an expansion, whose parts
 // the walk reaches by itself.
 func substitutes(parts []syntax.WordPart) bool {
-	if len(parts) != 1 {
-		return false
-	}
-	switch part := parts[0].(type) {
-	case *syntax.DblQuoted:
-		return substitutes(part.Parts)
+	switch only(parts).(type) {
 	case *syntax.CmdSubst, *syntax.ProcSubst, *syntax.ParamExp:
 		return true
 	}
