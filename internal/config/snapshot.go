@@ -32,7 +32,7 @@ func (c *Config) Snapshot() Snapshot {
 	for _, s := range c.sources {
 		files = append(append(files, s.loaded()...), s.agents.all()...)
 	}
-	return snapshot(files)
+	return snapshot(append(files, c.settingsFiles()...))
 }
 
 func snapshot(files []*File) Snapshot {
@@ -116,7 +116,7 @@ func (c *Config) withProject(trusted Snapshot, resolve bool) *Config {
 		}
 		s.top, s.blocks, s.agents = nil, nil, nil
 		for _, b := range trusted.Blocks {
-			if !s.holds(b.Path) {
+			if !s.holds(b.Path) || b.Path == s.settings() {
 				continue
 			}
 			f := &File{Path: b.Path, Scope: Project, Agent: b.Agent, alias: b.Name, Entries: b.Entries, includes: b.Includes}
@@ -152,7 +152,7 @@ func (c *Config) Update(old Snapshot) Snapshot {
 // holds reports whether a file belongs to the source.
 func (s *source) holds(path string) bool {
 	if !s.folder {
-		return path == s.path
+		return path == s.path || path == s.settings()
 	}
 	return len(path) > len(s.path) && path[:len(s.path)] == s.path &&
 		slices.ContainsFunc(agentFolders(), func(name string) bool { return within("/"+name, path[len(s.path):]) })

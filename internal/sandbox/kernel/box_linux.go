@@ -9,16 +9,13 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// Supported reports whether this system has any level above None.
-const Supported = true
-
 // A Box is a process that waits to become a confined command. It has the
-// caller's working folder, open files and process group.
+// caller's working folder, open files and process group. At the level None there
+// is no process, and the box cannot be started.
 type Box struct {
 	Level Level
 	Why   string // why the level is not Full
@@ -46,7 +43,6 @@ func Open() (*Box, error) {
 		return nil, err
 	} else if err != nil {
 		b.Why += ", and " + err.Error()
-		return b, b.spawn(None, nil)
 	}
 	return b, nil
 }
@@ -160,9 +156,21 @@ func (b *Box) Opened() (opened []Path) {
 	return opened
 }
 
+// Busy reports, after Wait, whether the command left anything in the background.
+func (b *Box) Busy() bool {
+	for {
+		if pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil); pid <= 0 {
+			return err == nil
+		}
+	}
+}
+
 // Close ends a box that was not started. For one that was, it returns when all
 // that the command left in the background has ended.
 func (b *Box) Close() {
+	if b.Level == None {
+		return
+	}
 	b.link.Close()
 	if !b.started {
 		_, _ = b.process.Wait()
@@ -173,24 +181,4 @@ func (b *Box) Close() {
 			return
 		}
 	}
-}
-
-// Born returns when a file was made or, if its file system does not record
-// that, when it last changed. It returns the zero time for a missing file.
-func Born(name string) time.Time {
-	var st unix.Statx_t
-	if unix.Statx(unix.AT_FDCWD, name, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME|unix.STATX_CTIME, &st) != nil {
-		return time.Time{}
-	}
-	if st.Mask&unix.STATX_BTIME == 0 {
-		st.Btime = st.Ctime
-	}
-	return time.Unix(st.Btime.Sec, int64(st.Btime.Nsec))
-}
-
-// Now returns the time by the clock that stamps files, which lags a little.
-func Now() time.Time {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now)
-	return time.Unix(now.Unix())
 }

@@ -5,7 +5,6 @@ package kernel
 import (
 	"errors"
 	"syscall"
-	"time"
 )
 
 // A Box is a process that waits to become a confined command. There is none on
@@ -20,9 +19,6 @@ func Open() (*Box, error) {
 	return &Box{Why: "the sandbox needs Linux on x86-64 or arm64"}, nil
 }
 
-// Supported reports whether this system has any level above None.
-const Supported = false
-
 // Start is not supported on this system.
 func (*Box) Start(Plan) error { return errors.ErrUnsupported }
 
@@ -35,14 +31,11 @@ func (*Box) Wait() syscall.WaitStatus { return 0 }
 // Opened returns nothing on this system.
 func (*Box) Opened() []Path { return nil }
 
+// Busy reports false on this system.
+func (*Box) Busy() bool { return false }
+
 // Close does nothing on this system.
 func (*Box) Close() {}
 
 // Init does nothing on this system.
 func Init() {}
-
-// Born returns the zero time on this system.
-func Born(string) time.Time { return time.Time{} }
-
-// Now returns the time.
-func Now() time.Time { return time.Now() }

@@ -11,6 +11,7 @@
 package kernel
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -72,6 +73,16 @@ type Path struct {
 	// path from a writable folder only by granting the folder's other entries
 	// one by one, after which nothing new can be made beside them.
 	FullOnly bool
+
+	// Fallback makes the path give way to any other of the same name.
+	Fallback bool
+}
+
+func (p Path) rank() Access {
+	if p.Fallback {
+		return Write + 1
+	}
+	return p.Access
 }
 
 // Paths are the accesses of a plan. The deepest path above a file decides, of
@@ -83,10 +94,7 @@ type Paths []Path
 func (ps Paths) At(level Level) Paths {
 	ps = slices.DeleteFunc(slices.Clone(ps), func(p Path) bool { return p.FullOnly && level < Full })
 	slices.SortStableFunc(ps, func(a, b Path) int {
-		if c := strings.Compare(a.Name, b.Name); c != 0 {
-			return c
-		}
-		return int(a.Access) - int(b.Access)
+		return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(a.rank(), b.rank()))
 	})
 	return slices.CompactFunc(ps, func(a, b Path) bool { return a.Name == b.Name })
 }
@@ -143,7 +151,7 @@ type Change struct {
 	Op   Op
 	Path string // absolute, with symlinks resolved as the call would
 	Dir  bool   // whether Path is, or is to be, a folder
-	To   string // for Move, the new name, which is a Create or Modify of its own
+	From string // the old name of what a rename puts at Path
 }
 
 // An Op is a kind of change.
@@ -154,5 +162,5 @@ const (
 	Create Op = iota
 	Modify
 	Remove
-	Move
+	Move // away from Path; a Create or Modify of the new name follows
 )

@@ -85,9 +85,6 @@ func receivePlan(link *Link) (Plan, error) {
 // try reports whether the level can be reached. Ubuntu lets anyone make a user
 // namespace, and refuses only the first mount in it.
 func try(level Level) error {
-	if level == None {
-		return nil
-	}
 	if level == Full {
 		// Mounts made outside still arrive, but none of ours leaves.
 		if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, ""); err != nil {
@@ -106,9 +103,6 @@ func try(level Level) error {
 }
 
 func confine(level Level, paths Paths, link *Link) error {
-	if level == None {
-		return nil
-	}
 	if level == Full {
 		masks, err := mount(paths)
 		if err != nil {

@@ -117,11 +117,11 @@ func (c call) changes(name string) []Change {
 		if to == "" {
 			return nil
 		}
-		target := Change{Op: Create, Path: to, Dir: dir}
+		target := Change{Op: Create, Path: to, Dir: dir, From: path}
 		if replaced != 0 {
 			target.Op = Modify
 		}
-		return []Change{{Op: Move, Path: path, Dir: dir, To: to}, target}
+		return []Change{{Op: Move, Path: path, Dir: dir}, target}
 	case mode == unix.S_IFREG || c.verb == modifies:
 		return []Change{{Op: Modify, Path: path, Dir: dir}}
 	}

@@ -1,0 +1,101 @@
+package config_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/leitplanke/planke/internal/config"
+)
+
+// withSettings returns the config of a folder whose planke.json holds text.
+func withSettings(t testing.TB, dir, text string) *config.Config {
+	t.Helper()
+	if err := os.WriteFile(filepath.Join(dir, config.SettingsFile), []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return config.Load(config.Options{Dir: dir, Getenv: func(string) string { return "" }})
+}
+
+func describeSettings(c *config.Config, trusted config.Snapshot) string {
+	settings, err := c.Settings(trusted)
+	if err != nil {
+		_, cause, _ := strings.Cut(err.Error(), config.SettingsFile)
+		return cause
+	}
+	var lines []string
+	for _, s := range settings {
+		lines = append(lines, fmt.Sprint(s.Name, "=", s.Value, " ", s.Trusted))
+	}
+	return strings.Join(lines, ", ")
+}
+
+func TestSettings(t *testing.T) {
+	for _, tt := range []struct{ text, want string }{
+		{"", ""},
+		{"\ufeff{\"$schema\": \"x\", // note\r\n\"Sandbox\": {\"level\": \"Full\", \"secrets\": [\"a *\", \"b\",],}}", "level=Full false, secrets=a * false, secrets=b false"},
+		{`[]`, `:1:1: the file holds a list; write {"sandbox": {...}}`},
+		{`{"permission": {}}`, `:1:2: unknown key "permission"; write {"sandbox": {...}}, and keep rules in opencode.json`},
+		{`{"sandbox": false}`, `:1:13: "sandbox" holds a single value; write {"sandbox": {...}}`},
+		{`{"sandbox": {"writeable": []}}`, `:1:14: unknown setting "writeable"; the settings are "level", "writable", "secrets" and "unconfined"`},
+		{`{"sandbox": {"level": "most"}}`, `:1:23: this is not a level; write "full", "landlock" or "none"`},
+		{`{"sandbox": {"writable": "/x"}}`, `:1:26: "writable" holds a single value; write a list of strings`},
+		{`{"sandbox": {"writable": [""]}}`, `:1:27: this item of "writable" is no path or pattern; write a string that is not empty`},
+	} {
+		if got := describeSettings(withSettings(t, t.TempDir(), tt.text), config.Snapshot{}); got != tt.want {
+			t.Errorf("%s\n got %s\nwant %s", tt.text, got, tt.want)
+		}
+	}
+}
+
+func TestSettingsUnderTrust(t *testing.T) {
+	dir := t.TempDir()
+	trusted := withSettings(t, dir, `{"sandbox": {"level": "full", "secrets": ["kept", "dropped"]}}`).Snapshot()
+	c := withSettings(t, dir, `{"sandbox": {"secrets": ["kept", "new"], "unconfined": ["kept"]}}`)
+	if got, want := describeSettings(c, trusted), "secrets=kept true, secrets=new false, unconfined=kept false, level=full true"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if !c.Matches(trusted) || c.Update(trusted).Equal(trusted) {
+		t.Error("settings should count for planke trust, and not for the rules")
+	}
+	if got, want := describeSettings(c, c.Update(trusted)), "secrets=kept true, secrets=new true, unconfined=kept true"; got != want {
+		t.Errorf("trusted anew: got %s, want %s", got, want)
+	}
+}
+
+func TestSchemaNamesTheSettings(t *testing.T) {
+	type object struct{ Properties map[string]object }
+	var schema object
+	data, err := os.ReadFile("../../planke.schema.json")
+	if err == nil {
+		err = json.Unmarshal(data, &schema)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	var names []string
+	for name := range schema.Properties["sandbox"].Properties {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	if want := []string{config.Level, config.Secrets, config.Unconfined, config.Writable}; !slices.Equal(names, want) {
+		t.Errorf("the schema has %q, want %q", names, want)
+	}
+}
+
+func FuzzSettings(f *testing.F) {
+	f.Add(`{"sandbox": {"level": "full", "writable": ["~/a"], "secrets": [{env:X}]}}`)
+	dir := f.TempDir()
+	f.Fuzz(func(t *testing.T, text string) {
+		settings, _ := withSettings(t, dir, text).Settings(config.Snapshot{})
+		for _, s := range settings {
+			if s.Trusted || s.Value == "" {
+				t.Errorf("got %+v", s)
+			}
+		}
+	})
+}
