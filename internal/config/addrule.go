@@ -10,25 +10,21 @@ import (
 )
 
 // Add returns the change that adds rules to the project, at the top level or for
-// one agent. It goes into the agent's own Markdown file if that has the last
-// word, and else into ProjectFile. It fails if a new rule would lift a specific
-// deny, or if a later rule would leave it without effect.
+// one agent. It fails if a new rule would lift a specific deny, or if a later
+// rule would leave it without effect.
 func (c *Config) Add(agent string, rules ...rule.Rule) (atomicfile.Change, error) {
-	path := c.ProjectFile()
-	blocks, err := c.Agent(agent)
-	if err != nil {
-		return atomicfile.Change{}, err
-	}
-	if n := len(blocks); n > 0 && blocks[n-1].Scope == Project && isMarkdown(blocks[n-1].Path) && len(blocks[n-1].Entries) > 0 {
-		path = blocks[n-1].Path
-	}
+	path := c.FileFor(agent)
 	d, err := Open(path)
 	if err != nil {
 		return atomicfile.Change{}, err
 	}
+	_, later := c.around(path, agent)
 	for _, r := range rules {
-		if err := conflict(r, path, agent, slices.Concat(c.Files, blocks)); err != nil {
-			return atomicfile.Change{}, err
+		if deny := c.Lifted(path, agent, r); deny != nil && deny.Action == rule.Deny {
+			return atomicfile.Change{}, lifted(deny, r)
+		}
+		if i := slices.IndexFunc(later, func(other rule.Rule) bool { return overrides(&other, r) }); i >= 0 {
+			return atomicfile.Change{}, overridden(&later[i], r)
 		}
 		if err := d.AddRule(agent, r, ""); err != nil {
 			return atomicfile.Change{}, err
@@ -37,34 +33,61 @@ func (c *Config) Add(agent string, rules ...rule.Rule) (atomicfile.Change, error
 	return d.Change(), nil
 }
 
-// conflict checks a new rule against the files other than the one it goes into.
-func conflict(r rule.Rule, path, agent string, files []*File) error {
-	later := false
-	for _, f := range files {
-		if f.Path == path && (f.Agent == "") == (agent == "") {
-			later = true
+// FileFor returns the file that new rules belong in. For an agent that is its
+// own Markdown file in the project, if that has the last word.
+func (c *Config) FileFor(agent string) string {
+	blocks, _ := c.Agent(agent) // a broken file fails when it is opened
+	if n := len(blocks); n > 0 && blocks[n-1].Scope == Project && isMarkdown(blocks[n-1].Path) && len(blocks[n-1].Entries) > 0 {
+		return blocks[n-1].Path
+	}
+	return c.ProjectFile()
+}
+
+// Lifted returns a specific rule, stricter than r, that r would beat in part if
+// it were added to a file's top level or to an agent's block there. Rules of
+// that same block do not count, since AddRule keeps them in force.
+func (c *Config) Lifted(path, agent string, r rule.Rule) *rule.Rule {
+	earlier, _ := c.around(path, agent)
+	var strictest *rule.Rule
+	for i := range earlier {
+		other := &earlier[i]
+		if other.Action >= r.Action || other.CatchAll() || !rule.Match(other.Permission, r.Permission) || !rule.Overlap(r.Pattern, other.Pattern) {
 			continue
 		}
-		for i := range f.Rules {
-			if other := &f.Rules[i]; later && overrides(other, r) {
-				return overridden(other, r)
-			} else if !later && lifts(r, other) && !rule.Covered(other.Pattern, exceptions(other, f.Rules[i+1:])...) {
-				return lifted(other, r)
+		void := slices.ContainsFunc(earlier[i+1:], func(later rule.Rule) bool { return !later.CatchAll() && overrides(&later, *other) })
+		if !void && (strictest == nil || other.Action < strictest.Action) {
+			strictest = other
+		}
+	}
+	return strictest
+}
+
+// around returns the rules that come before and after a block.
+func (c *Config) around(path, agent string) (earlier, later []rule.Rule) {
+	passed := false
+	for _, s := range c.sources {
+		passed = passed || agent == "" && s.path == path
+		if s.top != nil && passed && s.path != path {
+			later = append(later, s.top.Rules...)
+		} else if s.top != nil && !passed {
+			earlier = append(earlier, s.top.Rules...)
+		}
+	}
+	passed = false
+	for _, s := range c.sources {
+		passed = passed || s.path == path
+		for _, f := range s.agent(agent) {
+			switch {
+			case f.Path == path:
+				passed = true
+			case passed:
+				later = append(later, f.Rules...)
+			default:
+				earlier = append(earlier, f.Rules...)
 			}
 		}
 	}
-	return nil
-}
-
-// exceptions returns the patterns of the later rules that differ from a rule.
-func exceptions(r *rule.Rule, later []rule.Rule) []string {
-	var patterns []string
-	for _, other := range later {
-		if other.Action != r.Action && rule.Match(other.Permission, r.Permission) {
-			patterns = append(patterns, other.Pattern)
-		}
-	}
-	return patterns
+	return earlier, later
 }
 
 func overrides(later *rule.Rule, r rule.Rule) bool {
@@ -87,13 +110,13 @@ func lifted(deny *rule.Rule, r rule.Rule) error {
 // AddRule adds a rule to the top level or to an agent's block, in the format
 // that is used there. It goes after the last rule that covers it, so that it
 // takes effect, and before the exceptions that follow, so that they still do.
-// The comment, if any, is written with its // and ends the line.
-func (d *Document) AddRule(agent string, r rule.Rule, comment string) error {
+// The note, if any, becomes a comment above it.
+func (d *Document) AddRule(agent string, r rule.Rule, note string) error {
 	if strings.Contains(r.Pattern, "{env:") || strings.Contains(r.Pattern, "{file:") {
 		return fmt.Errorf("cannot save the pattern %q: OpenCode would expand it", r.Pattern)
 	}
 	before := *d
-	err := d.addRule(d.rulesPath(agent), r, comment)
+	err := d.addRule(d.rulesPath(agent), r, comment{above: note})
 	if err != nil {
 		*d = before
 	}
@@ -138,10 +161,10 @@ func (d *Document) spelt(path []string) ([]string, bool) {
 	return found, true
 }
 
-func (d *Document) addRule(path []string, r rule.Rule, comment string) error {
+func (d *Document) addRule(path []string, r rule.Rule, c comment) error {
 	n, rest := d.walk(path)
 	if len(rest) == 0 && n.kind() == kindList {
-		return d.addListed(n, r, comment)
+		return d.addListed(n, r, c)
 	}
 	var members []member
 	if len(rest) == 0 {
@@ -149,7 +172,7 @@ func (d *Document) addRule(path []string, r rule.Rule, comment string) error {
 			if err := d.Set(Map{{"*", n.text()}}, path...); err != nil {
 				return err
 			}
-			return d.addRule(path, r, comment)
+			return d.addRule(path, r, c)
 		}
 		members = ordered(n)
 	}
@@ -173,21 +196,20 @@ func (d *Document) addRule(path []string, r rule.Rule, comment string) error {
 	path = append(path, key)
 	n, rest = d.walk(path)
 	switch {
+	case r.Pattern == "*" && len(rest) == 1 && n.kind() == kindMap:
+		return d.update(n.inserted(len(n.members()), key, r.Action.String(), c))
 	case r.Pattern == "*" && (len(rest) > 0 || n.kind() == kindScalar):
 		return d.Set(r.Action.String(), path...)
+	case len(rest) == 1 && n.kind() == kindMap:
+		return d.update(n.inserted(len(n.members()), key, Map{{r.Pattern, r.Action.String()}}, c))
 	case len(rest) > 0:
-		if err := d.Set(Map{{r.Pattern, r.Action.String()}}, path...); err != nil || comment == "" || isMarkdown(d.path) {
-			return err
-		}
-		if err := d.Set(Map{}, path...); err != nil { // now with its comment
-			return err
-		}
+		return d.Set(Map{{r.Pattern, r.Action.String()}}, path...)
 	case n.kind() == kindScalar:
 		if err := d.Set(Map{{"*", n.text()}}, path...); err != nil {
 			return err
 		}
 	}
-	return d.addMapped(path, r, comment)
+	return d.addMapped(path, r, c)
 }
 
 // TakesNoPatterns reports whether OpenCode V1 rejects a config that has
@@ -215,7 +237,7 @@ func writtenRule(permission, pattern string, action node) rule.Rule {
 	return r
 }
 
-func (d *Document) addMapped(path []string, r rule.Rule, comment string) error {
+func (d *Document) addMapped(path []string, r rule.Rule, c comment) error {
 	n, _ := d.walk(path)
 	rules := written(member{name: r.Permission, value: n})
 	i, err := place(rules, r)
@@ -230,12 +252,12 @@ func (d *Document) addMapped(path []string, r rule.Rule, comment string) error {
 		if err := d.remove(n, same); err != nil {
 			return err
 		}
-		return d.addMapped(path, r, comment)
+		return d.addMapped(path, r, c)
 	}
-	return d.update(n.inserted(i, r.Pattern, r.Action.String(), comment))
+	return d.update(n.inserted(i, r.Pattern, r.Action.String(), c))
 }
 
-func (d *Document) addListed(n editable, r rule.Rule, comment string) error {
+func (d *Document) addListed(n editable, r rule.Rule, c comment) error {
 	var f File
 	if err := f.addList(n, FormList); err != nil {
 		return err
@@ -251,7 +273,7 @@ func (d *Document) addListed(n editable, r rule.Rule, comment string) error {
 		return err
 	}
 	item := Map{{"action", V2Name(r.Permission)}, {"resource", r.Pattern}, {"effect", r.Action.String()}}
-	return d.update(n.inserted(i, "", item, comment))
+	return d.update(n.inserted(i, "", item, c))
 }
 
 // V2Name returns OpenCode V2's name for a permission.
@@ -280,7 +302,7 @@ func place(rules []rule.Rule, r rule.Rule) (int, error) {
 			break
 		}
 	}
-	for ; at < len(rules); at++ {
+	for ; at < len(rules) && !r.CatchAll(); at++ {
 		other := &rules[at]
 		if other.Action != r.Action && rule.Match(other.Permission, r.Permission) &&
 			(other.Action < r.Action || rule.Overlap(r.Pattern, other.Pattern)) {

@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"slices"
@@ -52,6 +53,9 @@ func (s *source) agent(name string) []*File {
 // goes by a Markdown agent's "name" and V2 by its path, so both count.
 func (f *File) Defines(name string) bool { return name != "" && (f.Agent == name || f.alias == name) }
 
+// Name returns the name that a Markdown agent gives itself, if any.
+func (f *File) Name() string { return f.alias }
+
 // agentFolders returns the subfolders of a config folder that hold agents.
 func agentFolders() []string { return []string{"agent", "agents", "mode", "modes"} }
 
@@ -83,6 +87,11 @@ func (a *agentFolder) named(name string) []*File {
 		if f.name == name || f.folder {
 			return strings.HasPrefix(name, f.name)
 		}
+		// Finding a file by its "name" means opening all of them. Nearly every
+		// call is build's, so among many files it is sought by the likely ones.
+		if name == "build" && len(a.files) > manyAgents && !strings.Contains(strings.ToLower(f.name), name) {
+			return false
+		}
 		if f.alias == nil {
 			if head == nil {
 				head = make([]byte, 4096)
@@ -113,7 +122,7 @@ func (a *agentFolder) find(want func(*agentFile) bool) []*File {
 		}
 		if f.file == nil {
 			f.file = &File{Path: f.path, Scope: a.scope, Agent: f.name}
-			data, _, err := a.config.watch.read(f.path)
+			data, _, err := a.config.read(f.path)
 			if err == nil {
 				f.file.Err = f.file.addMarkdown(data)
 			} else if !errors.Is(err, fs.ErrNotExist) {
@@ -135,7 +144,7 @@ func (a *agentFolder) list(dir, prefix string, deep bool) {
 	defer func() { a.seen = a.seen[:len(a.seen)-1] }()
 	entries, err := os.ReadDir(dir)
 	if len(a.files) > maxAgents || len(a.seen) > maxAgentDepth {
-		err = errors.New("it is past the limit of 10000 files or 8 levels")
+		err = fmt.Errorf("it is past the limit of %d files or %d levels", maxAgents, maxAgentDepth)
 	}
 	if err != nil {
 		if cause := errors.Unwrap(err); cause != nil {
@@ -154,6 +163,8 @@ func (a *agentFolder) list(dir, prefix string, deep bool) {
 		}
 	}
 }
+
+const manyAgents = 32
 
 // The limits on one config folder's agents.
 const (

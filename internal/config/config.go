@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/leitplanke/planke/internal/rule"
 )
@@ -19,6 +20,13 @@ type Options struct {
 	Dir    string              // the start folder
 	Root   string              // the git worktree's root, or "" without git
 	Getenv func(string) string // nil means os.Getenv
+
+	// Instead is the absolute path of a file to try out. A JSON file takes the
+	// place of the project's, and an agent file is added to them.
+	Instead string
+
+	// Unsaved holds, by path, content to read in place of a file's own.
+	Unsaved map[string][]byte
 }
 
 // A Scope says who controls a file.
@@ -106,6 +114,15 @@ func Load(o Options) *Config {
 	if off := o.Getenv("OPENCODE_DISABLE_PROJECT_CONFIG"); off != "1" && fold(off) != "true" {
 		l.project()
 	}
+	if isMarkdown(o.Instead) {
+		file := agentFile{path: o.Instead, name: strings.TrimSuffix(filepath.Base(o.Instead), ".md")}
+		agents := &agentFolder{config: c, scope: Project, listed: true, files: []agentFile{file}}
+		c.sources = append(c.sources, source{path: o.Instead, scope: Project, agents: agents})
+	} else if o.Instead != "" {
+		c.sources = slices.DeleteFunc(c.sources, func(s source) bool { return s.scope == Project && !s.folder })
+		l.user = nil
+		l.file(o.Instead, Project, true)
+	}
 	l.variable("OPENCODE_CONFIG_CONTENT")
 	l.variable(permissionVariable)
 	l.folder(managedDir(), Managed)
@@ -137,8 +154,9 @@ func (c *Config) ProjectFile() string {
 	if root == "" {
 		root = c.Dir
 	}
+	root = resolved(root)
 	for _, f := range slices.Backward(c.Files) {
-		if f.Scope == Project && within(resolved(root), f.Path) {
+		if f.Scope == Project && within(root, f.Path) {
 			return f.Path
 		}
 	}
@@ -242,7 +260,7 @@ func (l *loader) folder(dir string, scope Scope, first ...string) {
 func (l *loader) file(path string, scope Scope, mayExist bool) {
 	s := source{path: path, scope: scope}
 	if mayExist {
-		data, id, err := l.watch.read(path)
+		data, id, err := l.read(path)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:

@@ -27,11 +27,17 @@ type Document struct {
 type editable interface {
 	node
 	// inserted adds an item, or a member with this key, before the i-th.
-	inserted(i int, key string, value any, comment string) ([]byte, error)
+	inserted(i int, key string, value any, c comment) ([]byte, error)
 	// removed takes out the i-th member or item and keeps its comments, but for
 	// the one at the end of its line if it is to be moved.
-	removed(i int, moving bool) (text []byte, comment string, err error)
+	removed(i int, moving bool) (text []byte, beside string, err error)
 	replaced(value any) ([]byte, error)
+}
+
+// A comment goes with what is inserted.
+type comment struct {
+	above  string // plain text
+	beside string // with its // or #
 }
 
 // A Map is a JSON object whose keys keep their order.
@@ -186,7 +192,7 @@ func (d *Document) Set(value any, path ...string) error {
 	case n.kind() != kindMap:
 		return mistake(n, "make it a map", "cannot add %q to %s", rest[0], n.kind())
 	}
-	return d.update(n.inserted(len(n.members()), rest[0], value.(Map)[0].Value, ""))
+	return d.update(n.inserted(len(n.members()), rest[0], value.(Map)[0].Value, comment{}))
 }
 
 // Append adds an item to the list at a path, which it creates if need be.
@@ -198,7 +204,7 @@ func (d *Document) Append(value any, path ...string) error {
 	case n.kind() != kindList:
 		return mistake(n, "make it a list", "cannot add an item to %s", n.kind())
 	}
-	return d.update(n.inserted(len(n.items()), "", value, ""))
+	return d.update(n.inserted(len(n.items()), "", value, comment{}))
 }
 
 // Remove takes out the value at a path, if there is one. Comments stay.

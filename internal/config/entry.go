@@ -32,7 +32,7 @@ type Entry struct {
 	Column     int    `json:"column"`
 
 	// PermissionPos and ActionPos are where those two were written. Without a
-	// pattern of its own, the entry stands at PermissionPos.
+	// pattern of its own, the entry stands at PermissionPos. Neither is stored.
 	PermissionPos, ActionPos rule.Pos `json:"-"`
 }
 

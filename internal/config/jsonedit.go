@@ -88,7 +88,7 @@ func (n jsonNode) replaced(value any) ([]byte, error) {
 	return splice(t.src, start, min(n.v.EndOffset, len(t.src)), s), err
 }
 
-func (n jsonNode) inserted(i int, key string, value any, comment string) ([]byte, error) {
+func (n jsonNode) inserted(i int, key string, value any, c comment) ([]byte, error) {
 	t, spans, nl := n.t, n.spans(), lineEnding(n.t.src)
 	if n.v.StartOffset >= len(t.src) { // a file without a value
 		text := bytes.Clone(t.src)
@@ -99,7 +99,7 @@ func (n jsonNode) inserted(i int, key string, value any, comment string) ([]byte
 		if err != nil {
 			return nil, err
 		}
-		return root.inserted(i, key, value, comment)
+		return root.inserted(i, key, value, c)
 	}
 
 	// The new text goes after the bracket or the comma that precedes it.
@@ -125,15 +125,18 @@ func (n jsonNode) inserted(i int, key string, value any, comment string) ([]byte
 	if i < len(spans) || comma >= 0 {
 		s += ","
 	}
-	if comment != "" {
-		s += " " + comment
+	if c.beside != "" {
+		s += " " + c.beside
+	}
+	if c.above != "" && (ownLine || len(spans) == 0) {
+		s = "// " + c.above + nl + indent + s
 	}
 	switch {
 	case ownLine:
 		s = nl + indent + s
 	case len(spans) == 0:
 		s = nl + indent + s + nl + outer
-	case comment != "":
+	case c.beside != "":
 		s = " " + s + nl + indent
 	case i > 0 || t.src[at] == ' ':
 		s = " " + s

@@ -228,7 +228,7 @@ func (x *expander) include(name string, pos rule.Pos) (string, error) {
 		x.read, x.file.includes = map[string]string{}, map[string]string{}
 	}
 	x.file.includes[path] = ""
-	data, _, err := x.config.watch.read(path)
+	data, _, err := x.config.read(path)
 	if cause, ok := errors.AsType[*Error](err); ok {
 		return "", &Error{pos, "in this rule's {file:}, " + cause.Cause, cause.Fix}
 	} else if err != nil {

@@ -57,9 +57,12 @@ func (w *watch) note(path string, s stamp) stamp {
 
 func (w *watch) stat(path string) stamp { return w.note(path, stat(path)) }
 
-func (w *watch) read(path string) ([]byte, fileID, error) {
+func (c *Config) read(path string) ([]byte, fileID, error) {
+	if data, ok := c.Unsaved[path]; ok {
+		return data, stat(path).id, nil
+	}
 	data, s, err := readFile(path)
-	return data, w.note(path, s).id, err
+	return data, c.watch.note(path, s).id, err
 }
 
 // Stale reports whether a file or folder that was read or looked for may have

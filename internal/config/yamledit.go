@@ -67,7 +67,7 @@ func yamlValue(value any, indent, nl string) string {
 	return b.String()
 }
 
-func (n yamlNode) inserted(i int, key string, value any, comment string) ([]byte, error) {
+func (n yamlNode) inserted(i int, key string, value any, c comment) ([]byte, error) {
 	near, err := n.extent(max(i-1, 0))
 	if err != nil {
 		return nil, err
@@ -80,8 +80,11 @@ func (n yamlNode) inserted(i int, key string, value any, comment string) ([]byte
 	if n.kind() == kindList {
 		line = indent + "- " + yamlScalar(value)
 	}
-	if comment != "" {
-		line += " #" + strings.TrimPrefix(strings.TrimPrefix(comment, "//"), "#")
+	if c.beside != "" {
+		line += " " + c.beside
+	}
+	if c.above != "" {
+		line = indent + "# " + c.above + nl + line
 	}
 	return []byte(strings.Join(slices.Insert(n.lines(), at, line+nl), "")), nil
 }
@@ -92,15 +95,15 @@ func (n yamlNode) removed(i int, moving bool) ([]byte, string, error) {
 		return nil, "", err
 	}
 	lines, value := n.lines(), children(n)[i].(yamlNode)
-	comment := value.n.LineComment
+	beside := value.n.LineComment
 	var kept []string
 	switch count := strings.Count(strings.Join(lines[extent.start:extent.end], ""), "#"); {
 	case len(children(n)) == 1, count > 0 && value.kind() != kindScalar:
 		return nil, "", n.byHand()
-	case comment != "" && !moving:
-		kept = []string{strings.Repeat(" ", n.n.Column-1) + comment + lineEnding(n.t.src)}
+	case beside != "" && !moving:
+		kept = []string{strings.Repeat(" ", n.n.Column-1) + beside + lineEnding(n.t.src)}
 	}
-	return []byte(strings.Join(slices.Replace(lines, extent.start, extent.end, kept...), "")), comment, nil
+	return []byte(strings.Join(slices.Replace(lines, extent.start, extent.end, kept...), "")), beside, nil
 }
 
 func (n yamlNode) replaced(value any) ([]byte, error) {

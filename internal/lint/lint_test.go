@@ -1,0 +1,223 @@
+package lint
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/rule"
+)
+
+func all(*config.File) bool { return true }
+
+// load returns the config of a project with one file, an agent's if the text
+// begins with front matter.
+func load(t testing.TB, dir, text string) *config.Config {
+	t.Helper()
+	path := filepath.Join(dir, "rules.json")
+	if strings.HasPrefix(text, "---") {
+		path = filepath.Join(dir, "agent.md")
+	}
+	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	env := map[string]string{"HOME": "/home/dev", "TOKEN": "hunter2"}
+	return config.Load(config.Options{Dir: dir, Instead: path, Getenv: func(name string) string { return env[name] }})
+}
+
+func mended(t *testing.T, dir, text string) string {
+	t.Helper()
+	if changes, _ := Mend(load(t, dir, text), all); len(changes) > 0 {
+		return string(changes[0].New)
+	}
+	return text
+}
+
+func permission(s string) string { return `{"permission": {` + s + `}}` }
+func bash(s string) string       { return permission(`"bash": {` + s + `}`) }
+
+func TestCheck(t *testing.T) {
+	dir := t.TempDir()
+	for _, test := range []struct{ text, codes, mended string }{
+		{text: bash(`"*": "ask", "git *": "allow", "git push *": "deny", "npm run test:*": "allow", "pwd": "allow", "rm -rf /": "deny"`)},
+		{text: bash(`"a": "allow", "a *": "allow", "python *": "allow"`)},
+		{text: `{"tools": {"bash": true}, "permission": {"write": "deny", "*": "deny", "github_*": "ask"}}`},
+		{text: permission(`"read": {"*.env.example": "allow", "~/x/*": "allow", "*": "allow"}, "external_directory": {"~/x/**": "allow"}`)},
+		{bash(`"a": "maybe"`), "error broken", ""},
+
+		{bash(`"git push *": "deny", "git *": "allow"`), "error shadowed", bash(`"git *": "allow", "git push *": "deny"`)},
+		{bash(`"git log *": "allow", "git *": "deny"`), "error shadowed", ""},
+		{bash(`"a *": "deny", "a": "ask", "a ?*": "ask", "a ": "ask"`), "error shadowed", ""},
+		{`{"tools": {"bash": false}, "permission": {"bash": "ask"}}`, "error shadowed", ""},
+		{bash(`"git push *": "deny", "git *": "allow", "*": "ask"`), "error catch-all-last", bash(`"*": "ask", "git *": "allow", "git push *": "deny"`)},
+		{bash(`"* --force": "deny", "git *": "allow", "*": "ask"`), "error catch-all-last", ""},
+		{permission(`"bash": "deny", "*": "ask"`), "error catch-all-last", permission(`"*": "ask", "bash": "deny"`)},
+		{
+			"---\npermission:\n  bash:\n    ls *: allow # look\n    '*': ask # the rest\n---\n", "error catch-all-last",
+			"---\npermission:\n  bash:\n    \"*\": ask # the rest\n    ls *: allow # look\n---\n",
+		},
+
+		{bash(`"*": "ask", "git status": "allow"`), "warning misses-arguments", ""},
+		{bash(`"git push": "deny"`), "warning misses-arguments", bash(`"git push *": "deny"`)},
+		{bash(`"*": "ask", "ls*": "allow"`), "warning overshoots", bash(`"*": "ask", "ls *": "allow"`)},
+		{bash(`"*": "ask", "env *": "allow", "python*": "allow"`), "warning allows-everything, warning allows-everything", ""},
+		{`{"permission": {"bash": {"{env:TOKEN} *": "deny"}}, "agent": {"a": {"permission": {"bash": "ask"}}}}`, "warning lifts-deny", ""},
+		{text: `{"permission": {"bash": {"rm *": "deny"}}, "agent": {"a": {"permission": {"bash": {"*": "ask", "rm *": "deny"}}}}}`},
+
+		{permission(`"bsah": "deny", "web_fetch": "ask"`), "error unknown-permission, error unknown-permission", permission(`"bash": "deny", "webfetch": "ask"`)},
+		{`{"permision": {"bash": "ask"}}`, "error unknown-permission", permission(`"bash": "ask"`)},
+		{`{"bash": "deny", "permission": {"git push *": "deny", "bash": {"edit": "deny"}}}`, "error misplaced-key, error misplaced-key, error misplaced-key", ""},
+		{bash(`"Bash(rm:*)": "deny", "git push:*": "deny"`), "error claude-pattern, error claude-pattern", bash(`"rm *": "deny", "git push *": "deny"`)},
+		{permission(`"Bash(rm:*)": "deny"`), "error claude-pattern", ""},
+		{bash(`"a *": "deny", "a *": "ask"`), "error duplicate-key", ""},
+		{bash(`"a *": "ask", /* again */ "a *": "ask"`), "warning duplicate-key", bash(`"a *": "ask" /* again */`)},
+		{permission(`"read": {"~/notes/*": "allow"}`), "warning outside-path", ""},
+		{permission(`"doom_loop": "allow", "read": {"*.env": "allow"}`), "warning guard-off, warning guard-off", ""},
+
+		{permission(`"write": "deny"`), "warning opencode-ignores", ""},
+		{permission(`"edit": {"~/shared/*": "deny"}`), "warning opencode-ignores", ""},
+		{permission(`"edit": {"./a": "deny"}`), "warning opencode-ignores", permission(`"edit": {"a": "deny"}`)},
+		{permission(`"Shell": "DENY"`), "warning opencode-ignores, warning opencode-rejects", permission(`"bash": "deny"`)},
+		{permission(`"webfetch": {"https://a/*": "ask"}`), "warning opencode-rejects", permission(`"webfetch*": {"https://a/*": "ask"}`)},
+		{`{"permissions": {"bash": "ask"}}`, "warning opencode-rejects", permission(`"bash": "ask"`)},
+		{
+			`{"permissions": [{"action": "bash", "resource": "rm", "effect": "deny"}]}`,
+			"warning opencode-rejects, warning opencode-ignores, warning misses-arguments",
+			`{"permissions": [{"action": "shell", "resource": "rm *", "effect": "deny"}]}`,
+		},
+	} {
+		var codes []string
+		for _, f := range Check(load(t, dir, test.text), all) {
+			codes = append(codes, fmt.Sprint(f.Severity, " ", f.Code))
+			if strings.Contains(f.Message+f.Fix, "hunter2") {
+				t.Errorf("%s: a message shows a variable's value: %s", test.text, f.Message)
+			}
+		}
+		if got := strings.Join(codes, ", "); got != test.codes {
+			t.Errorf("%s\n got %s\nwant %s", test.text, got, test.codes)
+		}
+		if test.mended == "" {
+			test.mended = test.text
+		}
+		if got := mended(t, dir, test.text); got != test.mended {
+			t.Errorf("%s\nmended to %s\n     want %s", test.text, got, test.mended)
+		}
+	}
+}
+
+// TestShadowerAgainstBruteForce tries every subject of up to six characters. A
+// rule that is reported never has its way, and one that is not has its way for
+// some subject, or has a later rule with its own action to thank.
+func TestShadowerAgainstBruteForce(t *testing.T) {
+	subjects := []string{""}
+	for i := 0; len(subjects[i]) < 6; i++ {
+		subjects = append(subjects, subjects[i]+"a", subjects[i]+" ", subjects[i]+"z")
+	}
+	random := rand.New(rand.NewPCG(3, 4))
+	reported := 0
+	for range 4000 {
+		rules := make([]rule.Rule, 2+random.IntN(3))
+		for i := range rules {
+			rules[i] = rule.Rule{Permission: rule.Bash, Action: rule.Action(random.IntN(3)), Pos: rule.Pos{File: "f", Line: i}}
+			for range random.IntN(4) {
+				rules[i].Pattern += string("a *?*"[random.IntN(5)])
+			}
+		}
+		r := &rules[0]
+		decides, hasItsWay := false, false
+		for _, s := range subjects {
+			if rule.Match(r.Pattern, s) {
+				winner := last(rules, rule.Bash, s)
+				decides, hasItsWay = decides || winner == r, hasItsWay || winner.Action == r.Action
+			}
+		}
+		got := shadower(r, rules[1:]) != nil
+		if got && decides || !got && !hasItsWay {
+			t.Errorf("%v: shadowed = %v", rules, got)
+		}
+		if got {
+			reported++
+		}
+	}
+	if reported < 400 {
+		t.Errorf("only %d of 4000 rules were shadowed", reported)
+	}
+}
+
+// TestMendProperties checks on random files that mending twice is mending once,
+// that every comment stays, and that the file still loads.
+func TestMendProperties(t *testing.T) {
+	dir, random := t.TempDir(), rand.New(rand.NewPCG(5, 6))
+	pick := func(from ...string) string { return from[random.IntN(len(from))] }
+	changed := 0
+	for n := range 600 {
+		var comments []string
+		comment := func(forms ...string) string {
+			if random.IntN(3) > 0 {
+				return ""
+			}
+			comments = append(comments, fmt.Sprintf("note%d.", len(comments)))
+			return fmt.Sprintf(pick(forms...), comments[len(comments)-1])
+		}
+		gap := func() string {
+			return comment(" /* %s */ ", " // %s\n", "\n// %s\n", "/*\n%s\n*/") + pick("", " ", "\n  ")
+		}
+		var members []string
+		for range 1 + random.IntN(6) {
+			pattern := pick("*", "*", "git *", "git push *", "git push", "ls*", "rm", "rm:*", "Bash(ls:*)", "* --force", "git log *")
+			action := pick("allow", "ask", "deny", "Deny")
+			switch n % 3 {
+			case 0:
+				members = append(members, fmt.Sprintf("%s%q%s:%s%q%s", gap(), pattern, gap(), gap(), action, gap()))
+			case 1:
+				members = append(members, fmt.Sprintf(`%s{"action": %q,%s"resource": %q, "effect": %q}%s`, gap(), pick("shell", "bash"), gap(), pattern, action, gap()))
+			default:
+				members = append(members, fmt.Sprintf("%s    %q: %s%s\n", comment("    # %s\n"), pattern, action, comment(" # %s")))
+			}
+		}
+		key, list := pick("bash", "Bash", "bsah"), strings.Join(members, ",")+pick("", ",")
+		text := []string{
+			permission(fmt.Sprintf("%q: {%s}", key, list)),
+			`{"permissions": [` + list + `]}`,
+			"---\npermission:\n  " + key + ":\n" + strings.Join(members, "") + "---\n",
+		}[n%3]
+		if random.IntN(4) == 0 {
+			text = strings.ReplaceAll(text, "\n", "\r\n")
+		}
+
+		once := mended(t, dir, text)
+		if once != text {
+			changed++
+		}
+		if twice := mended(t, dir, once); twice != once {
+			t.Fatalf("%s\nbecame\n%s\nand then\n%s", text, once, twice)
+		}
+		if i := slices.IndexFunc(comments, func(c string) bool { return strings.Count(once, c) != 1 }); i >= 0 {
+			t.Fatalf("%s\nlost %s in\n%s", text, comments[i], once)
+		}
+		if slices.ContainsFunc(Check(load(t, dir, once), all), func(f Finding) bool { return f.Code == Broken }) {
+			t.Fatalf("%s\nbroke as\n%s", text, once)
+		}
+	}
+	if changed < 300 {
+		t.Errorf("only %d of 600 files were mended", changed)
+	}
+}
+
+func BenchmarkCheck1000Rules(b *testing.B) {
+	rules := []string{`"*": "ask"`}
+	for i := range 999 {
+		rules = append(rules, fmt.Sprintf("\n%q: %q", fmt.Sprintf([]string{"tool%d *", "tool%d run", "* --flag%d ?*", "tool%d*"}[i%4], i), rule.Action(i%3)))
+	}
+	dir := b.TempDir()
+	for b.Loop() {
+		if len(Check(load(b, dir, bash(strings.Join(rules, ","))), all)) == 0 {
+			b.Fatal("no findings")
+		}
+	}
+}

@@ -1,0 +1,184 @@
+package lint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/rule"
+)
+
+// nearest returns the name that a word is likely a misspelling of, or "".
+func nearest(word string, names []string) string {
+	sorted := func(s string) string { b := []byte(s); slices.Sort(b); return string(b) }
+	word = strings.ToLower(strings.TrimSpace(word))
+	for _, name := range names {
+		if len(word) < 3 || len(word) > len(name)+2 || len(name) < 4 {
+			continue
+		}
+		distance := levenshtein.ComputeDistance(word, name)
+		if distance <= 1 || distance == 2 && (len(name) > 7 || sorted(word) == sorted(name)) {
+			return name
+		}
+	}
+	return ""
+}
+
+// checkName reports whether a rule's permission and pattern can match a call.
+func (b *block) checkName(r *rule.Rule) bool {
+	e := b.entries[r.Pos]
+	if tool, inner, ok := strings.Cut(strings.TrimSuffix(r.Shown(), ")"), "("); ok && strings.HasSuffix(r.Shown(), ")") && config.Canonical(tool) == r.Permission {
+		pattern := ClaudeCommand(inner)
+		b.report(r.Pos, Error, ClaudePattern, fmt.Sprintf("write %q", pattern),
+			"%q is Claude Code's syntax, and misses %s", r.Shown(), call(r.Permission, example(pattern)),
+		).mend = b.repattern(r, pattern)
+		return false
+	}
+	known := config.Permissions()
+	if slices.Contains(known, r.Permission) || strings.Contains(e.Permission, "{") {
+		return b.checkPlace(r)
+	}
+	var f *Finding
+	synonyms := map[string]string{
+		"fetch": "", "external_dir": rule.ExternalDirectory, "external": rule.ExternalDirectory, "agent": rule.Task,
+		"terminal": rule.Bash, "command": rule.Bash, "commands": rule.Bash, "cmd": rule.Bash, "exec": rule.Bash,
+	}
+	meant, listed := synonyms[strings.ToLower(r.Permission)]
+	switch tool, inner, claude := strings.Cut(strings.TrimSuffix(r.Permission, ")"), "("); {
+	case claude:
+		b.report(e.PermissionPos, Error, ClaudePattern, fmt.Sprintf("write %q: {%q: %q}", strings.ToLower(tool), ClaudeCommand(inner), r.Action),
+			"%q is Claude Code's syntax, and misses %s", e.Permission, call(config.Canonical(tool), example(ClaudeCommand(inner))))
+	case strings.HasPrefix(r.Permission, "mcp__"):
+		meant = ClaudeTool(r.Permission)
+		f = b.report(e.PermissionPos, Error, ClaudePattern, fmt.Sprintf("write %q", meant),
+			"%q is Claude Code's name, and misses `%s`", e.Permission, example(meant))
+	case !strings.ContainsAny(r.Permission, "*?") && !listed && nearest(r.Permission, known) != "":
+		meant = nearest(r.Permission, known)
+		f = b.report(e.PermissionPos, Error, UnknownPermission, fmt.Sprintf("write %q", meant),
+			"no permission is called %q, so this misses %s", e.Permission, call(meant, example(r.Shown())))
+	case meant != "": // it could also be a custom tool
+		b.report(e.PermissionPos, Warning, UnknownPermission, fmt.Sprintf("write %q", meant),
+			"no built-in permission is called %q, so this misses %s", e.Permission, call(meant, example(r.Shown())))
+	case strings.Contains(r.Permission, " ") && !strings.HasSuffix(r.Permission, "* *"):
+		b.report(e.PermissionPos, Error, MisplacedKey, `move it into "bash"`,
+			"%q stands where a tool's name belongs, so it misses `%s`", e.Permission, example(r.Permission))
+	default:
+		return true
+	}
+	if f != nil {
+		f.mend = b.rename(e, meant)
+	}
+	return false
+}
+
+// ClaudeCommand turns what Claude Code has inside Bash(...) into a pattern.
+func ClaudeCommand(inner string) string {
+	if command, ok := strings.CutSuffix(inner, ":*"); ok {
+		return strings.TrimSpace(command) + " *"
+	}
+	return inner
+}
+
+// ClaudeTool turns Claude Code's name of an MCP server or tool into a permission.
+func ClaudeTool(name string) string {
+	server, tool, _ := strings.Cut(strings.TrimPrefix(name, "mcp__"), "__")
+	return server + "_" + cmp.Or(tool, "*")
+}
+
+// checkPlace reports whether a rule is not a permission that slipped into the
+// patterns of bash.
+func (b *block) checkPlace(r *rule.Rule) bool {
+	if r.Permission != rule.Bash || !slices.Contains([]string{rule.Edit, rule.WebFetch, rule.WebSearch, rule.ExternalDirectory, rule.DoomLoop}, r.Pattern) {
+		return true
+	}
+	b.report(r.Pos, Error, MisplacedKey, `move it out, beside "bash"`,
+		`inside "bash", %q is the name of a program, so this misses %s`, r.Pattern, call(r.Pattern, "x"))
+	return false
+}
+
+// rename returns the mend that changes a permission's name, unless the map has
+// that key already.
+func (b *block) rename(e *config.Entry, name string) func(*config.Document) error {
+	if e.Form == config.FormList {
+		return replace(e.PermissionPos, config.V2Name(name))
+	}
+	taken := slices.ContainsFunc(b.Entries, func(o config.Entry) bool { return o.Form == e.Form && o.Permission == name })
+	if taken || !b.first("name", b.Path, b.Agent, e.Form, name) {
+		return nil
+	}
+	return replace(e.PermissionPos, name)
+}
+
+// checkKeys looks at what loading passes over: repeated keys, and keys that
+// were meant to hold rules.
+func (b *block) checkKeys() {
+	data, ok := b.cfg.Unsaved[b.Path]
+	if !ok {
+		data, _ = config.ReadFile(b.Path) // a variable has no keys to look at
+	}
+	d, err := config.Parse(b.Path, data)
+	if err != nil || !strings.HasPrefix(b.Path, "/") {
+		return
+	}
+	keys := d.Keys()
+	holders := []string{"permission", "permissions", "tools", "policies"}
+	earlier := map[string]config.Key{} // by the position of the map, and the name
+	var parents [8]rule.Pos
+	for _, key := range keys {
+		path, name := key.Path, key.Path[len(key.Path)-1]
+		parents[len(path)] = key.Pos
+		agents := !b.markdown() && slices.Contains([]string{"agent", "agents", "mode"}, path[0])
+		if agents {
+			path = path[min(2, len(path)):]
+		}
+		if len(path) == 1 && !slices.Contains(holders, name) {
+			b.checkHolder(key, slices.ContainsFunc(keys, func(k config.Key) bool {
+				return slices.Equal(k.Path, append(slices.Clone(key.Path[:len(key.Path)-1]), "permission"))
+			}))
+		}
+		if len(path) > 0 && !slices.Contains(holders, path[0]) {
+			continue
+		}
+		id := fmt.Sprint(parents[len(key.Path)-1], name)
+		if old, repeated := earlier[id]; !repeated {
+			earlier[id] = key
+		} else if old.Scalar && key.Scalar && old.Value == key.Value {
+			f := b.report(key.Pos, Warning, DuplicateKey, "remove one of the two",
+				"%q is on line %d already, and counts there, not here", name, old.Pos.Line)
+			// Where it counts matters if a rule between them says otherwise.
+			if !slices.ContainsFunc(keys, func(k config.Key) bool {
+				return config.Compare(old.Pos, k.Pos) < 0 && config.Compare(k.Pos, key.Pos) < 0 && len(k.Path) == len(key.Path) &&
+					k.Value != key.Value && rule.Overlap(k.Path[len(k.Path)-1], name)
+			}) {
+				f.mend = func(d *config.Document) error { return d.RemoveAt(key.Pos) }
+			}
+		} else {
+			b.report(key.Pos, Error, DuplicateKey, "merge the two",
+				"%q is on line %d already, and all that it says there is dropped", name, old.Pos.Line)
+		}
+	}
+}
+
+// checkHolder looks at a key beside "permission".
+func (b *block) checkHolder(key config.Key, taken bool) {
+	name := key.Path[len(key.Path)-1]
+	var f *Finding
+	switch canonical := config.Canonical(name); {
+	case strings.EqualFold(strings.TrimSpace(name), "permission"):
+		f = b.report(key.Pos, Warning, OpenCodeIgnores, `write "permission"`, "plain OpenCode ignores %q and every rule in it", name)
+	case nearest(name, []string{"permission", "permissions"}) != "" && !strings.EqualFold(name, "permissions"):
+		f = b.report(key.Pos, Error, UnknownPermission, `write "permission"`, "no key is called %q, so no rule in it applies", name)
+	case slices.Contains(config.Permissions(), canonical) && slices.Contains([]string{"allow", "ask", "deny"}, key.Value):
+		b.report(key.Pos, Error, MisplacedKey, `move it into "permission"`,
+			`%q stands outside "permission", so it misses %s`, name, call(canonical, "x"))
+	}
+	if f != nil && !taken {
+		f.mend = replace(key.Pos, "permission")
+	}
+}
+
+func (b *block) markdown() bool { return strings.HasSuffix(b.Path, ".md") }

@@ -1,0 +1,91 @@
+// Package starter holds the rules that a project starts with, its own or
+// converted from Claude Code's, and adds them to what is there.
+package starter
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/atomicfile"
+	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/rule"
+)
+
+// A Group is rules that share a comment.
+type Group struct {
+	Note  string
+	Rules []rule.Rule
+}
+
+const empty = `{
+  "$schema": "https://opencode.ai/config.json",
+  // The last matching rule wins. "git log *" matches with and without arguments.
+  // What has no rule here is allowed: reading and editing the project's files, too.
+  // After a change, run: planke lint && planke test && planke trust
+  "permission": {}
+}
+`
+
+// Apply returns the change that adds rules to the project's file. What the user
+// has already said stands, and left says which rules were not added for that.
+func Apply(cfg *config.Config, groups []Group) (change atomicfile.Change, left []string, err error) {
+	var existing []rule.Rule
+	for _, f := range cfg.Files {
+		if f.Err != nil {
+			return change, nil, f.Err
+		}
+		existing = append(existing, f.Rules...)
+	}
+	path := cfg.ProjectFile()
+	d, err := config.Open(path)
+	if err != nil {
+		return change, nil, err
+	}
+	old := d.Bytes()
+	if strings.TrimSpace(string(config.Decode(old))) == "" {
+		if d, err = config.Parse(path, []byte(empty)); err != nil {
+			return change, nil, err
+		}
+	}
+	for _, g := range groups {
+		note := g.Note
+		for _, r := range g.Rules {
+			stands := settled(existing, r, path)
+			if stands == nil && !r.CatchAll() {
+				stands = cfg.Lifted(path, "", r)
+			}
+			if stands != nil {
+				if stands.Action != r.Action {
+					left = append(left, fmt.Sprintf("%s %s %q: the rule at %s stands", r.Action, r.Permission, r.Pattern, stands.Pos))
+				}
+			} else if err := d.AddRule("", r, note); err != nil {
+				left = append(left, fmt.Sprintf("%s %s %q: %v", r.Action, r.Permission, r.Pattern, err))
+			} else {
+				note = ""
+			}
+		}
+	}
+	return atomicfile.Change{Path: path, Old: old, New: d.Bytes()}, left, nil
+}
+
+// settled returns the existing rule that already says what is to happen to the
+// calls of r. Only the project's own file can speak for teammates, but a deny
+// from anywhere is not to be loosened.
+func settled(existing []rule.Rule, r rule.Rule, path string) *rule.Rule {
+	words := func(pattern string) string { return strings.TrimRight(pattern, " *") }
+	for i, other := range slices.Backward(existing) {
+		if !rule.Match(other.Permission, r.Permission) || !rule.Covered(r.Pattern, other.Pattern) {
+			continue
+		}
+		own := other.Pos.File == path
+		switch {
+		case other.Action == rule.Deny && (own || r.Action != rule.Deny),
+			own && (other.Action == r.Action || words(other.Pattern) == words(r.Pattern)),
+			own && other.Action < r.Action && !other.CatchAll():
+			return &existing[i]
+		}
+		break
+	}
+	return nil
+}
