@@ -62,7 +62,7 @@ func (f *Finding) Fixable() bool { return f.mend != nil }
 
 // Check returns the findings in the files that want accepts, in order.
 func Check(cfg *config.Config, want func(*config.File) bool) []Finding {
-	l := &linter{cfg: cfg, project: subject.NewProject(cmp.Or(cfg.Root, cfg.Dir), cfg.Home), seen: map[string]bool{}}
+	l := &linter{cfg: cfg, project: subject.NewProject(cmp.Or(cfg.Root, cfg.Dir), cfg.Home), seen: map[string]bool{}, repeats: map[string]bool{}}
 	var top []rule.Rule
 	for _, f := range cfg.Files {
 		top = append(top, f.Rules...)
@@ -78,6 +78,12 @@ func Check(cfg *config.Config, want func(*config.File) bool) []Finding {
 			b.check()
 		}
 	}
+	// Editing one of two equal keys would bring the other to life, or do nothing.
+	for i, f := range l.findings {
+		if f.Code != DuplicateKey && l.repeats[f.Pos.File] {
+			l.findings[i].mend, l.findings[i].moves = nil, false
+		}
+	}
 	slices.SortStableFunc(l.findings, func(a, b Finding) int {
 		return cmp.Or(strings.Compare(a.Pos.File, b.Pos.File), config.Compare(a.Pos, b.Pos))
 	})
@@ -89,6 +95,7 @@ type linter struct {
 	project  *subject.Project
 	findings []Finding
 	seen     map[string]bool // what is said once only
+	repeats  map[string]bool // the files with a repeated key
 }
 
 // first reports whether this is the first time that it is asked about a key.

@@ -155,7 +155,7 @@ func TestMendProperties(t *testing.T) {
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(5, 6))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	changed := 0
-	for n := range 600 {
+	for n := range 900 {
 		var comments []string
 		comment := func(forms ...string) string {
 			if random.IntN(3) > 0 {
@@ -205,7 +205,7 @@ func TestMendProperties(t *testing.T) {
 		}
 	}
 	if changed < 300 {
-		t.Errorf("only %d of 600 files were mended", changed)
+		t.Errorf("only %d of 900 files were mended", changed)
 	}
 }
 

@@ -144,9 +144,13 @@ func (b *block) checkKeys() {
 			continue
 		}
 		id := fmt.Sprint(parents[len(key.Path)-1], name)
-		if old, repeated := earlier[id]; !repeated {
+		old, repeated := earlier[id]
+		if !repeated {
 			earlier[id] = key
-		} else if old.Scalar && key.Scalar && old.Value == key.Value {
+			continue
+		}
+		b.repeats[b.Path] = true
+		if old.Scalar && key.Scalar && old.Value == key.Value {
 			f := b.report(key.Pos, Warning, DuplicateKey, "remove one of the two",
 				"%q is on line %d already, and counts there, not here", name, old.Pos.Line)
 			// Where it counts matters if a rule between them says otherwise.
