@@ -1,0 +1,90 @@
+package program
+
+import (
+	"strings"
+
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// awk finds system(), pipes, and the redirections of print and getline.
+func (p *parser) awk(script string) {
+	tokens := awkTokens(script)
+	printing, depth := false, 0
+	for i, token := range tokens {
+		switch token {
+		case "print", "printf":
+			printing, depth = true, 0
+		case ";", "}", "\n":
+			printing = false
+		case "(":
+			depth++
+		case ")":
+			depth--
+		case "system":
+			p.use(roleDoor, awkString(tokens[min(i+2, len(tokens)):]))
+		case "|", "|&":
+			if i+1 == len(tokens) || tokens[i+1] != "getline" {
+				p.use(roleDoor, awkString(tokens[i+1:]))
+			} else if i > 0 && (i == 1 || strings.Contains("({;\n", tokens[i-2])) {
+				p.use(roleDoor, awkString(tokens[i-1:i]))
+			} else {
+				p.use(roleDoor, unknown.Words)
+			}
+		case ">", ">>":
+			if printing && depth == 0 {
+				p.add(Use{Kind: Edits, Text: awkString(tokens[i+1:])})
+			}
+		case "<":
+			if i > 0 && tokens[i-1] == "getline" || i > 1 && tokens[i-2] == "getline" {
+				p.add(Use{Kind: Reads, Text: awkString(tokens[i+1:])})
+			}
+		}
+	}
+}
+
+// awkString returns the value of the expression that tokens begin with.
+func awkString(tokens []string) string {
+	var value strings.Builder
+	for _, token := range tokens {
+		switch {
+		case strings.Contains(");}>\n", token):
+			return value.String()
+		case len(token) > 1 && token[0] == '"':
+			value.WriteString(strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\n`, "\n").Replace(token[1 : len(token)-1]))
+		case token == "(" && value.Len() == 0:
+		default:
+			return value.String() + unknown.Text
+		}
+	}
+	return value.String()
+}
+
+// awkTokens splits a program into names, strings and operators, and leaves
+// out comments and the text of regular expressions.
+func awkTokens(s string) []string {
+	var tokens []string
+	operand := false // a slash after an operand divides
+	for s != "" {
+		n := 1
+		switch c := s[0]; {
+		case c == ' ' || c == '\t':
+			s = s[1:]
+			continue
+		case c == '#':
+			s = s[strings.IndexByte(s+"\n", '\n'):]
+			continue
+		case c == '"' || c == '/' && !operand:
+			n = len(s) - len(afterDelimited(s[1:], c, c == '/'))
+		case letter(c) || digit(c) || c == '_':
+			for n < len(s) && (letter(s[n]) || digit(s[n]) || s[n] == '_') {
+				n++
+			}
+		case len(s) > 1 && strings.Contains(" || |& >> >= <= ++ -- ", " "+s[:2]+" "):
+			n = 2
+		}
+		token := s[:n]
+		operand = token != "print" && token != "printf" && (letter(s[0]) || digit(s[0]) || strings.Contains(`_")]`, s[:1]) || token == "++" || token == "--")
+		tokens, s = append(tokens, token), s[n:]
+	}
+	return tokens
+}

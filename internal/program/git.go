@@ -1,0 +1,106 @@
+package program
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/glob"
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// Settings of git, by what -c does with them. Any other is left in the command as it stands.
+const (
+	harmlessSettings = "color.* advice.* user.name user.email core.quotepath core.autocrlf core.safecrlf core.filemode core.abbrev " +
+		"core.longpaths core.whitespace commit.gpgsign tag.gpgsign log.* status.* column.* grep.* i18n.* gc.auto init.defaultbranch " +
+		"diff.renames diff.renamelimit diff.noprefix diff.mnemonicprefix diff.algorithm diff.context pull.rebase pull.ff merge.conflictstyle"
+	commandSettings = "core.pager pager.* core.editor sequence.editor core.fsmonitor core.sshcommand core.askpass core.gitproxy " +
+		"core.alternaterefscommand diff.external diff.*.command diff.*.textconv *tool.*.cmd *tool.*.path filter.* merge.*.driver " +
+		"credential*.helper gpg*.program interactive.difffilter remote.*.uploadpack remote.*.receivepack uploadpack.packobjectshook " +
+		"browser.*.cmd man.*.cmd trailer.*.cmd trailer.*.command hook.*.command"
+	loadingSettings = "core.hookspath include.path includeif.* init.templatedir protocol*.allow help.autocorrect core.worktree safe.directory"
+)
+
+func among(patterns, name string) bool {
+	for pattern := range strings.FieldsSeq(patterns) {
+		if glob.Text(pattern, name) {
+			return true
+		}
+	}
+	return false
+}
+
+// gitSetting reads the value of -c or --config-env.
+func (p *parser) gitSetting(arg string) {
+	option := &p.Words[len(p.Words)-1]
+	name, value, _ := strings.Cut(arg, "=")
+	if option.Is("--config-env") {
+		value = unknown.Text
+	}
+	key := strings.ToLower(name)
+	alias, isAlias := strings.CutPrefix(key, "alias.")
+	switch command := among(commandSettings, key); {
+	case unknown.In(name):
+		p.taint(option.Text)
+	case isAlias:
+		p.add(Use{Kind: WritesAlias, Text: alias, Args: []string{value}, Door: true})
+	case among(harmlessSettings, key), command && inert(value):
+		p.drop(option.Arg)
+	case command:
+		p.use(roleDoor, strings.TrimPrefix(value, "!"))
+	case among(loadingSettings, key):
+		p.taint(name)
+	}
+}
+
+// gitAlias notes that a subcommand with no entry may be an alias.
+func (p *parser) gitAlias(name string) {
+	if !unknown.In(name) {
+		p.add(Use{Kind: CallsAlias, Text: strings.ToLower(name), Args: p.Args[p.next:]})
+	}
+}
+
+// git adds what the subcommands say in other ways than by options.
+func (p *parser) git() {
+	operands := p.operandTexts()
+	switch p.entry.names[0] {
+	case "push":
+		for _, refspec := range operands {
+			if strings.HasPrefix(refspec, "+") {
+				p.imply("--force")
+			}
+			if len(refspec) > 1 && refspec[0] == ':' {
+				p.imply("--delete")
+			}
+		}
+	case "branch":
+		if p.has("-d") && p.has("-f") {
+			p.imply("-D")
+		} else if p.has("-D") {
+			p.imply("-d")
+			p.imply("-f")
+		}
+	case "clean":
+		if !p.has("-n") {
+			rm := []string{"rm", "-f"}
+			if p.has("-d") {
+				rm = append(rm, "-r")
+			}
+			if len(operands) == 0 {
+				operands = []string{Found(".")}
+			}
+			p.Also = append(p.Also, append(rm, operands...))
+		}
+	case "config":
+		operands = slices.DeleteFunc(operands, func(s string) bool { return s == "set" })
+		if len(operands) == 2 && strings.HasPrefix(strings.ToLower(operands[0]), "alias.") {
+			p.add(Use{Kind: WritesAlias, Text: strings.ToLower(operands[0][len("alias."):]), Args: operands[1:]})
+		}
+	}
+}
+
+// imply adds an option that the command has in effect.
+func (p *parser) imply(name string) {
+	if o := p.lookup(name); o != nil && !p.has(name) {
+		p.Words = append(p.Words, Word{Text: name, Names: o.names, Option: true})
+	}
+}

@@ -1,0 +1,165 @@
+// Package program knows what programs do with their arguments.
+//
+// The knowledge is data, in the folder data, whose README gives the format.
+// Only programs with a language of their own, such as find and sed, have code.
+// Arguments may hold the marks of package unknown. Nothing here does I/O.
+package program
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// An Invocation is a command line, read as its program reads it.
+type Invocation struct {
+	Args   []string // as given, with the program first
+	Names  []string // the program's names, the usual one first
+	Listed bool     // the program has an entry
+	Traits Trait
+
+	// Plain is Args without the options that change nothing, such as git's
+	// --no-pager, and without those that Uses reports as Taints.
+	Plain []string
+
+	// Words are the options and operands in Args[1:].
+	Words []Word
+
+	// Also are other commands that this one amounts to, as unlink does to rm.
+	Also [][]string
+
+	Uses []Use
+
+	// Opaque says that an unknown part lies outside the arguments that are mere text.
+	Opaque bool
+
+	head  int      // how many of Plain name the command
+	inner []string // the command that it launches, at the end of Plain
+	exact bool     // no prefix of the command says what it does
+}
+
+// A Word is one option or operand. Each letter of -rf is a Word.
+type Word struct {
+	Text  string   // an option without its value, or an operand
+	Names []string // every name of a listed option or subcommand
+	Value string
+	Arg   int // the index in Args
+
+	Option bool
+	Valued bool // the option has a Value
+	Global bool // the option stands before a subcommand
+	Loose  bool // the operand may be an option's value, or is one of a list of files
+	Closed bool // the operand follows --, and so is no option whatever it holds
+}
+
+// Is reports whether name is one of the word's names.
+func (w *Word) Is(name string) bool { return w.Text == name || slices.Contains(w.Names, name) }
+
+// A Kind is a way to use an argument.
+type Kind uint8
+
+// The kinds. Text is the path, URL or script unless noted.
+const (
+	Names    Kind = iota // names a path, and leaves it unopened
+	Mentions             // may open a path, if it exists
+	Reads
+	Edits
+	Makes  // creates a folder, unless it exists
+	Copies // copies Args to Text
+	Moves  // moves Args to Text
+	Links  // makes Text a symlink to Args
+	Lists  // prints the paths in the folder Text that Tree picks
+	Fetches
+	Runs        // runs Args; with Feeds, on words from its input, in place of Text or else at the end
+	Interprets  // runs a shell script, with Args as $0, $1 and so on
+	Obeys       // runs the shell script on its input
+	Sets        // sets the variable in Text, NAME=value, for what it runs
+	Taints      // changes what the program itself runs; Text names the setting
+	CallsAlias  // runs the git alias Text on Args
+	WritesAlias // defines the git alias Text as Args[0]
+	Obscures    // does what cannot be known; Text says why
+)
+
+// A Use is one thing that an invocation does.
+type Use struct {
+	Kind Kind
+	Text string
+	Args []string
+	Dir  string // where the program has changed to, or ""
+	Tree *Tree  // if Text or Args are folders, the part of them that is used too
+
+	Door     bool // the command runs through a side door, which no allow for the program covers
+	Feeds    bool // see Runs; if also Exact, blanks or line ends part the words
+	Implicit bool // the path is a default, used only when no input is piped in
+	Exact    bool // Text is the new name, also if it is a folder
+}
+
+// A Trait is a set of facts about a program. The README of the data explains each.
+type Trait uint32
+
+// The traits.
+const (
+	Transparent Trait = 1 << iota
+	Remote
+	Runner
+	Interpreter
+	Shell
+	Free
+	Loads
+	Utility
+	Numeric
+	posix
+	long
+	gnu
+	assigns
+	packages
+	hosts
+	deep
+	cwd
+	filter
+	inplace
+	dry
+	hidden
+	ignores
+	follows
+	exact
+)
+
+// Parse reads a command line, which must not be empty.
+func Parse(args []string) *Invocation {
+	name := path.Base(args[0])
+	inv := &Invocation{Args: args, Plain: args, head: 1, Words: make([]Word, 0, len(args)-1)}
+	p := parser{Invocation: inv, entry: lookup(name)}
+	if inv.Listed = p.entry != nil; inv.Listed {
+		inv.Names = p.entry.names
+	} else {
+		inv.Names, p.entry = []string{name}, &entry{}
+		if sub, ok := strings.CutPrefix(name, "git-"); ok {
+			inv.Also = append(inv.Also, append([]string{"git", sub}, args[1:]...))
+		}
+	}
+	p.parse()
+	return inv
+}
+
+// Prefix returns the first of Plain, which say what the command does: git
+// status, npm run build. If whole, no shorter part says so, as in python -c.
+// For a shell or an interpreter that reads its input, there is no prefix.
+func (inv *Invocation) Prefix() (words []string, whole bool) {
+	switch {
+	case inv.inner != nil:
+		words, whole = Parse(inv.inner).Prefix()
+		n := len(inv.Plain) - len(inv.inner) + len(words)
+		if words == nil || n < 1 {
+			return nil, false
+		}
+		return inv.Plain[:n], whole
+	case inv.exact:
+		return inv.Plain, true
+	case inv.Traits&(Shell|Interpreter) != 0 && !slices.ContainsFunc(inv.Words, func(w Word) bool { return len(w.Text) > 1 }):
+		return nil, false
+	case inv.Traits&(Shell|Interpreter|Transparent|Runner|Remote) != 0:
+		return inv.Plain, true
+	}
+	return inv.Plain[:min(inv.head, len(inv.Plain))], false
+}

@@ -1,0 +1,214 @@
+package program
+
+import (
+	"path"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// A role is what a program does with one argument. The README of the data explains each.
+type role uint8
+
+const (
+	roleWord role = iota
+	roleText
+	roleCode
+	roleTask
+	roleAny
+	roleName
+	roleRead
+	roleEdit
+	roleMkdir
+	roleCopy
+	roleMove
+	roleLink
+	roleInto
+	roleAt
+	roleRevision
+	roleDir
+	roleURL
+	roleCommand
+	roleScript
+	roleLine
+	roleShell
+	roleDoor
+	roleEnv
+	roleTaint
+	roleInclude
+	roleExclude
+	rolePrune
+	roleGlob
+	roleType
+	roleProgram
+	roleConfig
+)
+
+var roleNames = [...]string{
+	"word", "text", "code", "task", "any", "name", "read", "edit", "mkdir", "copy", "move", "link", "into", "at", "rev", "dir", "url",
+	"cmd", "script", "line", "sh", "door", "env", "taint", "include", "exclude", "prune", "glob", "type", "program", "config",
+}
+
+// rest reports whether the role takes all the arguments that follow.
+func (r role) rest() bool { return r == roleCommand || r == roleScript || r == roleLine }
+
+// file reports whether the role is that of a file which the program opens.
+func (r role) file() bool { return r == roleRead || r == roleEdit }
+
+// kind returns the use of a path that has the role.
+func (r role) kind() Kind {
+	return [...]Kind{
+		roleAny: Mentions, roleName: Names, roleRead: Reads, roleEdit: Edits, roleMkdir: Makes,
+		roleCopy: Copies, roleMove: Moves, roleLink: Links,
+	}[r]
+}
+
+func (p *parser) add(use Use) {
+	use.Dir = p.dir
+	p.Uses = append(p.Uses, use)
+}
+
+// use records what follows from an argument having a role.
+func (p *parser) use(r role, arg string) {
+	p.Opaque = p.Opaque || r != roleText && unknown.In(arg)
+	switch r {
+	case roleCode:
+		p.exact, p.launching = true, true
+	case roleAny, roleName, roleRead, roleEdit, roleMkdir:
+		p.path(r, arg)
+	case roleCopy, roleMove, roleLink:
+		p.transfer = r.kind()
+		if p.elsewhere(arg) {
+			arg = ""
+		}
+		p.sources = append(p.sources, arg)
+	case roleInto:
+		if !p.elsewhere(arg) {
+			p.target = arg
+		}
+	case roleAt:
+		p.attachment(arg)
+	case roleRevision:
+		if _, file, ok := strings.Cut(arg, ":"); ok && file != "" && file[0] != '/' && arg[0] != '(' && !strings.ContainsAny(file[:1], "(!^") {
+			p.path(roleRead, file)
+		} else {
+			p.path(roleAny, arg)
+		}
+	case roleDir:
+		p.path(roleName, arg)
+		if p.dir == "" || path.IsAbs(arg) || unknown.Leads(arg) {
+			p.dir = arg
+		} else {
+			p.dir += "/" + arg
+		}
+	case roleURL:
+		p.add(Use{Kind: Fetches, Text: arg})
+	case roleCommand, roleScript, roleLine:
+		p.start(r, []string{arg})
+	case roleShell:
+		p.exact, p.launching = true, true
+		p.add(Use{Kind: Interprets, Text: arg})
+	case roleDoor:
+		p.exact = true
+		p.add(Use{Kind: Interprets, Text: arg, Door: true})
+	case roleEnv:
+		p.add(Use{Kind: Sets, Text: arg})
+	case roleTaint:
+		p.taint(p.Words[len(p.Words)-1].Text)
+	case roleInclude, roleExclude, rolePrune, roleGlob, roleType:
+		p.filters = append(p.filters, nameFilter{r, arg})
+	case roleProgram:
+		p.scripts = append(p.scripts, arg)
+	case roleConfig:
+		p.gitSetting(arg)
+	}
+}
+
+// taint notes that the option just read changes what the program runs.
+func (p *parser) taint(name string) {
+	p.add(Use{Kind: Taints, Text: name})
+	p.drop(p.Words[len(p.Words)-1].Arg)
+}
+
+func (p *parser) path(r role, arg string) {
+	if arg == "" || arg == "-" || p.elsewhere(arg) {
+		return
+	}
+	use := Use{Kind: r.kind(), Text: arg}
+	if p.assigning && r.file() { // the traits are about operands, not the values of options
+		use.Tree = p.tree()
+		if p.Traits&inplace != 0 {
+			use.Kind = Edits
+		}
+	}
+	p.add(use)
+}
+
+// elsewhere reports whether arg is a path on another host, as in scp host:file.
+func (p *parser) elsewhere(arg string) bool {
+	host, _, ok := strings.Cut(arg, ":")
+	return ok && p.Traits&hosts != 0 && !strings.Contains(host, "/")
+}
+
+// attachment reads the file in @file, name@file, name=@file or name=<file.
+func (p *parser) attachment(arg string) {
+	name, value, ok := strings.Cut(arg, "=")
+	if ok && !strings.Contains(name, "@") {
+		if !strings.HasPrefix(value, "@") && !strings.HasPrefix(value, "<") {
+			return
+		}
+		arg = "@" + value[1:]
+	}
+	if before, file, ok := strings.Cut(arg, "@"); ok && (before == "" || subcommandLike(before)) {
+		file, _, _ = strings.Cut(file, ";")
+		p.path(roleRead, strings.Trim(file, `"`))
+	}
+}
+
+// start records the command, script file or shell line that args make up.
+func (p *parser) start(r role, args []string) {
+	p.launching = true
+	for _, arg := range args {
+		p.Opaque = p.Opaque || unknown.In(arg)
+	}
+	switch r {
+	case roleLine:
+		p.use(roleShell, strings.Join(args, " "))
+		return
+	case roleScript:
+		p.scriptFile(args)
+		return
+	}
+	if i := strings.LastIndexByte(args[0], '@'); i > 0 && p.Traits&packages != 0 {
+		args = append([]string{args[0][:i]}, args[1:]...)
+	}
+	p.add(Use{Kind: Runs, Args: args})
+}
+
+// scriptFile records a file that a shell or an interpreter runs, which is
+// another way to start that file.
+func (p *parser) scriptFile(args []string) {
+	file := args[0]
+	p.Traits &^= Transparent
+	switch {
+	case file == "-" || strings.HasPrefix(file, "/dev/") || strings.HasPrefix(file, "/proc/"):
+		p.inner, p.launching = nil, false
+		if p.Traits&Shell != 0 && file != "-" && file != "/dev/stdin" {
+			p.add(Use{Kind: Obscures, Text: "the shell runs the output of another command"})
+		}
+	case unknown.In(path.Base(file)):
+		if p.inner = nil; p.Traits&Shell != 0 && strings.HasPrefix(file, unknown.Words) {
+			p.add(Use{Kind: Obscures, Text: "what the shell runs is known only at run time"})
+		}
+	default:
+		p.path(roleAny, file)
+		if !strings.Contains(file, "/") {
+			file = "./" + file
+		}
+		p.add(Use{Kind: Runs, Args: append([]string{file}, args[1:]...)})
+		return
+	}
+	for _, arg := range args[1:] {
+		p.path(roleAny, arg)
+	}
+}

@@ -1,0 +1,222 @@
+package program
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/text"
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// special adds what an entry cannot say. It runs before the operands get their roles.
+func (p *parser) special() {
+	if p.Traits&Shell != 0 && p.has("-c") && len(p.operands) > 0 && p.roles[0].role == roleShell {
+		args := p.operandTexts()
+		p.use(roleShell, args[0])
+		p.Uses[len(p.Uses)-1].Args, p.operands = args[1:], nil
+	}
+	switch p.Names[0] {
+	case "git":
+		p.git()
+	case "env":
+		p.env()
+	case "xargs":
+		p.xargs()
+	case "parallel":
+		p.parallel()
+	case "fd":
+		p.fd()
+	case "rg":
+		p.ripgrep()
+	case "tar":
+		p.tar()
+	case "curl", "wget":
+		p.download()
+	case "chmod":
+		// In chmod -x file the mode looks like an option.
+		if slices.ContainsFunc(p.Words, func(w Word) bool { return w.Option && w.Names == nil && w.Text != "--" }) {
+			p.roles = []operand{{roleEdit, true}}
+		}
+	case "ln":
+		// A hard link is a second way to change the file.
+		if operands := p.operandTexts(); !p.has("-s") && len(operands) > 0 {
+			for _, source := range operands[:max(len(operands)-1, 1)] {
+				p.path(roleEdit, source)
+			}
+		}
+	}
+}
+
+// last returns the command that the program launches, or nil.
+func (p *parser) last() *Use {
+	if n := len(p.Uses); n > 0 && (p.Uses[n-1].Kind == Runs || p.Uses[n-1].Kind == Interprets) {
+		return &p.Uses[n-1]
+	}
+	return nil
+}
+
+// env reads -S, whose value is split into more arguments for env itself.
+func (p *parser) env() {
+	if split := p.given("-S"); split != nil {
+		line := "env " + split.Value
+		if command := p.last(); command != nil {
+			line += " " + quoteAll(command.Args)
+			p.Uses, p.inner = p.Uses[:len(p.Uses)-1], nil
+		}
+		p.use(roleShell, line)
+	}
+}
+
+func quoteAll(args []string) string {
+	quoted := make([]string, len(args))
+	for i, arg := range args {
+		quoted[i] = text.Quote(arg)
+	}
+	return strings.Join(quoted, " ")
+}
+
+func (p *parser) xargs() {
+	placeholder := ""
+	if replace := cmp.Or(p.given("-I"), p.given("-i"), p.given("-J")); replace != nil {
+		placeholder = cmp.Or(replace.Value, "{}")
+	}
+	// Only words that are parted by blanks are followed.
+	opaque := p.has("-a") || p.has("-d")
+	for i := range p.Uses {
+		if use := &p.Uses[i]; use.Kind == Runs {
+			use.Feeds, use.Text, use.Exact = true, placeholder, !opaque
+		}
+	}
+}
+
+// parallel runs its command through a shell, on each argument after :::.
+func (p *parser) parallel() {
+	command := p.last()
+	if command == nil {
+		p.add(Use{Kind: Obeys})
+		return
+	}
+	line, list, listed := strings.Cut(" "+command.Text, " ::: ")
+	values := []string{unknown.Text}
+	if listed && !strings.Contains(list, ":::") {
+		values = strings.Fields(list)
+	}
+	line, _, _ = strings.Cut(line, " :::")
+	p.Uses = p.Uses[:len(p.Uses)-1]
+	for _, value := range values {
+		if strings.TrimSpace(line) == "" {
+			p.use(roleShell, list)
+			return
+		}
+		script := strings.NewReplacer("{}", `"$1"`, "{.}", `"$2"`, "{/}", `"$2"`, "{//}", `"$2"`, "{/.}", `"$2"`).Replace(line)
+		if script == line {
+			script += ` "$1"`
+		}
+		p.add(Use{Kind: Interprets, Text: script, Args: []string{"parallel", value, unknown.Text}})
+	}
+}
+
+// fd runs the command after -x or -X on what it finds. Its pattern is a
+// regular expression, of which only plain text is followed.
+func (p *parser) fd() {
+	operands := append(p.operandTexts(), "")
+	pattern, folders := operands[0], operands[1:max(len(operands)-1, 1)]
+	if len(folders) == 0 {
+		folders = []string{"."}
+	}
+	for _, w := range p.Words {
+		if w.Is("-e") && w.Option {
+			p.filters = append(p.filters, nameFilter{roleInclude, "*." + strings.TrimPrefix(w.Value, ".")})
+		}
+	}
+	plain := strings.NewReplacer(`\.`, ".", "^", "", "$", "").Replace(pattern)
+	sure := !strings.ContainsAny(plain, `*+?[(|\{`) && !unknown.In(plain) && !p.has("-p")
+	tree := p.tree()
+	filtered := tree.Pick
+	tree.Pick = func(name string, isDir bool, ignored func() bool) Choice {
+		choice := filtered(name, isDir, ignored)
+		named := !sure || strings.Contains(strings.ToLower(path.Base(name)), strings.ToLower(plain))
+		choice.Picked, choice.Unsure = choice.Picked && named && name != "" && (!isDir || !p.has("-e")), !sure || p.has("-t")
+		return choice
+	}
+	var command []string
+	if run := p.last(); run != nil {
+		command, p.Uses, p.inner = slices.Clone(run.Args), p.Uses[:len(p.Uses)-1], nil
+		if end := slices.Index(command, ";"); end >= 0 {
+			if end < len(command)-1 {
+				p.add(Use{Kind: Obscures, Text: "fd has more arguments after the command that it runs"})
+			}
+			command = command[:end]
+		}
+		if !slices.ContainsFunc(command, func(arg string) bool { return strings.Contains(arg, "{") }) {
+			command = append(command, "{}")
+		}
+	}
+	for _, folder := range folders {
+		if command == nil {
+			p.add(Use{Kind: Lists, Text: folder, Tree: tree})
+		}
+		p.runOnFound(folder, command, tree)
+	}
+}
+
+// ripgrep counts -u: the first takes in ignored files, the second hidden ones.
+func (p *parser) ripgrep() {
+	if last := p.given("-u"); last != nil && last != &p.Words[slices.IndexFunc(p.Words, func(w Word) bool { return w.Option && w.Is("-u") })] {
+		p.Traits &^= hidden
+	}
+}
+
+// unbundle reads tar's first argument, whose letters are options without a dash.
+func (p *parser) unbundle() {
+	if len(p.Args) < 2 || strings.HasPrefix(p.Args[1], "-") || unknown.In(p.Args[1]) {
+		return
+	}
+	p.next++
+	for _, c := range p.Args[1] {
+		name := "-" + string(c)
+		p.take(p.lookup(name), name, "", false)
+		p.Words[len(p.Words)-1].Arg = 1
+	}
+}
+
+// tar writes or reads its archive, depending on the mode.
+func (p *parser) tar() {
+	writes := p.has("-c") || p.has("-r") || p.has("-u") || p.has("-A") || p.has("--delete")
+	if file := p.given("-f"); file != nil && file.Value != "-" {
+		use := Use{Kind: Reads, Text: file.Value} // -C does not apply to it
+		if writes {
+			use.Kind = Edits
+		}
+		p.Uses = append(p.Uses, use)
+	}
+	if p.has("-x") && !p.has("-O") {
+		p.roles = []operand{{roleEdit, true}}
+		p.Traits = p.Traits&^deep | cwd
+	}
+}
+
+// download adds the files that curl -O and wget name after their URLs.
+func (p *parser) download() {
+	saves, folder := p.has("-O"), p.given("--output-dir")
+	if p.Names[0] == "wget" {
+		saves, folder = !p.has("-O") && !p.has("--spider"), p.given("-P")
+	}
+	if !saves {
+		return
+	}
+	for _, url := range p.operandTexts() {
+		url, _, _ = strings.Cut(url, "?")
+		_, name, _ := strings.Cut(strings.Replace(url, "://", "", 1), "/")
+		name = cmp.Or(name[strings.LastIndexByte(name, '/')+1:], "index.html")
+		if unknown.Leads(url) {
+			name = unknown.Text
+		}
+		if folder != nil {
+			name = folder.Value + "/" + name
+		}
+		p.add(Use{Kind: Edits, Text: name})
+	}
+}

@@ -1,0 +1,143 @@
+package program
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/glob"
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// A Tree is the part of a folder that a program works on.
+type Tree struct {
+	// Pick says what becomes of a file or folder, given its path below the
+	// start and a way to ask whether ignore files name it.
+	Pick func(name string, isDir bool, ignored func() bool) Choice
+
+	Follows bool   // the program follows symlinks
+	Whole   bool   // with a folder that is picked goes all that is in it
+	Hint    string // how to leave out a file, whose name takes the place of %s
+}
+
+// A Choice is what a program does with one file or folder.
+type Choice struct {
+	Picked bool
+	Unsure bool // it is picked only if a test holds that planke does not make
+	Enters bool
+}
+
+// A nameFilter is one option that narrows a search.
+type nameFilter struct {
+	role    role
+	pattern string
+}
+
+// tree returns what the program takes of a folder, or nil if it does not descend.
+func (p *parser) tree() *Tree {
+	if p.Traits&deep == 0 {
+		return nil
+	}
+	traits, filters := p.Traits, p.filters
+	tree := &Tree{Follows: traits&follows != 0}
+	tree.Pick = func(name string, isDir bool, ignored func() bool) Choice {
+		keep := name == "" || passes(filters, name, isDir, func() bool {
+			return traits&hidden != 0 && path.Base(name)[0] == '.' || traits&ignores != 0 && ignored()
+		})
+		return Choice{Picked: keep, Enters: keep}
+	}
+	for _, o := range p.entry.options {
+		switch name := o.names[len(o.names)-1]; {
+		case tree.Hint != "":
+		case slices.Contains(o.values, roleExclude):
+			tree.Hint = name + " '%s'"
+		case slices.Contains(o.values, roleGlob):
+			tree.Hint = name + " '!%s'"
+		}
+	}
+	return tree
+}
+
+// passes applies the filters, of which the last that matches wins. As in
+// ripgrep, a glob that names a file brings it back even if it is skipped.
+func passes(filters []nameFilter, name string, isDir bool, skipped func() bool) bool {
+	narrowed, typed, ofType := false, false, false
+	for i, f := range slices.Backward(filters) {
+		pattern, negated := strings.CutPrefix(f.pattern, "!")
+		switch {
+		case unknown.In(pattern) || strings.Count(pattern, "{") > maxAlternatives:
+			if f.role == roleInclude || f.role == roleGlob && !negated {
+				return true
+			}
+		case f.role == roleGlob:
+			if slices.ContainsFunc(alternatives(pattern), func(p string) bool { return glob.Ignore(p, name, isDir) }) {
+				return !negated
+			}
+			narrowed = narrowed || !negated
+		case f.role == roleType:
+			typed, ofType = true, ofType || hasType(name, pattern)
+		case f.role == roleInclude && !isDir:
+			if glob.Path(f.pattern, path.Base(name)) {
+				return !skipped()
+			}
+			narrowed = narrowed || i == slices.IndexFunc(filters, func(f nameFilter) bool { return f.role != rolePrune })
+		case f.role == roleExclude || f.role == rolePrune && isDir:
+			if glob.Ignore(strings.TrimPrefix(f.pattern, "./"), name, isDir) || glob.Text(f.pattern, "./"+name) {
+				return false
+			}
+		}
+	}
+	return (isDir || !narrowed && typed == ofType) && !skipped()
+}
+
+// maxAlternatives is how many braces a glob may have and still narrow a search.
+const maxAlternatives = 3
+
+// alternatives expands the braces of a glob such as *.{js,ts}.
+func alternatives(pattern string) []string {
+	before, rest, _ := strings.Cut(pattern, "{")
+	inside, after, ok := strings.Cut(rest, "}")
+	if !ok {
+		return []string{pattern}
+	}
+	var all []string
+	for choice := range strings.SplitSeq(inside, ",") {
+		all = append(all, alternatives(before+choice+after)...)
+	}
+	return all
+}
+
+// hasType reports whether a file could be of one of ripgrep's types.
+func hasType(name, fileType string) bool {
+	endings := fileType
+	switch fileType {
+	case "go", "java", "lua", "sql", "swift", "vue", "svelte", "scala", "dart", "zig":
+	case "py", "python":
+		endings = "py pyi"
+	case "js":
+		endings = "js jsx cjs mjs vue"
+	case "ts", "typescript":
+		endings = "ts tsx cts mts"
+	case "rust":
+		endings = "rs"
+	case "c", "cpp":
+		endings = "c h C H cc hh cpp hpp cxx hxx inl in cats"
+	case "md", "markdown":
+		endings = "md markdown mdown mdwn mkd mkdn mdx"
+	case "php":
+		endings = "php php3 php4 php5 php7 php8 pht phtml"
+	case "ruby":
+		endings = "rb rbw rake ru gemspec"
+	case "yaml":
+		endings = "yaml yml"
+	case "json", "toml":
+		endings += " lock sarif"
+	case "css":
+		endings = "css scss"
+	case "html":
+		endings = "htm html ejs"
+	default:
+		return true
+	}
+	return slices.Contains(strings.Fields(endings), strings.TrimPrefix(path.Ext(name), "."))
+}

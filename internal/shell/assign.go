@@ -1,0 +1,126 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/leitplanke/planke/internal/program"
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// assign sets a variable. A value that is a command, such as that of
+// GIT_PAGER, is followed here, for whichever program will start it.
+func (a *analyzer) assign(name string, v value, computed bool, st state, sc scope) state {
+	a.spend(8 * len(st))
+	reach := program.Variable(name, v.first())
+	if reach == program.Command && !unknown.In(v.first()) {
+		sc.covered, sc.input = true, input{}
+		a.nested(strings.TrimLeft(v.first(), "|"), st, sc)
+	}
+	if name == "PS4" && strings.ContainsAny(v.first(), "$`") || name == "BASH_ALIASES" || name == "BASH_CMDS" {
+		a.unknown(sc, evaluatedLater)
+	}
+	if st.find(integerName+name) >= 0 || name == "RANDOM" || name == "OPTIND" || name == "SECONDS" {
+		a.computed = computed
+		a.evaluates(strings.Join(v, " "), st, sc)
+		v = value{unknown.Number}
+	}
+	return st.with(variable{name: name, values: []value{v}, computed: computed, reach: reach})
+}
+
+// assignment follows NAME=value in any of its forms.
+func (a *analyzer) assignment(as *syntax.Assign, st state, sc scope) state {
+	name := as.Name.Value
+	a.computed = false
+	var v value
+	if as.Array == nil {
+		v = value{a.text(as.Value, &st, sc)}
+	} else {
+		for _, elem := range as.Array.Elems {
+			if elem.Index != nil {
+				a.arithmetic(elem.Index, &st, sc)
+				v = append(v, unknown.Words)
+			}
+			if elem.Value != nil {
+				v = append(v, a.fields([]*syntax.Word{elem.Value}, &st, sc)...)
+			}
+		}
+	}
+	var old value
+	if as.Append || as.Index != nil || as.Array == nil && st.find(name) >= 0 {
+		computed := a.computed
+		old = a.value(st, name)
+		a.computed = a.computed && as.Append || computed
+	}
+	switch {
+	case as.Index != nil:
+		a.arithmetic(as.Index, &st, sc)
+		v = slices.Concat(value{unknown.Words}, old, v)
+	case as.Append && as.Array != nil:
+		v = slices.Concat(old, v)
+	case as.Append:
+		v[0] = old.first() + v[0]
+		a.spend(len(v[0]))
+		fallthrough
+	case len(old) > 1:
+		v = append(v, old[min(1, len(old)):]...)
+	}
+	a.spend(64 * len(v))
+	return a.assign(name, v, a.computed, st, sc)
+}
+
+// declare follows export, declare, local and readonly.
+func (a *analyzer) declare(s *syntax.Stmt, decl *syntax.DeclClause, st state, sc scope) state {
+	args, options := []string{decl.Variant.Value}, ""
+	for _, as := range decl.Args {
+		if as.Name == nil {
+			a.computed = false
+			for _, word := range a.fields([]*syntax.Word{as.Value}, &st, sc) {
+				args = append(args, word)
+				if strings.HasPrefix(word, "-") && decl.Variant.Value != "export" {
+					options += word
+				}
+				st = a.declareWord(word, st, sc)
+			}
+			continue
+		}
+		name := as.Name.Value
+		if args = append(args, name); strings.Contains(options, "i") {
+			st = st.set(integerName+name, "")
+		}
+		if !as.Naked {
+			st = a.assignment(as, st, sc)
+		} else if as.Index != nil {
+			a.arithmetic(as.Index, &st, sc)
+		}
+		if decl.Variant.Value == "export" && args[1] != "-n" {
+			st = st.export(name)
+		}
+		if strings.ContainsAny(options, "nluc") || strings.Contains(options, "a") && as.Value != nil {
+			a.unknown(sc, "a variable is declared to stand for other text")
+		}
+	}
+	a.add(Effect{Kind: Run, Command: &Command{Invocation: program.Parse(args), Program: args[0], Written: a.written(s, sc), Needless: true}})
+	return st
+}
+
+// declareWord follows an argument such as "A=1", which is an assignment only once expanded.
+func (a *analyzer) declareWord(word string, st state, sc scope) state {
+	name, text, assigns := strings.Cut(word, "=")
+	switch {
+	case unknown.In(name):
+		// It could set anything, PATH too.
+		return st.with(variable{name: anyVariable, values: []value{{""}}, reach: program.OtherCode})
+	case assigns && syntax.ValidName(name):
+		return a.assign(name, value{text}, a.computed, st, sc)
+	case assigns && syntax.ValidName(strings.TrimSuffix(name, "+")):
+		return a.assign(strings.TrimSuffix(name, "+"), value{unknown.Text}, true, st, sc)
+	}
+	a.names(word, st, sc)
+	return st
+}
+
+// anyVariable is the taint of a variable whose name is known only at run time.
+const anyVariable = "ENV"

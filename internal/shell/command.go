@@ -1,0 +1,161 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/leitplanke/planke/internal/program"
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// call follows a simple command.
+func (a *analyzer) call(s *syntax.Stmt, call *syntax.CallExpr, st state, sc scope) result {
+	a.computed, a.expands = false, false
+	args := a.fields(call.Args, &st, sc)
+	computed, first := a.computed, len(a.effects)
+	inner := a.redirect(s.Redirs, &st, sc)
+	c := &Command{Written: a.written(s, sc), Expands: a.expands}
+	c.Assigns = len(call.Assigns) > 0 || len(call.Args) > 0 && len(s.Redirs) > 0 && call.Pos().After(s.Redirs[0].Pos())
+	inside := st
+	for _, assign := range call.Assigns {
+		if inside = a.assignment(assign, inside, sc); len(args) > 0 {
+			inside = inside.export(assign.Name.Value)
+		}
+	}
+	if len(args) == 0 {
+		if s.Cmd == nil && strings.Contains(inner.outputs[len(sc.outputs):], ">") {
+			// As in OpenCode, a redirection alone is a command.
+			c.Invocation, c.Covered, c.Launcher = program.Parse([]string{c.Written}), sc.covered, sc.launcher
+			c.Program = c.Written
+			a.add(Effect{Kind: Run, Command: c})
+		}
+		return leaves(inside)
+	}
+	a.computed = computed
+	own := len(a.effects)
+	r := a.shellCommand(args, c, inside, inner)
+	if own > first && own < len(a.effects) { // show the command before its redirections
+		run := a.effects[own]
+		copy(a.effects[first+1:], a.effects[first:own])
+		a.effects[first] = run
+	}
+	for _, assign := range call.Assigns {
+		r.ok, r.failed = r.ok.restore(assign.Name.Value, st), r.failed.restore(assign.Name.Value, st)
+	}
+	r.prints = r.prints && !slices.ContainsFunc(s.Redirs, movesOutput)
+	if args[0] == "exec" && len(args) == 1 && inner.input != sc.input {
+		r = leaves(r.ok.set(newInput, ""))
+	}
+	return r
+}
+
+func movesOutput(r *syntax.Redirect) bool {
+	return r.Op.String()[0] != '<' && (descriptor(r) != "2" || r.Op == syntax.DplOut)
+}
+
+func (a *analyzer) written(s *syntax.Stmt, sc scope) string {
+	start := s.Pos()
+	if s.Negated && s.Cmd != nil {
+		start = s.Cmd.Pos()
+	}
+	return restoreMarks(sc.text(start, writtenEnd(s)))
+}
+
+// shellCommand follows a command that the shell itself looks up: as an alias,
+// a function, a builtin or a program.
+func (a *analyzer) shellCommand(args []string, c *Command, st state, sc scope) result {
+	if len(st) == 0 {
+		return a.command(args, c, st, sc)
+	}
+	if i := st.find(aliasName + args[0]); i >= 0 {
+		for _, alias := range st[i].values {
+			if alias != nil {
+				a.nested(alias[0]+` "$@"`, st.set(aliasName+args[0]).set(positional, args[1:]...), sc)
+			}
+		}
+	}
+	after, surely := a.callFunction(args, st, sc)
+	if !surely {
+		return a.command(args, c, after, sc)
+	}
+	c.Invocation, c.Program, c.Needless = program.Parse(args), args[0], true
+	a.add(Effect{Kind: Run, Command: c})
+	return leaves(after)
+}
+
+// command follows a builtin or a program. The caller has filled in what only the source tells of c.
+func (a *analyzer) command(args []string, c *Command, st state, sc scope) result {
+	if sc.launchers++; sc.launchers > MaxLaunchers {
+		a.giveUp("commands start each other deeper than the limit of %d", MaxLaunchers)
+	}
+	if st.find(newInput) >= 0 && sc.input == (input{}) {
+		sc.input.piped = true
+	}
+	if unknown.In(path.Base(args[0])) || strings.Contains(args[0], unknown.Words) {
+		a.unknown(sc, "the command's name is known only at run time")
+		if unknown.In(path.Base(args[0])) {
+			return a.afterUnknown(args[1:], st, sc)
+		}
+	}
+	a.spend(64 * len(args))
+	c.Invocation, c.Dir = program.Parse(args), a.dir(st)
+	c.Outputs, c.Covered, c.Launcher = sc.outputs, sc.covered, sc.launcher
+	if c.Program = args[0]; !sc.remote {
+		c.Program = a.onPath(args[0], c.Dir)
+	}
+	if !sc.input.piped {
+		c.Input = sc.input.text
+	}
+	c.Taints = taints(c, st, sc)
+	genuine := !strings.Contains(c.Program, "/")
+	c.Needless = genuine && c.Traits&(program.Free|program.Transparent) != 0
+	if !runnersOwn(c, sc) {
+		a.add(Effect{Kind: Run, Command: c})
+	}
+	if genuine {
+		if r, ok := a.builtin(args, st, sc); ok {
+			return r
+		}
+	}
+	r := a.uses(c, st, sc)
+	if genuine && !r.prints && len(c.Taints) == 0 {
+		r.output, r.prints = a.output(c, st, sc)
+	}
+	return r
+}
+
+// afterUnknown follows the arguments of a command whose name is unknown. That
+// may be nothing at all, or a launcher, as in $SUDO rm x.
+func (a *analyzer) afterUnknown(args []string, st state, sc scope) result {
+	for _, arg := range args {
+		if !sc.remote && !unknown.In(arg) {
+			a.file(Effect{Kind: Mention}, a.dir(st), arg)
+		}
+	}
+	if len(args) > 0 && !unknown.In(args[0]) {
+		sc.covered = true
+		a.command(args, &Command{}, st, sc)
+	}
+	return leaves(st)
+}
+
+// runnersOwn reports whether c is the interpreter that a project's runner starts.
+func runnersOwn(c *Command, sc scope) bool { return sc.runner && c.Traits&program.Interpreter != 0 }
+
+func taints(c *Command, st state, sc scope) []string {
+	names := slices.Clip(sc.taints)
+	for _, v := range st {
+		if v.reach > program.ProjectCode || v.reach == program.ProjectCode && c.Traits&program.Loads == 0 {
+			names = append(names, v.name)
+		}
+	}
+	for _, use := range c.Uses {
+		if use.Kind == program.Taints {
+			names = append(names, use.Text)
+		}
+	}
+	return names
+}

@@ -1,0 +1,140 @@
+package shell
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/program"
+	"github.com/leitplanke/planke/internal/subject"
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// absolute returns a path as seen from dir.
+func absolute(dir, name string) string {
+	if unknown.Leads(name) {
+		return name
+	}
+	return subject.Join(dir, name)
+}
+
+// file adds an effect on the file that a word names.
+func (a *analyzer) file(e Effect, dir, word string) {
+	if word == "" {
+		return
+	}
+	if found := a.found[strings.ReplaceAll(word, unknown.Words, unknown.Text)]; found != nil {
+		if e.Kind != Read && e.Kind != Edit {
+			return
+		}
+		tree := *found
+		tree.Whole = e.Tree != nil
+		e.Tree, word = &tree, cmp.Or(word[:len(word)-len(program.Found(""))], "/")
+	}
+	e.Text = absolute(dir, word)
+	a.add(e)
+	// A symlink that the script has made is not on the disk yet.
+	for _, link := range a.links {
+		a.spend(0)
+		if rest, ok := strings.CutPrefix(path.Clean(e.Text)+"/", link[0]+"/"); ok {
+			behind := e
+			behind.Text = link[1] + "/" + rest
+			a.add(behind)
+		}
+	}
+}
+
+// stands notes the tree that the files which a program prints come from, and
+// returns the word that stands for each.
+func (a *analyzer) stands(folder string, tree *program.Tree) string {
+	if a.found == nil {
+		a.found = map[string]*program.Tree{}
+	}
+	a.found[program.Found(folder)] = tree
+	return program.Found(folder)
+}
+
+func (a *analyzer) isFolder(abs string) bool {
+	info, err := os.Stat(abs)
+	return err == nil && info.IsDir() || a.folders[path.Clean(abs)]
+}
+
+// makes adds the effect of mkdir, which leaves a folder that exists alone.
+func (a *analyzer) makes(dir, word string) {
+	abs, kind := absolute(dir, word), Edit
+	if a.isFolder(abs) {
+		kind = Name
+	}
+	a.file(Effect{Kind: kind}, dir, word+"/")
+	if a.folders == nil {
+		a.folders = map[string]bool{}
+	}
+	for abs = path.Clean(abs); len(abs) > 1 && len(abs) < maxPath; abs = path.Dir(abs) {
+		a.folders[abs] = true
+	}
+}
+
+// maxPath is the length past which the kernel takes no path.
+const maxPath = 4096
+
+// transfer adds the effects of copying, moving or linking.
+func (a *analyzer) transfer(use *program.Use, dir string) {
+	into := !use.Exact && use.Text != "" &&
+		(len(use.Args) > 1 || strings.HasSuffix(use.Text, "/") || a.isFolder(absolute(dir, use.Text)))
+	for _, source := range use.Args {
+		target := use.Text
+		if into && !strings.HasSuffix(source, "/") || into && use.Kind != program.Copies {
+			target += "/" + path.Base(source)
+		} else if into && source != "" {
+			// cp takes src/ as the folder, and rsync as what is in it.
+			a.arrives(use, dir, source, target+"/"+path.Base(source))
+		}
+		switch use.Kind {
+		case program.Moves:
+			a.file(Effect{Kind: Edit, Tree: use.Tree}, dir, source)
+		case program.Links:
+			if a.file(Effect{Kind: Mention}, dir, source); target != "" {
+				link := path.Clean(absolute(dir, target))
+				a.file(Effect{Kind: Read}, path.Dir(link), source)
+				a.links = append(a.links, [2]string{link, absolute(path.Dir(link), source)})
+				a.add(Effect{Kind: Edit, Text: link})
+			}
+			continue
+		default:
+			a.file(Effect{Kind: Read, Tree: use.Tree}, dir, source)
+		}
+		a.arrives(use, dir, source, target)
+	}
+}
+
+// arrives adds the effect of a file or folder arriving at target.
+func (a *analyzer) arrives(use *program.Use, dir, source, target string) {
+	e := Effect{Kind: Edit}
+	if use.Tree != nil && source != "" && !unknown.In(source) {
+		e.Tree, e.From = use.Tree, absolute(dir, source)
+	}
+	a.file(e, dir, target)
+}
+
+// onPath returns the name of a program that is given by its path, if PATH
+// gives the same file, and else the path.
+func (a *analyzer) onPath(word, dir string) string {
+	if !strings.Contains(word, "/") {
+		return word
+	}
+	info, err := os.Stat(absolute(dir, word))
+	if err != nil {
+		return word
+	}
+	name := path.Base(word)
+	for folder := range strings.SplitSeq(a.Getenv("PATH"), ":") {
+		if other, err := os.Stat(folder + "/" + name); err == nil && path.IsAbs(folder) && !other.IsDir() && other.Mode()&0o111 != 0 {
+			if os.SameFile(info, other) {
+				return name
+			}
+			break
+		}
+	}
+	return word
+}

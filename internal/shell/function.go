@@ -1,0 +1,99 @@
+package shell
+
+import (
+	"slices"
+	"strconv"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// A function is a definition. A state names it by its index in the analyzer.
+type function struct {
+	decl    *syntax.FuncDecl
+	state   state // and scope, where it was defined
+	scope   scope
+	called  bool
+	running int
+}
+
+func (a *analyzer) define(decl *syntax.FuncDecl, st state, sc scope) state {
+	if decl.Name == nil {
+		a.unreadable("a function has no name")
+		return st
+	}
+	i := slices.IndexFunc(a.functions, func(f *function) bool { return f.decl == decl })
+	if a.spend(len(a.functions)); i < 0 {
+		i = len(a.functions)
+		a.functions = append(a.functions, &function{decl: decl, state: st, scope: sc.subshell()})
+	}
+	return st.set(functionName+decl.Name.Value, strconv.Itoa(i))
+}
+
+// callFunction follows each function that args[0] may name. It reports whether
+// it surely names one, and so no program.
+func (a *analyzer) callFunction(args []string, st state, sc scope) (after state, surely bool) {
+	i := st.find(functionName + args[0])
+	if i < 0 {
+		return st, false
+	}
+	after, surely = st.set(ended), true
+	for _, definition := range st[i].values {
+		index, err := strconv.Atoi(definition.first())
+		if err != nil {
+			after, surely = a.merge(after, st), false
+			continue
+		}
+		after = a.merge(after, a.enter(a.functions[index], args[1:], st, sc))
+	}
+	return after, surely
+}
+
+// enter follows a function's body. A call from within itself is followed once,
+// with unknown arguments.
+func (a *analyzer) enter(f *function, args []string, st state, sc scope) state {
+	if f.running > 1 {
+		return st
+	}
+	if f.running == 1 {
+		args = []string{unknown.Words}
+	}
+	f.called = true
+	f.running++
+	sc.source, sc.outermost = f.scope.source, f.scope.outermost
+	inside := st.with(variable{name: positional, values: []value{args}, computed: a.computed})
+	after := a.round(inside, sc.subshell(), func(st state, sc scope) state { return a.after(a.stmt(f.decl.Body, st, sc)) })
+	f.running--
+	// What local has set is lost, and planke does not tell it from the rest: both may hold.
+	for _, name := range a.locals(f) {
+		after = a.merge(after, after.restore(name, st))
+	}
+	return after.restore(positional, st)
+}
+
+// locals returns the names that a function declares.
+func (a *analyzer) locals(f *function) (names []string) {
+	syntax.Walk(f.decl.Body, func(node syntax.Node) bool {
+		a.spend(0)
+		if decl, ok := node.(*syntax.DeclClause); ok && decl.Variant.Value != "export" {
+			for _, assign := range decl.Args {
+				if assign.Name != nil {
+					names = append(names, assign.Name.Value)
+				}
+			}
+		}
+		return true
+	})
+	return names
+}
+
+// uncalled follows the functions that the script does not call. The shell may
+// outlive it, or call one by itself.
+func (a *analyzer) uncalled() {
+	for i := 0; i < len(a.functions); i++ {
+		if f := a.functions[i]; !f.called {
+			a.enter(f, []string{unknown.Words}, f.state.set(functionName+f.decl.Name.Value, strconv.Itoa(i)), f.scope)
+		}
+	}
+}

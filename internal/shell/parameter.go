@@ -1,0 +1,189 @@
+package shell
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/leitplanke/planke/internal/glob"
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// maxTrimmed is the longest value whose prefix or suffix is matched against a pattern.
+const maxTrimmed = 1024
+
+func defaults(op syntax.ParExpOperator) bool {
+	return op == syntax.DefaultUnset || op == syntax.DefaultUnsetOrNull || op == syntax.AssignUnset || op == syntax.AssignUnsetOrNull ||
+		op == syntax.AlternateUnset || op == syntax.AlternateUnsetOrNull
+}
+
+// parameter expands $X and ${X…} into pieces of the kind.
+func (a *analyzer) parameter(p *syntax.ParamExp, kind pieceKind, st *state, sc scope) []piece {
+	if p.Param == nil {
+		a.unreadable("planke does not know this kind of expansion")
+		return nil
+	}
+	elements, all := a.elements(p, st, sc)
+	a.expands = a.expands || p.Param.Value != "HOME" && p.Param.Value != "PWD" && slices.ContainsFunc(elements, func(s string) bool { return len(s) > 1 || !unknown.In(s) })
+	if p.Slice != nil {
+		a.arithmetic(p.Slice.Offset, st, sc)
+		a.arithmetic(p.Slice.Length, st, sc)
+		elements, a.computed = value{unknown.Text}, true
+		if all {
+			elements[0] = unknown.Words
+		}
+	}
+	switch {
+	case p.Length:
+		elements = value{unknown.Number}
+	case p.Excl && (p.Names != 0 || all): // names or keys
+		elements = value{unknown.Words}
+	case p.Excl:
+		name := elements.first()
+		if elements = (value{unknown.Text}); syntax.ValidName(name) {
+			elements = a.value(*st, name)
+		} else {
+			a.evaluates(name, *st, sc)
+			a.computed = true
+		}
+	}
+	if p.Repl != nil {
+		old, with := a.pattern(p.Repl.Orig, st, sc), a.text(p.Repl.With, st, sc)
+		elements = a.change(elements, func(s string) string { return a.replace(s, old, with, p.Repl.All) })
+	}
+	if p.Exp != nil && defaults(p.Exp.Op) {
+		return a.defaulted(p, elements, all, kind, st, sc)
+	}
+	if p.Exp != nil {
+		operand := a.pattern(p.Exp.Word, st, sc)
+		if p.Exp.Op == syntax.OtherParamOps && operand == "P" {
+			a.unknown(sc, "${…@P} runs the commands in a variable's text")
+		}
+		elements = a.change(elements, func(s string) string { return operate(p.Exp.Op, s, operand) })
+	}
+	return toPieces(elements, all, kind)
+}
+
+// elements returns the value that an expansion starts from, and whether each
+// element is a word of its own.
+func (a *analyzer) elements(p *syntax.ParamExp, st *state, sc scope) (elements value, all bool) {
+	name, index := p.Param.Value, "0"
+	if n, err := strconv.Atoi(name); err == nil && n > 0 {
+		name, index = positional, strconv.Itoa(n-1)
+	} else if name == "@" || name == "*" {
+		name, index = positional, name
+	}
+	if p.Index != nil {
+		index = unknown.Number
+		if word, ok := p.Index.(*syntax.Word); ok && strings.Trim(word.Lit(), "0123456789@*") == "" && word.Lit() != "" {
+			index = word.Lit()
+		} else {
+			a.arithmetic(p.Index, st, sc)
+		}
+	}
+	elements = a.value(*st, name)
+	vague := slices.IndexFunc(elements, func(s string) bool { return strings.Contains(s, unknown.Words) })
+	switch i, err := strconv.Atoi(index); {
+	case index == "@" && len(elements) == 1 && elements[0] == unknown.Text:
+		return value{unknown.Words}, true
+	case index == "@":
+		return elements, true
+	case index == "*" && st.find("IFS") < 0:
+		return value{strings.ReplaceAll(strings.Join(elements, " "), unknown.Words, unknown.Text)}, false
+	case err != nil || vague >= 0 && vague <= i || name == "0" && elements == nil || i > 0 && st.find(name) < 0:
+		a.computed = a.computed || st.find(name) >= 0
+		if !slices.ContainsFunc(elements, func(s string) bool { return !numeric(s) }) && elements != nil {
+			return value{unknown.Number}, false
+		}
+		return value{unknown.Text}, false
+	case i < len(elements):
+		return elements[i : i+1], false
+	}
+	return nil, false
+}
+
+func toPieces(elements value, all bool, kind pieceKind) []piece {
+	if len(elements) == 0 && !all {
+		return []piece{{kind: kind}}
+	}
+	pieces := make([]piece, len(elements))
+	for i, element := range elements {
+		pieces[i] = piece{text: element, kind: kind, parts: i > 0}
+	}
+	return pieces
+}
+
+// defaulted expands ${X:-word}, ${X:=word} and ${X:+word}.
+func (a *analyzer) defaulted(p *syntax.ParamExp, elements value, all bool, kind pieceKind, st *state, sc scope) []piece {
+	var word []piece
+	if p.Exp.Word != nil {
+		word = a.pieces(p.Exp.Word.Parts, kind, st, sc)
+	}
+	op := p.Exp.Op
+	missing := len(elements) == 0 || elements[0] == "" && strings.HasPrefix(op.String(), ":")
+	switch alternate := op == syntax.AlternateUnset || op == syntax.AlternateUnsetOrNull; {
+	case alternate && len(elements) > 0 && unknown.Leads(elements[0]) && st.find(p.Param.Value) < 0:
+		return toPieces(value{unknown.Text}, false, kind)
+	case alternate && missing:
+		return toPieces(nil, false, kind)
+	case !alternate && !missing:
+		return toPieces(elements, all, kind)
+	case op == syntax.AssignUnset || op == syntax.AssignUnsetOrNull:
+		*st = a.assign(p.Param.Value, value{a.join(word, func(p piece) string { return p.text })}, a.computed, *st, sc)
+	}
+	return append(word, piece{kind: kind})
+}
+
+func (a *analyzer) change(elements value, f func(string) string) value {
+	changed := make(value, len(elements))
+	for i, element := range elements {
+		a.spend(64 * min(len(element), maxTrimmed))
+		changed[i] = f(element)
+		a.computed = a.computed || unknown.In(changed[i]) && !unknown.In(element)
+	}
+	return changed
+}
+
+func (a *analyzer) replace(s, pattern, with string, all bool) string {
+	if unknown.In(s+pattern) || glob.Has(pattern) || strings.IndexAny(pattern+"#", "#%") == 0 || strings.Contains(with, "&") {
+		return unknown.Text
+	}
+	n := 1
+	if all {
+		n = strings.Count(s, glob.Unquote(pattern))
+	}
+	a.spend(n * len(with))
+	return strings.Replace(s, glob.Unquote(pattern), with, n)
+}
+
+// operate applies one of #, ##, %, %%, ^^, ,, and :? to a value.
+func operate(op syntax.ParExpOperator, s, pattern string) string {
+	switch {
+	case op == syntax.ErrorUnset || op == syntax.ErrorUnsetOrNull:
+		return s
+	case unknown.In(s+pattern) || len(s) > maxTrimmed:
+		return unknown.Text
+	case op == syntax.UpperAll && pattern == "":
+		return strings.ToUpper(s)
+	case op == syntax.LowerAll && pattern == "":
+		return strings.ToLower(s)
+	}
+	prefix := op == syntax.RemSmallPrefix || op == syntax.RemLargePrefix
+	if !prefix && op != syntax.RemSmallSuffix && op != syntax.RemLargeSuffix {
+		return unknown.Text
+	}
+	for n := range len(s) + 1 {
+		if op == syntax.RemLargePrefix || op == syntax.RemLargeSuffix {
+			n = len(s) - n
+		}
+		if prefix && glob.Text(pattern, s[:n]) {
+			return s[n:]
+		}
+		if !prefix && glob.Text(pattern, s[len(s)-n:]) {
+			return s[:len(s)-n]
+		}
+	}
+	return s
+}

@@ -1,0 +1,84 @@
+package shell
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/leitplanke/planke/internal/subject"
+)
+
+// redirect adds the effects of redirections, and returns the scope of the command that has them.
+func (a *analyzer) redirect(redirects []*syntax.Redirect, st *state, sc scope) scope {
+	inner := sc
+	for _, r := range redirects {
+		in := input{}
+		switch r.Op {
+		case syntax.Hdoc, syntax.DashHdoc:
+			in = input{known: true, text: a.document(r, st, sc)}
+		case syntax.WordHdoc:
+			in = input{known: true, text: a.text(r.Word, st, sc) + "\n"}
+		default:
+			for _, target := range a.fields([]*syntax.Word{r.Word}, st, sc) {
+				if (r.Op == syntax.DplIn || r.Op == syntax.DplOut) && numeric(strings.TrimSuffix(target, "-")) {
+					in.piped = r.Op == syntax.DplIn
+					continue
+				}
+				if in.piped = strings.HasPrefix(target, "/dev/") && target != "/dev/null"; !subject.Device(target) {
+					a.open(r, target, *st, sc)
+					inner.outputs += " " + descriptor(r) + r.Op.String() + " " + target
+				}
+			}
+		}
+		if op := r.Op.String(); op[0] == '<' && (descriptor(r) == "" || descriptor(r) == "0") {
+			inner.input = in
+		}
+	}
+	return inner
+}
+
+func descriptor(r *syntax.Redirect) string {
+	if r.N == nil {
+		return ""
+	}
+	return r.N.Value
+}
+
+// open adds the effect of a redirection from or to a file.
+func (a *analyzer) open(r *syntax.Redirect, target string, st state, sc scope) {
+	for _, protocol := range []string{"tcp", "udp"} {
+		if address, ok := strings.CutPrefix(target, "/dev/"+protocol+"/"); ok {
+			a.add(Effect{Kind: Fetch, Text: protocol + "://" + strings.Replace(address, "/", ":", 1)})
+			return
+		}
+	}
+	kind := Edit
+	if r.Op == syntax.RdrIn || r.Op == syntax.DplIn {
+		kind = Read
+	}
+	if !sc.remote {
+		a.file(Effect{Kind: kind}, a.dir(st), target)
+	}
+}
+
+// document returns the text of a here-document.
+func (a *analyzer) document(r *syntax.Redirect, st *state, sc scope) (text string) {
+	if r.Hdoc == nil {
+		return ""
+	}
+	if end := r.Word.Lit(); end == "" || strings.Contains(end, `\`) { // a quoted end word makes it plain text
+		text = restoreMarks(r.Hdoc.Lit())
+	} else {
+		var pieces []piece
+		for i, part := range r.Hdoc.Parts {
+			if lit, ok := part.(*syntax.Lit); ok {
+				pieces = append(pieces, piece{text: unescape(restoreMarks(lit.Value), "$`\\")})
+			} else {
+				pieces = append(pieces, a.pieces(r.Hdoc.Parts[i:i+1], quoted, st, sc)...)
+			}
+		}
+		text = a.join(pieces, func(p piece) string { return p.text })
+	}
+	a.spend(len(text))
+	return text
+}

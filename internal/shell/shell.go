@@ -1,0 +1,236 @@
+// Package shell reduces a script to its effects: the commands that it runs,
+// the files and URLs that it uses, and what cannot be known. It runs nothing
+// and knows nothing of rules.
+//
+// The script is followed as bash would run it, down every branch. Variables and
+// the working folder have a set of possible values, and what is known only at
+// run time carries the marks of package unknown.
+package shell
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/leitplanke/planke/internal/program"
+)
+
+// The limits. Past one, the script has an Unreadable effect that names it.
+const (
+	MaxSize      = 8 << 20   // bytes of one script
+	MaxNesting   = 200       // blocks, substitutions and function calls within each other
+	MaxLaunchers = 32        // commands that start each other
+	MaxBraces    = 10_000    // words from one brace expansion
+	MaxGlob      = 200_000   // files that the globs of one script look at
+	MaxSteps     = 1_000_000 // words of one script, with loops and calls written out
+)
+
+// A Kind is a sort of effect.
+type Kind uint8
+
+// The kinds. For all that are about files, Text is an absolute path that is
+// not yet clean, or else begins with an unknown part.
+const (
+	Run     Kind = iota // runs Command
+	Name                // names a path
+	Mention             // may open a path, if it exists
+	Read
+	Edit
+	Fetch      // fetches the URL in Text
+	List       // Text is a pipeline or list, as written
+	Unknown    // runs what cannot be known; Text says why
+	Unreadable // the script itself cannot be followed; Text says why
+)
+
+// An Effect is one thing that a script may do.
+type Effect struct {
+	Kind Kind
+	Text string
+
+	// Command is what runs. For Unknown it tells how the unknown was started.
+	Command *Command
+
+	// Tree, if Text is a folder, is the part of it that is read or edited too.
+	// With From, it is that folder's files that arrive in Text.
+	Tree *program.Tree
+	From string
+
+	// Start and End are the byte offsets of the cause in the outermost script.
+	Start, End int
+}
+
+// A Command is a simple command, or one that a launcher starts.
+type Command struct {
+	*program.Invocation
+
+	// Program is the first word, without its folder if PATH gives the same file.
+	Program string
+	// Written is the source text, without here-documents. A command that
+	// stands in a launcher's arguments has none.
+	Written string
+	// Outputs are the redirections from and to files, each behind a space.
+	Outputs string
+	// Input is the here-document or here-string that the command is given.
+	Input string
+	Dir   string
+
+	// Taints are the variables and options that change what the command runs.
+	Taints []string
+	// Assigns says that Written begins with an assignment or a redirection.
+	Assigns bool
+	// Expands says that the arguments hold the value of a variable.
+	Expands bool
+
+	// Needless says that no allow is needed: the command is part of the shell,
+	// or a launcher that changes nothing.
+	Needless bool
+	// Covered says that the command was started by a launcher that needs an
+	// allow itself. Launcher is the innermost of those that need none.
+	Covered  bool
+	Launcher *Command
+}
+
+// An Env is where a script starts.
+type Env struct {
+	Dir    string // absolute
+	Root   string // the root of git's worktree, or ""
+	Getenv func(string) string
+
+	// Lists asks for the effects of kind List.
+	Lists bool
+}
+
+// Analyze returns the effects of a script, in order.
+func Analyze(script string, env Env) []Effect {
+	return analyze(env, len(script), func(a *analyzer) {
+		if len(script) > MaxSize {
+			a.giveUp("the command is longer than the limit of %d MiB", MaxSize>>20)
+		}
+		a.script(script, nil, scope{outermost: true})
+	})
+}
+
+// AnalyzeArgs returns the effects of starting a program with no shell.
+func AnalyzeArgs(args []string, env Env) []Effect {
+	return analyze(env, 0, func(a *analyzer) { a.command(args, &Command{}, nil, scope{}) })
+}
+
+// An analyzer collects the effects of one script.
+type analyzer struct {
+	Env
+	effects    []Effect
+	start, end int // of the statement at hand
+
+	steps, globs, nesting int
+	computed              bool // the word at hand holds a command's output
+	expands               bool // the word at hand holds a variable's value
+
+	functions []*function
+	aliases   map[string]gitAlias
+	found     map[string]*program.Tree // by the word that stands for each file
+	links     [][2]string              // the symlinks that the script makes, and their targets
+	folders   map[string]bool          // the folders that the script makes
+}
+
+// A scope is what a command inherits from the commands around it.
+type scope struct {
+	source    string // the text that the tree at hand was parsed from
+	outermost bool   // offsets in source are those of the call
+
+	input   input
+	outputs string
+	remote  bool // paths are not ours
+
+	covered   bool
+	runner    bool // the command is started by a project's runner
+	launcher  *Command
+	launchers int
+	taints    []string
+
+	// exits collects the states at break, continue and return.
+	exits *[]state
+}
+
+// An input is what a command can read from its standard input.
+type input struct {
+	piped bool // from another command
+	known bool // it is text
+	text  string
+}
+
+type gaveUp struct{}
+
+func analyze(env Env, size int, run func(*analyzer)) (effects []Effect) {
+	a := &analyzer{Env: env, end: size, globs: MaxGlob, effects: make([]Effect, 0, 4)}
+	defer func() {
+		if r := recover(); r != nil && r != (gaveUp{}) {
+			panic(r)
+		}
+		effects = a.effects
+	}()
+	run(a)
+	a.uncalled()
+	return
+}
+
+func (a *analyzer) add(e Effect) {
+	e.Start, e.End = a.start, a.end
+	a.effects = append(a.effects, e)
+}
+
+func (a *analyzer) unknown(sc scope, why string) {
+	a.add(Effect{Kind: Unknown, Text: why, Command: &Command{Covered: sc.covered, Launcher: sc.launcher}})
+}
+
+func (a *analyzer) unreadable(format string, args ...any) {
+	a.add(Effect{Kind: Unreadable, Text: fmt.Sprintf(format, args...)})
+}
+
+// giveUp ends the analysis.
+func (a *analyzer) giveUp(format string, args ...any) {
+	a.unreadable(format, args...)
+	panic(gaveUp{})
+}
+
+// spend counts the work of one word, or of a text of some size.
+func (a *analyzer) spend(size int) {
+	if a.steps += 1 + size/64; a.steps > MaxSteps {
+		a.giveUp("the command, with its loops and calls written out, is longer than the limit of %d words", MaxSteps)
+	}
+}
+
+// descend counts one level of nesting, which the caller takes back.
+func (a *analyzer) descend() {
+	if a.nesting++; a.nesting > MaxNesting {
+		a.giveUp("the command nests deeper than the limit of %d", MaxNesting)
+	}
+}
+
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
+// script follows a script, as far as it parses.
+func (a *analyzer) script(source string, st state, sc scope) result {
+	a.spend(len(source))
+	if strings.ContainsAny(source, "\r\x00") {
+		a.unreadable("the command holds a carriage return or NUL, which shells read in different ways")
+	}
+	parser := parsers.Get().(*syntax.Parser)
+	var stmts []*syntax.Stmt
+	for stmt, err := range parser.StmtsSeq(strings.NewReader(source)) {
+		if err != nil {
+			a.unreadable("the command does not parse: %v", err)
+			break
+		}
+		stmts = append(stmts, stmt)
+	}
+	parsers.Put(parser)
+	sc.source = source
+	return a.list(stmts, st, sc)
+}
+
+func (sc scope) text(from, to syntax.Pos) string {
+	end := min(int(to.Offset()), len(sc.source))
+	return sc.source[min(int(from.Offset()), end):end]
+}

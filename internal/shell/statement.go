@@ -1,0 +1,282 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// A result is the states after a statement has succeeded and after it has
+// failed, and what it has printed, if that is known.
+type result struct {
+	ok, failed state
+	prints     bool
+	output     string
+}
+
+func leaves(st state) result { return result{ok: st, failed: st} }
+
+func (a *analyzer) after(r result) state { return a.merge(r.ok, r.failed) }
+
+func (a *analyzer) either(x, y result) result {
+	return result{ok: a.merge(x.ok, y.ok), failed: a.merge(x.failed, y.failed)}
+}
+
+func (a *analyzer) list(stmts []*syntax.Stmt, st state, sc scope) result {
+	if a.Lists {
+		a.lists(stmts, sc)
+	}
+	r := leaves(st)
+	for _, stmt := range stmts {
+		r = a.stmt(stmt, a.after(r), sc)
+	}
+	r.prints = r.prints && len(stmts) == 1
+	return r
+}
+
+func (a *analyzer) stmt(s *syntax.Stmt, st state, sc scope) (r result) {
+	a.descend()
+	a.spend(0)
+	start, end := a.start, a.end
+	if sc.outermost {
+		a.start, a.end = int(s.Pos().Offset()), int(writtenEnd(s).Offset())
+	}
+	var nodes []syntax.Node
+	switch cmd := s.Cmd.(type) {
+	case *syntax.CallExpr, *syntax.DeclClause:
+		nodes = append(nodes, cmd)
+	case *syntax.ForClause:
+		nodes = append(nodes, cmd.Loop)
+	}
+	for _, redirect := range s.Redirs {
+		nodes = append(nodes, redirect)
+	}
+	if nodes == nil {
+		r = a.compound(s, st, sc)
+	} else {
+		r = a.fork(st, sc.text(s.Pos(), writtenEnd(s)), nodes, func(st state) result { return a.compound(s, st, sc) })
+	}
+	if s.Negated {
+		r.ok, r.failed = r.failed, r.ok
+	}
+	if s.Background {
+		r = leaves(st)
+	}
+	a.start, a.end = start, end
+	a.nesting--
+	return r
+}
+
+// writtenEnd returns the end of a statement without its ; and here-documents.
+func writtenEnd(s *syntax.Stmt) (end syntax.Pos) {
+	if s.Cmd != nil {
+		end = s.Cmd.End()
+	}
+	if n := len(s.Redirs); n > 0 && (s.Cmd == nil || s.Redirs[n-1].Word.End().After(end)) {
+		end = s.Redirs[n-1].Word.End()
+	}
+	return end
+}
+
+func (a *analyzer) compound(s *syntax.Stmt, st state, sc scope) result {
+	switch cmd := s.Cmd.(type) {
+	case nil:
+		return a.call(s, &syntax.CallExpr{}, st, sc)
+	case *syntax.CallExpr:
+		return a.call(s, cmd, st, sc)
+	}
+	sc = a.redirect(s.Redirs, &st, sc)
+	switch cmd := s.Cmd.(type) {
+	case *syntax.BinaryCmd:
+		return a.chain(cmd, st, sc)
+	case *syntax.Block:
+		return a.list(cmd.Stmts, st, sc)
+	case *syntax.Subshell:
+		a.list(cmd.Stmts, st, sc.subshell())
+	case *syntax.IfClause:
+		return a.ifClause(cmd, st, sc)
+	case *syntax.CaseClause:
+		return a.caseClause(cmd, st, sc)
+	case *syntax.WhileClause:
+		return a.loop(st, sc, func(st state, sc scope) state {
+			r := a.list(cmd.Cond, st, sc)
+			if cmd.Until {
+				r.ok, r.failed = r.failed, r.ok
+			}
+			*sc.exits = append(*sc.exits, r.failed)
+			return a.after(a.list(cmd.Do, r.ok, sc))
+		})
+	case *syntax.ForClause:
+		return a.forClause(cmd, st, sc)
+	case *syntax.FuncDecl:
+		st = a.define(cmd, st, sc)
+	case *syntax.DeclClause:
+		st = a.declare(s, cmd, st, sc)
+	case *syntax.TimeClause:
+		if cmd.Stmt != nil {
+			return a.stmt(cmd.Stmt, st, sc)
+		}
+	case *syntax.CoprocClause:
+		sc.input = input{piped: true}
+		a.stmt(cmd.Stmt, st, sc.subshell())
+	case *syntax.TestClause:
+		a.test(cmd.X, &st, sc)
+	case *syntax.ArithmCmd:
+		a.arithmetic(cmd.X, &st, sc)
+	case *syntax.LetClause:
+		for _, expr := range cmd.Exprs {
+			a.arithmetic(expr, &st, sc)
+		}
+	default:
+		a.unreadable("planke does not know this kind of statement")
+	}
+	return leaves(st)
+}
+
+func (sc scope) subshell() scope {
+	sc.exits = nil
+	return sc
+}
+
+// links returns the statements of a pipeline or of an && and || list, and the
+// operators between them. The tree leans to the left, as deep as the list is long.
+func links(cmd *syntax.BinaryCmd) (stmts []*syntax.Stmt, ops []syntax.BinCmdOperator) {
+	for {
+		stmts, ops = append(stmts, cmd.Y), append(ops, cmd.Op)
+		left, ok := cmd.X.Cmd.(*syntax.BinaryCmd)
+		if !ok || pipe(left.Op) != pipe(cmd.Op) || cmd.X.Negated || len(cmd.X.Redirs) > 0 {
+			stmts = append(stmts, cmd.X)
+			slices.Reverse(stmts)
+			slices.Reverse(ops)
+			return stmts, ops
+		}
+		cmd = left
+	}
+}
+
+func pipe(op syntax.BinCmdOperator) bool { return op == syntax.Pipe || op == syntax.PipeAll }
+
+func (a *analyzer) chain(cmd *syntax.BinaryCmd, st state, sc scope) result {
+	stmts, ops := links(cmd)
+	if pipe(cmd.Op) {
+		var r result
+		for _, stmt := range stmts {
+			r = a.stmt(stmt, st, sc.subshell())
+			sc.input = input{piped: true, known: r.prints, text: r.output}
+		}
+		// In zsh, and in bash with lastpipe, the last part runs in the shell itself.
+		r.ok = a.merge(st, a.after(r))
+		r.failed = r.ok
+		return r
+	}
+	r := a.stmt(stmts[0], st, sc)
+	for i, stmt := range stmts[1:] {
+		if ops[i] == syntax.AndStmt {
+			next := a.stmt(stmt, r.ok, sc)
+			r = result{ok: next.ok, failed: a.merge(r.failed, next.failed)}
+		} else {
+			next := a.stmt(stmt, r.failed, sc)
+			r = result{ok: a.merge(r.ok, next.ok), failed: next.failed}
+		}
+	}
+	return r
+}
+
+func (a *analyzer) ifClause(clause *syntax.IfClause, st state, sc scope) result {
+	done := st.set(ended)
+	for ; clause != nil; clause = clause.Else {
+		r := a.list(clause.Cond, st, sc)
+		done, st = a.merge(done, a.after(a.list(clause.Then, r.ok, sc))), r.failed
+		if len(clause.Cond) == 0 { // else
+			return leaves(done)
+		}
+	}
+	return leaves(a.merge(done, st))
+}
+
+func (a *analyzer) caseClause(clause *syntax.CaseClause, st state, sc scope) result {
+	a.text(clause.Word, &st, sc)
+	done := st
+	for _, item := range clause.Items {
+		for _, pattern := range item.Patterns {
+			a.text(pattern, &st, sc)
+		}
+		next := a.after(a.list(item.Stmts, st, sc))
+		if done = a.merge(done, next); item.Op != syntax.Break {
+			st = a.merge(st, next)
+		}
+	}
+	return leaves(done)
+}
+
+// loop follows the rounds of a loop until the state at their start stays the same.
+func (a *analyzer) loop(st state, sc scope, round func(state, scope) state) result {
+	for i, changed := 0, true; changed; i++ {
+		st, changed = a.widen(st, a.round(st, sc, round), i)
+	}
+	return leaves(st)
+}
+
+// round follows one round of a loop, or a function's body, and returns the
+// state at its end or at any break, continue or return in it.
+func (a *analyzer) round(st state, sc scope, body func(state, scope) state) state {
+	var exits []state
+	outer := sc.exits
+	sc.exits = &exits
+	st = body(st, sc)
+	for _, exit := range exits {
+		st = a.merge(st, exit)
+	}
+	if outer != nil && len(exits) > 0 { // they may leave more than this loop
+		*outer = append(*outer, st)
+	}
+	return st
+}
+
+func (a *analyzer) forClause(clause *syntax.ForClause, st state, sc scope) result {
+	body := func(st state, sc scope) state { return a.after(a.list(clause.Do, st, sc)) }
+	each, ok := clause.Loop.(*syntax.WordIter)
+	if !ok {
+		header := clause.Loop.(*syntax.CStyleLoop)
+		a.arithmetic(header.Init, &st, sc)
+		return a.loop(st, sc, func(st state, sc scope) state {
+			a.arithmetic(header.Cond, &st, sc)
+			st = body(st, sc)
+			a.arithmetic(header.Post, &st, sc)
+			return st
+		})
+	}
+	a.computed = false
+	items := a.value(st, positional)
+	if each.InPos.IsValid() {
+		items = a.fields(each.Items, &st, sc)
+	}
+	computed := a.computed
+	if len(items) == 0 { // a body that never runs is judged all the same
+		items = value{unknown.Text}
+	}
+	var exits []state
+	inner := sc
+	inner.exits = &exits
+	for _, item := range items {
+		item := strings.ReplaceAll(item, unknown.Words, unknown.Text)
+		once := func(st state, sc scope) state {
+			return body(a.assign(each.Name.Value, value{item}, computed, st, sc), sc)
+		}
+		if unknown.In(item) || clause.Select {
+			st = a.loop(st, inner, once).ok
+		} else {
+			st = a.round(st, inner, once)
+		}
+	}
+	for _, exit := range exits {
+		st = a.merge(st, exit)
+	}
+	if sc.exits != nil && len(exits) > 0 {
+		*sc.exits = append(*sc.exits, st)
+	}
+	return leaves(st)
+}
