@@ -2,7 +2,15 @@
 // a decision. Every entry point of planke calls it.
 package eval
 
-import "github.com/leitplanke/planke/internal/rule"
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/leitplanke/planke/internal/rule"
+)
 
 // A Call is one use of a tool, with OpenCode V1's tool and field names.
 type Call struct {
@@ -59,4 +67,26 @@ type Reason struct {
 	// caused the check.
 	Start int `json:"-"`
 	End   int `json:"-"`
+}
+
+// MaxCall is the size of the largest call in JSON.
+const MaxCall = 32 << 20
+
+// ParseCall reads a call in JSON. Unlike json.Unmarshal it takes only the exact
+// names of the fields, so that it sees the same call as whoever runs it.
+func ParseCall(data []byte) (call Call, err error) {
+	if len(data) > MaxCall {
+		return call, fmt.Errorf("the call is larger than the limit of %d MiB", MaxCall>>20)
+	}
+	var fields map[string]any
+	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &fields); err != nil {
+		return call, fmt.Errorf("the call is not a JSON object: %w", err)
+	}
+	in := input{call: Call{Input: fields}}
+	call = Call{Tool: in.required("tool"), Agent: in.optional("agent"), Via: in.optional("via"), Dir: in.optional("dir")}
+	var ok bool
+	if call.Input, ok = fields["input"].(map[string]any); !ok {
+		return call, cmp.Or(in.err, errors.New(`the call has no "input" object`))
+	}
+	return call, in.err
 }

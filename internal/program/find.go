@@ -65,8 +65,9 @@ func (p *parser) find() {
 	if n == 0 {
 		folders = []string{"."}
 	}
+	first := len(p.Args) - len(args)
 	for i, arg := range p.Args[1:] {
-		p.Words = append(p.Words, Word{Text: arg, Arg: i + 1, Option: strings.HasPrefix(arg, "-"), Loose: true})
+		p.Words = append(p.Words, Word{Text: arg, Arg: i + 1, Option: i+1 < first || i+1 >= first+n, Loose: true})
 		p.Opaque = p.Opaque || unknown.In(arg)
 	}
 	f := finder{args: args[n:], maxDepth: -1}

@@ -90,6 +90,13 @@ func (p *parser) git() {
 			}
 			p.Also = append(p.Also, append(rm, operands...))
 		}
+	case "apply", "am":
+		if len(operands) == 0 && !p.has("--abort") && !p.has("--continue") && !p.has("--skip") {
+			operands = []string{""}
+		}
+		for _, file := range operands {
+			p.patches(file, p.value("-p", "1"))
+		}
 	case "config":
 		operands = slices.DeleteFunc(operands, func(s string) bool { return s == "set" })
 		if len(operands) == 2 && strings.HasPrefix(strings.ToLower(operands[0]), "alias.") {

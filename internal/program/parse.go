@@ -1,6 +1,7 @@
 package program
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -142,6 +143,7 @@ func (p *parser) take(o *option, name, value string, attached bool) {
 	start := p.next - 1
 	p.Words = append(p.Words, Word{Text: name, Value: value, Valued: attached, Arg: start, Option: true, Global: p.wantsSub})
 	word := &p.Words[len(p.Words)-1]
+	word.Local = p.isFrom > 1 && !slices.ContainsFunc(p.outer, func(e *entry) bool { return e.option(name, false) != nil })
 	p.Opaque = p.Opaque || unknown.In(name)
 	if p.unlisted = o == nil && !attached; o == nil {
 		if attached {
@@ -175,6 +177,7 @@ func (p *parser) take(o *option, name, value string, attached bool) {
 
 // drop leaves the arguments from start to the last one read out of Plain.
 func (p *parser) drop(start int) {
+	p.Words[len(p.Words)-1].Unseen = true
 	for i := start; i < p.next; i++ {
 		p.dropped = append(p.dropped, i)
 	}
@@ -252,11 +255,18 @@ func (p *parser) launch(r role, first string) {
 	if p.Traits&Remote == 0 && slices.ContainsFunc(p.Args[1:p.next-1], func(s string) bool { return strings.Contains(s, unknown.Words) }) {
 		p.add(Use{Kind: Obscures, Text: "an unquoted value, known only at run time, could hold the command"})
 	}
-	last := len(p.Words) - 1
-	for i := range args {
-		if i > 0 || last < 0 || !p.Words[last].Valued || p.Words[last].Value != first {
-			p.Words = append(p.Words, Word{Text: args[i], Arg: p.next - 1 + i})
+	if n := len(p.Words); n == 0 || !p.Words[n-1].Valued || p.Words[n-1].Value != first {
+		p.Words = append(p.Words, Word{Text: first, Names: []string{path.Base(first)}, Arg: p.next - 1})
+	}
+	for i, arg := range args[1:] { // read as those of a program with no entry
+		word := Word{Text: arg, Arg: p.next + i}
+		if previous := p.Words[len(p.Words)-1]; len(arg) > 1 && arg[0] == '-' {
+			word.Option, word.Local = true, true
+			word.Text, word.Value, word.Valued = strings.Cut(arg, "=")
+		} else {
+			word.Loose = previous.Option && !previous.Valued
 		}
+		p.Words = append(p.Words, word)
 	}
 	p.next = len(p.Args)
 	p.start(r, args)

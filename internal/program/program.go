@@ -48,6 +48,8 @@ type Word struct {
 	Option bool
 	Valued bool // the option has a Value
 	Global bool // the option stands before a subcommand
+	Local  bool // the option belongs to a subcommand or to a launched command, not to the program
+	Unseen bool // Plain leaves the option out
 	Loose  bool // the operand may be an option's value, or is one of a list of files
 	Closed bool // the operand follows --, and so is no option whatever it holds
 }
@@ -69,6 +71,7 @@ const (
 	Moves  // moves Args to Text
 	Links  // makes Text a symlink to Args
 	Lists  // prints the paths in the folder Text that Tree picks
+	Patches // applies the patch in Text, or on its input, with as many folders stripped as one of Args says
 	Fetches
 	Runs        // runs Args; with Feeds, on words from its input, in place of Text or else at the end
 	Interprets  // runs a shell script, with Args as $0, $1 and so on
@@ -142,6 +145,17 @@ func Parse(args []string) *Invocation {
 	return inv
 }
 
+// Inline reports whether the program is an interpreter that runs code from its
+// arguments or its input, and not from a file.
+func (inv *Invocation) Inline() bool {
+	return inv.Traits&Interpreter != 0 && (inv.exact || !slices.ContainsFunc(inv.Uses, func(u Use) bool { return u.Kind == Runs }) && inv.bare())
+}
+
+// bare reports whether the program is given nothing to work on but its input.
+func (inv *Invocation) bare() bool {
+	return !slices.ContainsFunc(inv.Words, func(w Word) bool { return len(w.Text) > 1 && !w.Option || w.Valued || len(w.Text) > 2 })
+}
+
 // Prefix returns the first of Plain, which say what the command does: git
 // status, npm run build. If whole, no shorter part says so, as in python -c.
 // For a shell or an interpreter that reads its input, there is no prefix.
@@ -156,7 +170,7 @@ func (inv *Invocation) Prefix() (words []string, whole bool) {
 		return inv.Plain[:n], whole
 	case inv.exact:
 		return inv.Plain, true
-	case inv.Traits&(Shell|Interpreter) != 0 && !slices.ContainsFunc(inv.Words, func(w Word) bool { return len(w.Text) > 1 }):
+	case inv.Traits&(Shell|Interpreter) != 0 && inv.bare():
 		return nil, false
 	case inv.Traits&(Shell|Interpreter|Transparent|Runner|Remote) != 0:
 		return inv.Plain, true

@@ -34,6 +34,12 @@ func (p *parser) special() {
 		p.tar()
 	case "curl", "wget":
 		p.download()
+	case "patch":
+		if operands := p.operandTexts(); len(operands) == 0 {
+			p.patches(p.value("-i", ""), p.value("-p", "4096"))
+		}
+	case "apply_patch":
+		p.patches(strings.Join(p.operandTexts(), ""), "")
 	case "chmod":
 		// In chmod -x file the mode looks like an option.
 		if slices.ContainsFunc(p.Words, func(w Word) bool { return w.Option && w.Names == nil && w.Text != "--" }) {
@@ -47,6 +53,18 @@ func (p *parser) special() {
 			}
 		}
 	}
+}
+
+// value returns the value of an option, or otherwise if it is not given.
+func (p *parser) value(name, otherwise string) string {
+	if w := p.given(name); w != nil {
+		return w.Value
+	}
+	return otherwise
+}
+
+func (p *parser) patches(source, strip string) {
+	p.add(Use{Kind: Patches, Text: source, Args: []string{strip}})
 }
 
 // last returns the command that the program launches, or nil.

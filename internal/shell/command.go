@@ -17,7 +17,10 @@ func (a *analyzer) call(s *syntax.Stmt, call *syntax.CallExpr, st state, sc scop
 	args := a.fields(call.Args, &st, sc)
 	computed, first := a.computed, len(a.effects)
 	inner := a.redirect(s.Redirs, &st, sc)
-	c := &Command{Written: a.written(s, sc), Expands: a.expands}
+	c := &Command{Written: a.written(s, sc)}
+	if a.expands && inner.shown == "" {
+		inner.shown = c.Written
+	}
 	c.Assigns = len(call.Assigns) > 0 || len(call.Args) > 0 && len(s.Redirs) > 0 && call.Pos().After(s.Redirs[0].Pos())
 	inside := st
 	for _, assign := range call.Assigns {
@@ -81,7 +84,7 @@ func (a *analyzer) shellCommand(args []string, c *Command, st state, sc scope) r
 	if !surely {
 		return a.command(args, c, after, sc)
 	}
-	c.Invocation, c.Program, c.Needless = program.Parse(args), args[0], true
+	c.Invocation, c.Program, c.Shown, c.Needless = program.Parse(args), args[0], sc.shown, true
 	a.add(Effect{Kind: Run, Command: c})
 	return leaves(after)
 }
@@ -102,7 +105,7 @@ func (a *analyzer) command(args []string, c *Command, st state, sc scope) result
 	}
 	a.spend(64 * len(args))
 	c.Invocation, c.Dir = program.Parse(args), a.dir(st)
-	c.Outputs, c.Covered, c.Launcher = sc.outputs, sc.covered, sc.launcher
+	c.Outputs, c.Shown, c.Covered, c.Launcher = sc.outputs, sc.shown, sc.covered, sc.launcher
 	if c.Program = args[0]; !sc.remote {
 		c.Program = a.onPath(args[0], c.Dir)
 	}

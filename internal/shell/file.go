@@ -102,7 +102,7 @@ func (a *analyzer) transfer(use *program.Use, dir string) {
 			}
 			continue
 		default:
-			a.file(Effect{Kind: Read, Tree: use.Tree}, dir, source)
+			a.file(Effect{Kind: Read, Tree: use.Tree, Copies: true}, dir, source)
 		}
 		a.arrives(use, dir, source, target)
 	}
@@ -123,18 +123,21 @@ func (a *analyzer) onPath(word, dir string) string {
 	if !strings.Contains(word, "/") {
 		return word
 	}
-	info, err := os.Stat(absolute(dir, word))
-	if err != nil {
-		return word
-	}
 	name := path.Base(word)
-	for folder := range strings.SplitSeq(a.Getenv("PATH"), ":") {
-		if other, err := os.Stat(folder + "/" + name); err == nil && path.IsAbs(folder) && !other.IsDir() && other.Mode()&0o111 != 0 {
-			if os.SameFile(info, other) {
-				return name
-			}
-			break
+	if info, err := os.Stat(absolute(dir, word)); err == nil {
+		if other, err := os.Stat(a.lookPath(name)); err == nil && os.SameFile(info, other) {
+			return name
 		}
 	}
 	return word
+}
+
+// lookPath returns the file that the agent's PATH gives for a name, or "".
+func (a *analyzer) lookPath(name string) string {
+	for folder := range strings.SplitSeq(a.Getenv("PATH"), ":") {
+		if info, err := os.Stat(folder + "/" + name); err == nil && path.IsAbs(folder) && !info.IsDir() && info.Mode()&0o111 != 0 {
+			return folder + "/" + name
+		}
+	}
+	return ""
 }

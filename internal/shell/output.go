@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -36,7 +37,7 @@ func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bo
 		}
 	case "which", "command", "type":
 		if n := len(args); n > 0 && !strings.Contains(last, "/") && (n == 1 && plain && c.Program == "which" || n == 2 && slices.Contains([]string{"-v", "-p", "-P"}, args[0])) {
-			return last, st.find(aliasName+last) < 0 // which stands for the same program as its path
+			return cmp.Or(a.lookPath(last), "/"+unknown.Text+"/"+last), st.find(aliasName+last) < 0
 		}
 	case "basename":
 		return path.Base(last), plain && len(args) == 1 && !unknown.In(last)

@@ -26,6 +26,7 @@ func (a *analyzer) redirect(redirects []*syntax.Redirect, st *state, sc scope) s
 				}
 				if in.piped = strings.HasPrefix(target, "/dev/") && target != "/dev/null"; !subject.Device(target) {
 					a.open(r, target, *st, sc)
+					in.file = absolute(a.dir(*st), target)
 					inner.outputs += " " + descriptor(r) + r.Op.String() + " " + target
 				}
 			}

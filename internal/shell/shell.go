@@ -56,6 +56,8 @@ type Effect struct {
 	// With From, it is that folder's files that arrive in Text.
 	Tree *program.Tree
 	From string
+	// Copies says that what is read is copied, and not searched.
+	Copies bool
 
 	// Start and End are the byte offsets of the cause in the outermost script.
 	Start, End int
@@ -80,8 +82,9 @@ type Command struct {
 	Taints []string
 	// Assigns says that Written begins with an assignment or a redirection.
 	Assigns bool
-	// Expands says that the arguments hold the value of a variable.
-	Expands bool
+	// Shown, if the arguments hold a variable's value, is the source text to
+	// show in their place.
+	Shown string
 
 	// Needless says that no allow is needed: the command is part of the shell,
 	// or a launcher that changes nothing.
@@ -95,7 +98,6 @@ type Command struct {
 // An Env is where a script starts.
 type Env struct {
 	Dir    string // absolute
-	Root   string // the root of git's worktree, or ""
 	Getenv func(string) string
 
 	// Lists asks for the effects of kind List.
@@ -141,6 +143,7 @@ type scope struct {
 
 	input   input
 	outputs string
+	shown   string // see Command.Shown
 	remote  bool // paths are not ours
 
 	covered   bool
@@ -158,6 +161,7 @@ type input struct {
 	piped bool // from another command
 	known bool // it is text
 	text  string
+	file  string // or else it is this file
 }
 
 type gaveUp struct{}

@@ -33,13 +33,15 @@ func (a *analyzer) uses(c *Command, st state, sc scope) result {
 			if use.Dir != "" {
 				inside = inside.set(workingDir, dir)
 			}
-			inner := a.start(c, use, inside, sc.startedBy(c, use))
+			inner := a.launch(c, use, inside, sc.startedBy(c, use))
 			if c.Needless {
 				r.prints, r.output = inner.prints, inner.output
 			}
 			if c.Program == "eval" || c.Program == "command" || c.Program == "builtin" { // these stay in the shell
 				r = inner
 			}
+		case program.Patches:
+			a.patches(use, dir, sc)
 		case program.WritesAlias:
 			a.remember(use.Text, gitAlias{text: use.Args[0], inline: true})
 		case program.Lists:
@@ -80,6 +82,7 @@ func (a *analyzer) fetch(url string, sc scope) {
 
 // startedBy returns the scope of what c starts.
 func (sc scope) startedBy(c *Command, use *program.Use) scope {
+	sc.shown = c.Shown
 	sc.runner = c.Traits&program.Runner != 0 || sc.runner && c.Needless
 	sc.remote = sc.remote || c.Traits&program.Remote != 0 && !use.Door
 	switch {
@@ -99,8 +102,8 @@ func (sc scope) startedBy(c *Command, use *program.Use) scope {
 	return sc
 }
 
-// start follows what a program starts.
-func (a *analyzer) start(c *Command, use *program.Use, st state, sc scope) result {
+// launch follows what a program starts.
+func (a *analyzer) launch(c *Command, use *program.Use, st state, sc scope) result {
 	switch {
 	case use.Kind == program.CallsAlias:
 		a.callAlias(use, st, sc)
@@ -122,7 +125,7 @@ func (a *analyzer) start(c *Command, use *program.Use, st state, sc scope) resul
 		if use.Tree != nil {
 			a.stands(use.Text, use.Tree)
 		}
-		return a.command(use.Args, &Command{Expands: c.Expands}, st, sc)
+		return a.command(use.Args, &Command{}, st, sc)
 	}
 	return leaves(st)
 }

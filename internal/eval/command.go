@@ -1,0 +1,282 @@
+package eval
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/program"
+	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/shell"
+	"github.com/leitplanke/planke/internal/subject"
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// A spelled is a command with the texts that patterns are matched against.
+type spelled struct {
+	*shell.Command
+
+	// plain is the command without all that is harmless. An allow for it, or
+	// for one of alike, holds. The strict ones count for asks and denies only.
+	plain  string
+	alike  []string
+	strict []string
+
+	forms []*program.Invocation // the command, and those that it amounts to
+	paths []string              // the program's path, in each way to write it
+}
+
+func (c *checker) spell(command *shell.Command) *spelled {
+	s := &spelled{Command: command}
+	with := func(name string, args []string) string {
+		if name != args[0] {
+			args = append([]string{name}, args[1:]...)
+		}
+		return join(args) + s.Outputs
+	}
+	add := func(to *[]string, spelling string) {
+		if spelling != s.plain && spelling != "" && !slices.Contains(*to, spelling) {
+			*to = append(*to, spelling)
+		}
+	}
+	s.plain = with(s.Program, s.Plain)
+	add(&s.alike, s.Written)
+	if len(s.Args) != len(s.Plain) {
+		add(&s.alike, with(s.Program, s.Args))
+	}
+	if strings.Contains(s.plain, "./") {
+		words := slices.Clone(s.Plain)
+		for i := range words {
+			words[i] = undot(words[i], i == 0)
+		}
+		add(&s.alike, with(undot(s.Program, true), words))
+	}
+	if strings.Contains(s.Args[0], "/") && !unknown.In(s.Args[0]+s.Dir) {
+		s.paths = []string{path.Clean(subject.Join(s.Dir, s.Args[0]))}
+		if name, inside := c.policy.Project.Inside(s.paths[0]); inside {
+			s.paths = append(s.paths, undot("./"+name, true), "./"+name)
+		}
+		for _, name := range s.paths {
+			add(&s.alike, with(name, s.Plain))
+		}
+	}
+	if len(s.Taints) > 0 {
+		add(&s.alike, s.taintPrefix()+s.plain)
+	}
+	if s.Program != s.Names[0] {
+		add(&s.strict, with(path.Base(s.Program), s.Plain))
+		add(&s.strict, with(s.Names[0], s.Plain))
+	}
+	// To a database client, say, a here-document is the command.
+	if s.Input != "" && s.Traits&(program.Utility|program.Shell) == 0 && s.Names[0] != "git" && s.Names[0] != "gh" {
+		add(&s.strict, s.plain+"\n"+s.Input)
+	}
+	s.forms = forms(s.Invocation)
+	return s
+}
+
+func forms(inv *program.Invocation) []*program.Invocation {
+	all := []*program.Invocation{inv}
+	for _, args := range inv.Also {
+		all = append(all, program.Parse(args))
+	}
+	return all
+}
+
+// taintPrefix spells the taints as assignments, with no value shown.
+func (s *spelled) taintPrefix() string {
+	if len(s.Taints) == 0 {
+		return ""
+	}
+	return strings.Join(s.Taints, "=... ") + "=... "
+}
+
+// command checks one command. If covered, only a specific rule counts.
+func (c *checker) command(command *shell.Command, covered bool) verdict {
+	s := c.spell(command)
+	guard, sure := commandGuard(command.Invocation)
+	v := c.judge(rule.Bash, func(l *list) verdict {
+		v := l.command(s)
+		if (covered || s.Needless) && !v.specific() {
+			v.action, v.silent = rule.Allow, true
+		}
+		v = l.respelled(s, v)
+		if guard != nil && l.guards {
+			guarded := guard.apply(l, v, func(i int) bool { return l.holds(i, s, s.plain) })
+			if v = guarded; !sure && v.rule.Pos.File == "" && v.action == rule.Deny {
+				v = v.unsure("the subcommand is known only at run time")
+			}
+		}
+		return v
+	})
+	always := ""
+	if v.action == rule.Ask {
+		if always = s.always(); len(s.Taints) > 0 && v.note == "" {
+			v.note = s.Taints[0] + " changes what the command runs"
+		}
+	}
+	c.add(rule.Bash, cmp.Or(s.Shown, v.subject, s.plain), v, always)
+	return v
+}
+
+// holds reports whether rule i matches a spelling. An allow must name each
+// thing that changes what the command runs.
+func (l *list) holds(i int, s *spelled, spelling string) bool {
+	p := &l.commands[i]
+	return p.match(spelling) && (p.Action != rule.Allow || p.catchAll ||
+		!slices.ContainsFunc(s.Taints, func(name string) bool { return !strings.Contains(p.Pattern, name) }))
+}
+
+func (l *list) lastFor(s *spelled, spelling string) int {
+	return l.Last(func(i int) bool { return l.holds(i, s, spelling) })
+}
+
+// command judges the plain spelling, and then lets the rules speak that are
+// about another harmless one: git -C * is, and git * is not.
+func (l *list) command(s *spelled) verdict {
+	best := l.lastFor(s, s.plain)
+	objection := verdict{action: rule.Allow}
+	for _, spelling := range s.alike {
+		i := l.lastFor(s, spelling)
+		switch p := &l.commands[i]; {
+		case p.match(s.plain):
+		case p.Action != rule.Allow:
+			if p.Action < objection.action {
+				objection = l.verdict(i)
+				objection.subject = spelling
+			}
+		case spelling == s.Written && s.Assigns && p.Pattern[0] != '*' && !strings.ContainsAny(strings.Fields(p.Pattern)[0], "=<>"):
+			// ls* is not about ls=1 rm x.
+		case l.List[best].Action == rule.Allow && !l.catchAll(best):
+		case l.catchAll(best) || l.commands[best].match(spelling) || l.excepts(i, best, s.plain):
+			best = i
+		}
+	}
+	v := l.verdict(best)
+	if objection.action < v.action || objection.action == v.action && objection.rule.Rule != nil && !v.specific() {
+		return objection
+	}
+	return v
+}
+
+// respelled tightens v by the specific asks and denies that the command meets
+// in another spelling, or could meet once its unknown parts are known.
+func (l *list) respelled(s *spelled, v verdict) verdict {
+	if v.action == rule.Deny {
+		return v
+	}
+	allowed := slices.IndexFunc(l.List, func(e rule.Entry) bool { return e.Rule == v.rule.Rule })
+	object := func(i int, spelling string, sure bool) {
+		// The spelling is one that rule i matches, and a later rule may still take it over.
+		last := l.Last(func(j int) bool { return j == i || j > i && l.commands[j].match(spelling) })
+		if l.catchAll(last) || l.List[last].Action == rule.Allow || l.excepts(allowed, last, spelling) {
+			return
+		}
+		w := l.verdict(last)
+		if w.subject = spelling; !sure {
+			w.subject = ""
+			w = w.unsure(unknownArgument)
+		}
+		if v.action == w.action && !v.specific() {
+			v = w.stricter(v)
+		} else {
+			v = v.stricter(w)
+		}
+	}
+	vague := unknown.In(s.plain)
+	for i := range l.commands {
+		p := &l.commands[i]
+		if p.catchAll || p.Action == rule.Allow {
+			continue
+		}
+		for _, spelling := range s.strict {
+			if p.match(spelling) {
+				object(i, spelling, true)
+			}
+		}
+		if p.operators {
+			continue
+		}
+		for n, inv := range s.forms {
+			// Without options there is nothing to reorder, and the plain spelling has been judged.
+			if !about(p.form(), inv, s.paths) || n == 0 && !strings.Contains(p.Pattern, "-") && p.match(s.plain) {
+				continue
+			}
+			if spelling, ok := respell(p.form(), inv, false); ok {
+				object(i, spelling, true)
+			} else if vague && inv.Opaque && open(p, s) {
+				if spelling, ok := respell(p.form(), inv, true); ok {
+					object(i, spelling, false)
+				}
+			}
+		}
+	}
+	if !vague {
+		return v
+	}
+	base := v
+	base.action = max(v.action, rule.Ask) // so that a deny that might apply is found behind an ask, too
+	must := func(i int) bool { return l.commands[i].match(s.plain) && (!v.silent || l.List[i].Action == rule.Allow) }
+	may := func(i int) bool {
+		p := &l.commands[i]
+		return !p.catchAll && !p.operators && open(p, s) && !l.excepts(allowed, i, s.plain) && unknown.MayMatch(p.form(), s.plain)
+	}
+	if w := l.might(base, must, may, unknownArgument); w.note == unknownArgument && w.specific() {
+		v = v.stricter(w)
+	}
+	return v
+}
+
+const unknownArgument = "an argument is known only at run time"
+
+// open reports whether an unknown part of the command could matter to a
+// pattern. One that names no program, such as *--no-verify*, is not about mere
+// text, nor about the options of cat and its kin.
+func open(p *commandPattern, s *spelled) bool {
+	rest := strings.TrimLeft(p.Pattern, "* ")
+	return p.Pattern[0] != '*' || s.Opaque && (s.Traits&program.Utility == 0 || !strings.HasPrefix(rest, "-"))
+}
+
+// excepts reports whether rule allow was written as an exception to the earlier
+// rule strict, and takes in a spelling of that one. So it is with
+// kubectl -n dev delete * after kubectl delete *, and not with kubectl -n dev *.
+func (l *list) excepts(allow, strict int, spelling string) bool {
+	if allow <= strict || l.List[allow].Action != rule.Allow || l.catchAll(allow) {
+		return false
+	}
+	words, _ := split(l.commands[allow].form())
+	for len(words) > 1 && strings.Contains(words[0], "=") {
+		words = words[1:]
+	}
+	pattern := l.commands[strict].form()
+	return len(words) > 0 && slices.ContainsFunc(forms(program.Parse(words)), func(inv *program.Invocation) bool {
+		if !about(pattern, inv, nil) {
+			return false
+		}
+		excepted, ok := respell(pattern, inv, false)
+		return ok && rule.Match(excepted, spelling)
+	})
+}
+
+// maxAlways is the length of the longest pattern that is offered.
+const maxAlways = 200
+
+// always returns a narrow pattern that would allow the command, or "".
+func (s *spelled) always() string {
+	words, whole := s.Prefix()
+	if words == nil {
+		return ""
+	}
+	pattern := join(append([]string{s.Program}, words[1:]...))
+	if whole {
+		pattern += s.Outputs
+	}
+	if literal(pattern) == "" || len(pattern) > maxAlways || s.Shown != "" && !strings.Contains(s.Shown, pattern) {
+		return ""
+	}
+	if !whole {
+		pattern += " *"
+	}
+	return s.taintPrefix() + pattern
+}

@@ -1,0 +1,121 @@
+package eval
+
+import (
+	"strings"
+
+	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/subject"
+	"github.com/leitplanke/planke/internal/text"
+)
+
+// A commandPattern is the pattern of a bash rule.
+type commandPattern struct {
+	*rule.Rule
+	catchAll  bool
+	operators bool   // it holds |, ;, & or >
+	other     string // the pattern in the form of a spelling, if that differs
+}
+
+func newCommandPattern(r *rule.Rule, project *subject.Project) commandPattern {
+	p := commandPattern{Rule: r, catchAll: r.CatchAll(), operators: strings.ContainsAny(r.Pattern, "|;&>")}
+	switch {
+	case p.operators:
+		p.other = tighten(r.Pattern)
+	case strings.ContainsAny(r.Pattern, "'\"~$\t") || strings.Contains(r.Pattern, "./") || strings.Contains(r.Pattern, "  "):
+		words, exact := split(r.Pattern)
+		if exact || r.Action != rule.Allow {
+			for i, word := range words {
+				words[i] = undot(project.ExpandHome(word), i == 0)
+			}
+			p.other = join(words)
+		}
+	}
+	return p
+}
+
+func (p *commandPattern) match(spelling string) bool {
+	return p.catchAll || rule.Match(p.Pattern, spelling) || p.other != "" && !p.operators && rule.Match(p.other, spelling)
+}
+
+// form returns the pattern as words are compared with it.
+func (p *commandPattern) form() string {
+	if p.other != "" {
+		return p.other
+	}
+	return p.Pattern
+}
+
+// split returns the words of a pattern without their quotes. It is exact
+// unless a wildcard stood in quotes, and so was meant to stay in one word.
+func split(pattern string) (words []string, exact bool) {
+	if !strings.ContainsAny(pattern, `'"`) {
+		return strings.Fields(pattern), true
+	}
+	var word strings.Builder
+	var quote rune
+	exact = true
+	for _, r := range pattern + " " {
+		switch {
+		case r == quote:
+			quote = 0
+		case quote != 0:
+			exact = exact && r != '*'
+			word.WriteRune(r)
+		case r == '\'' || r == '"':
+			quote = r
+		case r != ' ' && r != '\t':
+			word.WriteRune(r)
+		case word.Len() > 0:
+			words = append(words, word.String())
+			word.Reset()
+		}
+	}
+	if quote != 0 {
+		return strings.Fields(pattern), false
+	}
+	return words, exact
+}
+
+// join returns the spelling of words. Only those with blanks are quoted, so that each stays one word.
+func join(words []string) string {
+	size := len(words)
+	for _, word := range words {
+		size += len(word)
+	}
+	var b strings.Builder
+	b.Grow(size + 2)
+	for i, word := range words {
+		if i > 0 {
+			b.WriteByte(' ')
+		}
+		if word == "" || strings.ContainsAny(word, " \t\n") {
+			word = text.Quote(word)
+		}
+		b.WriteString(word)
+	}
+	return b.String()
+}
+
+// undot drops the ./ before a relative path, where the rest means the same: a
+// program needs another slash, and an argument must not become an option or a wildcard.
+func undot(word string, program bool) string {
+	rest, ok := strings.CutPrefix(word, "./")
+	if !ok || rest == "" || strings.ContainsAny(rest[:1], "-*?/") || strings.HasPrefix(rest, "..") || strings.HasPrefix(rest, ".*") || program && !strings.Contains(rest, "/") {
+		return word
+	}
+	return rest
+}
+
+// tighten removes the blanks around |, ; and &, and makes each other run of them one space.
+func tighten(s string) string {
+	var b strings.Builder
+	joins := true
+	for field := range strings.FieldsSeq(s) {
+		if !joins && !strings.ContainsAny(field[:1], "|;&") {
+			b.WriteByte(' ')
+		}
+		b.WriteString(field)
+		joins = strings.ContainsAny(field[len(field)-1:], "|;&")
+	}
+	return b.String()
+}

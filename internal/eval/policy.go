@@ -1,0 +1,98 @@
+package eval
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/git"
+	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/subject"
+)
+
+// A Policy is the rules that hold in one folder. It is safe for concurrent use.
+type Policy struct {
+	Config  *config.Config
+	Project *subject.Project
+
+	agents      sync.Map // [2]string{agent, via} to *Agent
+	guarded     func() []string
+	hostFolders func() hostFolders
+}
+
+// Load reads the rules for an agent that starts in dir, as they are written.
+// If getenv is nil, it is os.Getenv.
+func Load(dir string, getenv func(string) string) *Policy {
+	if abs, err := filepath.Abs(dir); err == nil {
+		dir = abs
+	}
+	resolved := (&subject.Project{Root: "/"}).Resolve(dir).Real
+	return New(config.Load(config.Options{Dir: dir, Root: git.Root(resolved), Getenv: getenv}))
+}
+
+// Open is Load with an error if dir is no folder or a file of top-level rules is broken.
+func Open(dir string, getenv func(string) string) (*Policy, error) {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a folder", dir)
+	}
+	p := Load(dir, getenv)
+	return p, p.Err()
+}
+
+// New returns the policy of a config. If a file is broken, the calls that it
+// would govern are denied.
+func New(cfg *config.Config) *Policy {
+	p := &Policy{Config: cfg, Project: subject.NewProject(cmp.Or(cfg.Root, cfg.Dir), cfg.Home)}
+	p.guarded = sync.OnceValue(p.guardedPaths)
+	p.hostFolders = sync.OnceValue(p.findHostFolders)
+	return p
+}
+
+func (p *Policy) getenv(name string) string {
+	if p.Config.Getenv == nil {
+		return os.Getenv(name)
+	}
+	return p.Config.Getenv(name)
+}
+
+// Err returns the mistake that stops every agent, if there is one.
+func (p *Policy) Err() error {
+	for _, file := range p.Config.Files {
+		if file.Err != nil {
+			return file.Err
+		}
+	}
+	return nil
+}
+
+// For returns the rules of an agent, which via started unless that is empty.
+// An agent that no file names has the top-level rules.
+func (p *Policy) For(name, via string) (*Agent, error) {
+	key := [2]string{cmp.Or(name, "build"), via}
+	if agent, ok := p.agents.Load(key); ok {
+		return agent.(*Agent), nil
+	}
+	blocks, err := p.Config.Agent(key[0])
+	if err = cmp.Or(p.Err(), err); err != nil {
+		return nil, err
+	}
+	agent := &Agent{policy: p, name: key[0], blocks: blocks}
+	if via != "" {
+		if agent.caller, err = p.For(via, ""); err != nil {
+			return nil, err
+		}
+	}
+	stored, _ := p.agents.LoadOrStore(key, agent)
+	return stored.(*Agent), nil
+}
+
+// source returns where a rule was written, as a message shows it.
+func (p *Policy) source(pos rule.Pos) string {
+	if filepath.IsAbs(pos.File) {
+		pos.File = p.Project.Short(pos.File)
+	}
+	return pos.String()
+}

@@ -1,0 +1,142 @@
+package eval
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/shell"
+	"github.com/leitplanke/planke/internal/subject"
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// script checks each effect of a shell script that starts in dir.
+func (c *checker) script(script, dir string) {
+	c.end = len(script)
+	if dir != c.policy.Config.Dir {
+		c.external(c.resolve(dir), false)
+	}
+	env := shell.Env{Dir: dir, Getenv: c.policy.getenv, Lists: c.rules(rule.Bash).lists}
+	var covering launchers
+	for _, e := range shell.Analyze(script, env) {
+		c.start, c.end = e.Start, e.End
+		switch e.Kind {
+		case shell.Run:
+			covered := covering.cover(e.Command)
+			if v := c.command(e.Command, covered); e.Command.Needless && (covered || v.action == rule.Allow && v.specific()) {
+				if covering == nil {
+					covering = launchers{}
+				}
+				covering[e.Command] = true
+			}
+		case shell.List:
+			c.list(e.Text)
+		case shell.Unknown, shell.Unreadable:
+			c.unknown(e, script, e.Command != nil && covering.cover(e.Command))
+		case shell.Fetch:
+			if url := subject.ParseURL(e.Text); !url.Loopback() {
+				c.fetch(url)
+			}
+		default:
+			c.file(e)
+		}
+	}
+}
+
+// launchers are those that need no allow and have a specific one all the
+// same, which covers what they start.
+type launchers map[*shell.Command]bool
+
+func (l launchers) cover(command *shell.Command) bool {
+	return command.Covered || l[command.Launcher]
+}
+
+func (c *checker) file(e shell.Effect) {
+	permission := ""
+	switch e.Kind {
+	case shell.Read:
+		permission = rule.Read
+	case shell.Edit:
+		permission = rule.Edit
+	}
+	if unknown.In(e.Text) {
+		if e.Kind != shell.Mention {
+			c.vague(permission, e.Text)
+		}
+		return
+	}
+	switch path := c.resolve(e.Text); {
+	case e.Kind == shell.Name:
+		c.external(path, false)
+	case e.Kind == shell.Mention:
+		c.mention(path)
+	case e.Kind == shell.Read && e.Tree != nil:
+		c.search(path, search{Tree: e.Tree, copies: e.Copies})
+	case e.Kind == shell.Read:
+		c.read(path)
+	case e.Tree != nil && !unknown.In(e.From):
+		c.editTree(path, c.resolve(cmp.Or(e.From, e.Text)), e.Tree)
+	default:
+		c.edit(path)
+	}
+}
+
+// list checks a pipeline or list against the ask and deny patterns that hold an operator.
+func (c *checker) list(text string) {
+	tight := tighten(text)
+	v := c.judge(rule.Bash, func(l *list) verdict {
+		v := l.verdict(l.Last(func(i int) bool {
+			return l.catchAll(i) || l.commands[i].operators && rule.Match(l.commands[i].other, tight)
+		}))
+		if !v.specific() || v.action == rule.Allow {
+			v.action, v.silent = rule.Allow, true
+		}
+		return v
+	})
+	if n := len(c.checks); n == 0 || c.checks[n-1].Pattern != v.rule.Shown() { // the shortest part says enough
+		c.add(rule.Bash, text, v, "")
+	}
+}
+
+// unknown checks what cannot be known: it could be any command, with any effect.
+func (c *checker) unknown(e shell.Effect, script string, covered bool) {
+	v := c.decide(rule.Bash, func(l *list) verdict {
+		v := l.verdict(l.Last(l.catchAll))
+		if covered {
+			v.action = rule.Allow
+		}
+		return l.might(v, func(i int) bool { return l.catchAll(i) && (!covered || l.List[i].Action == rule.Allow) }, func(i int) bool { return !l.catchAll(i) }, "")
+	})
+	for _, permission := range []string{rule.Edit, rule.Read, rule.WebFetch, rule.ExternalDirectory} {
+		w := c.decide(permission, func(l *list) verdict {
+			return l.might(verdict{action: rule.Allow, rule: l.List[0]},
+				func(i int) bool { return l.catchAll(i) && l.List[i].Action == rule.Allow }, func(int) bool { return true }, "")
+		})
+		if w.rule.Level != rule.Default && w.action != rule.Allow {
+			w.note = "; a rule for " + permission + " could apply"
+			v = v.stricter(w)
+		}
+	}
+	if e.Kind == shell.Unreadable {
+		v = v.stricter(verdict{action: rule.Ask, rule: v.rule, might: true})
+	}
+	v.note = e.Text + v.note
+	c.add(rule.Bash, strings.TrimSpace(script[min(e.Start, e.End):min(e.End, len(script))]), v, "")
+}
+
+// Exec judges the start of a program, and of what that surely starts, by the
+// specific bash rules alone. The Reason is that of the strictest.
+func (a *Agent) Exec(args []string, dir string) Reason {
+	c := checker{Agent: a, dir: dir}
+	if len(args) > 0 {
+		for _, e := range shell.AnalyzeArgs(args, shell.Env{Dir: dir, Getenv: a.policy.getenv}) {
+			if e.Kind == shell.Run {
+				c.command(e.Command, true)
+			}
+		}
+	}
+	if reasons := c.decision().Reasons; len(reasons) > 0 {
+		return reasons[0]
+	}
+	return a.reason(rule.Bash, join(args), verdict{action: rule.Allow, rule: builtInRule("*", rule.Allow)}, "")
+}
