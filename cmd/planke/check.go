@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -73,12 +72,6 @@ func summary(d eval.Decision, colour palette) string {
 		return line + ": " + d.Reasons[0].String()
 	}
 	return line
-}
-
-func printJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }
 
 // maxPolicies is how many folders' rules a stream keeps loaded.

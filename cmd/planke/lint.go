@@ -53,9 +53,9 @@ apply. Exits 1 if a rule cannot do what it says; other findings are warnings.`,
 		var err error
 		switch {
 		case *sarif:
-			err = printJSON(lint.SARIF(records))
+			err = printJSON(os.Stdout, lint.SARIF(records))
 		case *asJSON:
-			err = printJSON(records)
+			err = printJSON(os.Stdout, records)
 		default:
 			printFindings(records)
 		}

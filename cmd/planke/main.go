@@ -20,7 +20,11 @@ func run(args []string) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(lintCommand())
+	root.AddCommand(
+		checkCommand(),
+		explainCommand(),
+		lintCommand(),
+	)
 	root.SetArgs(args)
 	err := root.Execute()
 	if status, ok := errors.AsType[exitStatus](err); ok {

@@ -5,7 +5,9 @@ package main
 // through text.Escape before it reaches either. Colour is for terminals only.
 
 import (
+	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -28,6 +30,13 @@ func warnf(format string, args ...any) {
 	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
 		fmt.Fprintln(os.Stderr, "planke:", text.Escape(line))
 	}
+}
+
+// printJSON prints a value on one line.
+func printJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
 }
 
 // A palette colours text, or leaves it alone if false.

@@ -3,7 +3,6 @@ package main
 // What the commands that write and check rule files share.
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -62,12 +61,6 @@ func applyChanges(diffs *os.File, changes ...atomicfile.Change) error {
 		fmt.Fprint(diffs, atomicfile.Diff(shortPath(c.Path), config.Decode(c.Old), config.Decode(c.New)))
 	}
 	return nil
-}
-
-func printJSON(v any) error {
-	enc := json.NewEncoder(os.Stdout)
-	enc.SetEscapeHTML(false)
-	return enc.Encode(v)
 }
 
 func plural(n int, noun string) string {

@@ -177,7 +177,9 @@ func commandGuard(inv *program.Invocation) (g *guard, sure bool) {
 		case "auto":
 			changes = i+1 < len(operands)
 		case "grants":
-			changes = slices.ContainsFunc(operands[i+1:], func(w program.Word) bool { return w.Text != "list" && !w.Loose || w.Text == "add" || w.Text == "save" || w.Text == "revoke" })
+			changes = slices.ContainsFunc(operands[i+1:], func(w program.Word) bool {
+				return w.Text != "list" && !w.Loose || w.Text == "add" || w.Text == "save" || w.Text == "revoke"
+			})
 		case "lint", "suggest", "run":
 			changes = has("--fix") || has("--write") || has("--auto")
 		}

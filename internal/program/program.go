@@ -66,11 +66,11 @@ const (
 	Mentions             // may open a path, if it exists
 	Reads
 	Edits
-	Makes  // creates a folder, unless it exists
-	Copies // copies Args to Text
-	Moves  // moves Args to Text
-	Links  // makes Text a symlink to Args
-	Lists  // prints the paths in the folder Text that Tree picks
+	Makes   // creates a folder, unless it exists
+	Copies  // copies Args to Text
+	Moves   // moves Args to Text
+	Links   // makes Text a symlink to Args
+	Lists   // prints the paths in the folder Text that Tree picks
 	Patches // applies the patch in Text, or on its input, with as many folders stripped as one of Args says
 	Fetches
 	Runs        // runs Args; with Feeds, on words from its input, in place of Text or else at the end

@@ -144,7 +144,7 @@ type scope struct {
 	input   input
 	outputs string
 	shown   string // see Command.Shown
-	remote  bool // paths are not ours
+	remote  bool   // paths are not ours
 
 	covered   bool
 	runner    bool // the command is started by a project's runner
