@@ -1,0 +1,110 @@
+package live
+
+import (
+	"fmt"
+	"path/filepath"
+	"sync"
+
+	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/git"
+	"github.com/leitplanke/planke/internal/session"
+	"github.com/leitplanke/planke/internal/state"
+)
+
+// maxCached bounds the start folders, and the agents of each, that a long-lived
+// process remembers.
+const maxCached = 64
+
+// Rules are the rules of one start folder, as they are and as they are trusted.
+type Rules struct {
+	Project string // the worktree's root or, without git, the start folder
+	Config  *config.Config
+	Current *eval.Policy
+
+	trust    state.Trust
+	trustErr error
+	trusted  func() *eval.Policy
+
+	mu      sync.Mutex
+	matches map[[2]string]bool // by agent and caller
+}
+
+// Project returns the folder under which the trust and the auto mode of dir are
+// kept.
+func Project(dir string) string {
+	project, _ := locate(dir)
+	return project
+}
+
+func locate(dir string) (project string, o config.Options) {
+	if abs, err := filepath.Abs(dir); err == nil {
+		dir = abs
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	o = config.Options{Dir: dir, Root: git.Root(dir)}
+	if o.Root == "" {
+		return dir, o
+	}
+	return o.Root, o
+}
+
+// Rules returns the rules of a start folder. It loads them anew if a rule file
+// or the trust has changed.
+func (g *Guard) Rules(start string) *Rules {
+	g.mu.Lock()
+	r := g.rules[start]
+	g.mu.Unlock()
+	if r != nil && !r.stale() {
+		return r
+	}
+	r = g.load(start)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if len(g.rules) >= maxCached {
+		clear(g.rules)
+	}
+	g.rules[start] = r
+	return r
+}
+
+func (g *Guard) load(start string) *Rules {
+	project, o := locate(start)
+	o.Getenv = g.getenv
+	r := &Rules{Project: project, Config: config.Load(o), matches: map[[2]string]bool{}}
+	r.Current = eval.New(r.Config)
+	r.trusted = sync.OnceValue(func() *eval.Policy { return eval.New(r.Config.WithProject(r.trust.Rules)) })
+	if r.trust, r.trustErr = g.store.Trust(project); r.trustErr != nil {
+		r.trustErr = fmt.Errorf("%w, and run `planke trust`", r.trustErr)
+	}
+	return r
+}
+
+func (r *Rules) stale() bool {
+	return r.Config.Stale() || r.trust.Stale() || git.Root(r.Config.Dir) != r.Config.Root
+}
+
+// Policies returns the policies that bind an agent: the current one, and after
+// it the trusted one if that differs. The stricter answer holds.
+func (r *Rules) Policies(agent, via string) []*eval.Policy {
+	key := [2]string{agent, via}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	matches, known := r.matches[key]
+	if !known {
+		agents := []string{session.Agent(eval.Call{Agent: agent})}
+		if via != "" {
+			agents = append(agents, via)
+		}
+		matches = r.Config.Matches(r.trust.Rules, agents...)
+		if len(r.matches) < maxCached {
+			r.matches[key] = matches
+		}
+	}
+	if matches {
+		return []*eval.Policy{r.Current}
+	}
+	return []*eval.Policy{r.Current, r.trusted()}
+}
