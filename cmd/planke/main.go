@@ -24,6 +24,11 @@ func run(args []string) int {
 		checkCommand(),
 		explainCommand(),
 		lintCommand(),
+		hookCommand(),
+		trustCommand(),
+		grantsCommand(),
+		autoCommand(),
+		logCommand(),
 	)
 	root.SetArgs(args)
 	err := root.Execute()

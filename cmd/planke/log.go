@@ -1,0 +1,151 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/leitplanke/planke/internal/live"
+	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/session"
+	"github.com/leitplanke/planke/internal/state"
+	"github.com/leitplanke/planke/internal/text"
+)
+
+func logCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "log",
+		Short: "Show the record of live decisions",
+		Args:  cobra.NoArgs,
+	}
+	filter := logFilterFlags(cmd)
+	asJSON := jsonFlag(cmd)
+	last := cmd.Flags().UintP("last", "n", 0, "only the last `N` entries (default all, or 10 with --follow)")
+	follow := cmd.Flags().BoolP("follow", "f", false, "wait for new entries")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		match, err := filter()
+		if err != nil {
+			return err
+		}
+		out := bufio.NewWriter(os.Stdout)
+		defer out.Flush()
+		show := entryPrinter(out, *asJSON)
+		store := state.Open(os.Getenv)
+		if !cmd.Flags().Changed("last") {
+			if !*follow {
+				return showLog(store, match, show)
+			}
+			*last = 10
+		}
+		tail := store.Tail(int(min(*last, 1<<30)))
+		defer tail.Close()
+		tail.Match = match
+		for ; ; time.Sleep(200 * time.Millisecond) {
+			entries, err := tail.Next()
+			for i := range entries {
+				err = cmp.Or(err, show(&entries[i]))
+			}
+			if err = cmp.Or(err, out.Flush()); err != nil || !*follow {
+				return err
+			}
+		}
+	}
+	return cmd
+}
+
+func showLog(store *state.Store, match func(*state.Entry) bool, show func(*state.Entry) error) error {
+	for e, err := range store.Entries() {
+		if err == nil && match(&e) {
+			err = show(&e)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// logFilterFlags adds the filters, and returns what makes their test once parsed.
+func logFilterFlags(cmd *cobra.Command) func() (func(*state.Entry) bool, error) {
+	flags := cmd.Flags()
+	dir := flags.String("dir", "", "only the project that holds this `folder`")
+	host := flags.String("host", "", "only this `host`, such as claude or run")
+	id := flags.String("session", "", "only sessions whose `ID` starts like this")
+	agent := flags.String("agent", "", "only the agent of this `name`")
+	tool := flags.String("tool", "", "only this `tool`, such as bash")
+	actionName := flags.String("action", "", "only calls whose rules said this `action`: allow, ask or deny")
+	outcomes := flags.StringSlice("outcome", nil, "only these `outcomes`, such as denied,refused,rejected")
+	since := flags.Duration("since", 0, "only this far back, such as 90m or 48h")
+	return func() (func(*state.Entry) bool, error) {
+		var action rule.Action
+		if *actionName != "" {
+			if err := action.UnmarshalText([]byte(*actionName)); err != nil {
+				return nil, err
+			}
+		}
+		for _, name := range *outcomes {
+			if !slices.Contains(session.Outcomes(), session.Outcome(name)) {
+				return nil, fmt.Errorf("unknown outcome %q; the outcomes are %v", name, session.Outcomes())
+			}
+		}
+		if *since < 0 {
+			return nil, errors.New("--since takes a time such as 90m or 48h, with no sign")
+		}
+		var project string
+		if *dir != "" {
+			project = live.Project(*dir)
+		}
+		start := time.Now().Add(-*since)
+		is := func(want, got string) bool { return want == "" || want == got }
+		return func(e *state.Entry) bool {
+			return is(project, e.Project) && is(*host, e.Host) && is(*agent, e.Agent) && is(*tool, e.Tool) &&
+				strings.HasPrefix(e.Session, *id) &&
+				(*actionName == "" || e.Action == action) &&
+				(len(*outcomes) == 0 || slices.Contains(*outcomes, string(e.Outcome))) &&
+				(*since == 0 || e.Time.After(start))
+		}, nil
+	}
+}
+
+func entryPrinter(w io.Writer, asJSON bool) func(*state.Entry) error {
+	if asJSON {
+		enc := json.NewEncoder(w)
+		enc.SetEscapeHTML(false)
+		return func(e *state.Entry) error { return enc.Encode(e) }
+	}
+	p := paletteFor(os.Stdout)
+	var who string
+	return func(e *state.Entry) error {
+		// Who made the calls stands once, above each run of them.
+		if now := strings.Join([]string{e.Host, e.Agent, e.Project, cmp.Or(e.Session, "no session")}, "  "); now != who {
+			who = now
+			fmt.Fprintln(w, p.bold(text.Escape(who)))
+		}
+		_, err := fmt.Fprintf(w, "  %s  %s  %s%s\n", p.dim(e.Time.Local().Format(time.DateTime)),
+			p.action(e.Outcome.Action(), fmt.Sprintf("%-8s", text.Escape(string(e.Outcome)))),
+			text.Escape(strings.TrimSpace(e.Tool+" "+e.Subject())), p.dim(text.Escape(entryCause(e))))
+		return err
+	}
+}
+
+// entryCause names the rule that decided an entry, unless that is a default's allow.
+func entryCause(e *state.Entry) string {
+	if e.Error != "" {
+		return "  (" + e.Error + ")"
+	}
+	for _, r := range e.Reasons {
+		if r.Action != rule.Allow || r.Source != (rule.Pos{}).String() {
+			return fmt.Sprintf("  (%s %q, %s)", r.Permission, r.Pattern, r.Source)
+		}
+	}
+	return ""
+}
