@@ -24,6 +24,8 @@ func run(args []string) int {
 		checkCommand(),
 		explainCommand(),
 		lintCommand(),
+		runCommand(),
+		consoleCommand(),
 		hookCommand(),
 		trustCommand(),
 		grantsCommand(),

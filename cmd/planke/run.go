@@ -1,0 +1,133 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/leitplanke/planke/internal/approve"
+	"github.com/leitplanke/planke/internal/console"
+	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/live"
+	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/state"
+	"github.com/leitplanke/planke/internal/text"
+)
+
+// statusRefused is what a shell gives for a command that it may not run.
+const statusRefused = 126
+
+func runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [flags] COMMAND",
+		Short: "Run a shell command if the rules or you allow it",
+		Long: `Run decides COMMAND, asks in the console or on the terminal if a rule says so,
+and runs it with bash. One argument is a script; several are a program and its
+arguments. The exit status is the command's, or 126 if it is refused.`,
+		Example: `  planke run 'npm test && git push'
+  planke run --session deploy --agent review git push origin main`,
+	}
+	cmd.Flags().SetInterspersed(false)
+	dir, agent := dirFlag(cmd), agentFlag(cmd)
+	auto := cmd.Flags().Bool("auto", false, "allow what would ask; denies hold")
+	session := cmd.Flags().String("session", "", "the `ID` under which grants and repeated calls are kept (default $PLANKE_SESSION)")
+	cmd.Flags().BoolP("command", "c", false, "ignored, for callers that expect a shell")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		command, err := commandOf(cmd, args)
+		if err != nil {
+			return err
+		}
+		if err := os.Chdir(*dir); err != nil {
+			return err
+		}
+		here, err := os.Getwd()
+		if err != nil {
+			return err
+		}
+		req := live.Request{
+			Host:    "run",
+			Session: cmp.Or(*session, os.Getenv("PLANKE_SESSION")),
+			Start:   here,
+			Call:    eval.Call{Tool: rule.Bash, Input: map[string]any{"command": command}, Agent: cmp.Or(*agent, os.Getenv("PLANKE_AGENT"))},
+			Auto:    *auto,
+		}
+		if err := permit(cmd.Context(), req); err != nil {
+			return err
+		}
+		return start(command)
+	}
+	return cmd
+}
+
+// commandOf returns the script that args stand for. Flags may follow a script,
+// but those that follow a program are that program's.
+func commandOf(cmd *cobra.Command, args []string) (string, error) {
+	switch {
+	case len(args) == 0:
+		return "", errors.New("run needs a command, as in: planke run 'git push'")
+	case len(args) == 1:
+		return args[0], nil
+	case strings.ContainsAny(args[0], " \t\n") && !isProgram(args[0]):
+		if err := cmd.Flags().Parse(args[1:]); err != nil {
+			return "", err
+		}
+		if rest := cmd.Flags().Args(); len(rest) > 0 {
+			return "", fmt.Errorf("%q follows the script; put all of the script in one argument", rest[0])
+		}
+		return args[0], nil
+	}
+	words := make([]string, len(args))
+	for i, arg := range args {
+		words[i] = text.Quote(arg)
+	}
+	return strings.Join(words, " "), nil
+}
+
+func isProgram(name string) bool {
+	_, err := exec.LookPath(name)
+	return err == nil
+}
+
+// permit returns nil if the call may run, and otherwise says why not.
+func permit(ctx context.Context, req live.Request) error {
+	var promptErr error
+	req.Prompt = func(ctx context.Context, ask approve.Ask) (answer approve.Answer, err error) {
+		answer, promptErr = console.Prompt(ctx, state.Dir(os.Getenv), ask)
+		return answer, promptErr
+	}
+	req.Waiting = func() {
+		if term.IsTerminal(int(os.Stderr.Fd())) {
+			warnf("waiting for an answer in the console")
+		}
+	}
+	result := live.New(os.Getenv).Decide(ctx, req)
+	if result.Warning != "" {
+		warnf("%s", result.Warning)
+	}
+	if stop, ok := errors.AsType[console.Interrupted](promptErr); ok {
+		return exitStatus(128 + int(stop.Signal))
+	}
+	if result.Action != rule.Allow {
+		warnf("%s", strings.TrimPrefix(result.Message, "planke: "))
+		return exitStatus(statusRefused)
+	}
+	return nil
+}
+
+// start replaces planke with the command, which thereby has its input, output,
+// signals and exit status.
+func start(command string) error {
+	bash, err := exec.LookPath("bash")
+	if err != nil {
+		return fmt.Errorf("commands are judged as bash reads them, so run needs it: %w", err)
+	}
+	return syscall.Exec(bash, []string{"bash", "-c", "--", command}, os.Environ())
+}

@@ -1,0 +1,171 @@
+package console
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/leitplanke/planke/internal/approve"
+	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/rule"
+)
+
+// describe lays out all of an ask in rows of the given width. The first must
+// rows have to be seen before it is allowed; the rest is a file's content or a
+// tool's long input.
+func describe(ask *approve.Ask, width int) (rows []line, must int) {
+	if ask.Call.Tool != rule.Bash {
+		rows = reasonRows(ask, width)
+		return slices.Concat(rows, []line{nil}, inputRows(ask, width)), len(rows)
+	}
+	if dir := resolve(ask, input(ask.Call, "workdir")); dir != ask.Project {
+		rows = say(plain, dir).wrap(say(faint, "in "), say(plain, "   "), width)
+	}
+	rows = slices.Concat(rows, commandRows(ask, width), []line{nil})
+	must = len(rows) - 1
+	return append(rows, reasonRows(ask, width)...), must
+}
+
+// commandRows shows a script with the parts that ask highlighted. The gutter
+// tells a new line from a wrapped one, which no text can imitate.
+func commandRows(ask *approve.Ask, width int) []line {
+	command := ask.Command()
+	asks := make([]bool, len(command))
+	for _, r := range ask.Reasons {
+		for i := max(r.Start, 0); i < min(r.End, len(command)); i++ {
+			asks[i] = true
+		}
+	}
+	for i := 1; i < len(command); i++ {
+		if !utf8.RuneStart(command[i]) { // keep characters whole
+			asks[i] = asks[i-1]
+		}
+	}
+	var rows []line
+	gutter, at := "$ ", 0
+	for text := range strings.SplitSeq(strings.TrimRight(command, "\n"), "\n") {
+		var l line
+		for end := at + len(text); at < end; {
+			n := slices.Index(asks[at:end], !asks[at])
+			if n < 0 {
+				n = end - at
+			}
+			st := plain
+			if asks[at] {
+				st = asking
+			}
+			l, at = append(l, say(st, command[at:at+n])...), at+n
+		}
+		rows = append(rows, l.wrap(say(faint, gutter), say(faint, "↪ "), width)...)
+		gutter, at = "> ", at+1
+	}
+	return rows
+}
+
+// reasonRows shows each check that asks, with its rule and the rule's place.
+func reasonRows(ask *approve.Ask, width int) []line {
+	var rows []line
+	indent := say(plain, "  ")
+	for _, r := range ask.Reasons {
+		head := say(warning, "? ").add(warning, r.Permission).add(plain, " "+r.Subject)
+		if r.Permission == rule.Bash {
+			rows = append(rows, head.fit(min(head.width(), width))) // the command shows it in full
+		} else {
+			rows = append(rows, head.wrap(nil, indent, width)...)
+		}
+		if r.Source != "" {
+			rows = append(rows, ruleOf(r).wrap(indent, indent, width)...)
+		}
+		if r.Note != "" {
+			rows = append(rows, say(plain, r.Note).wrap(indent, indent, width)...)
+		}
+		if r.MightDeny {
+			rows = append(rows, say(red, "a deny might apply, so auto mode does not allow this").wrap(indent, indent, width)...)
+		}
+	}
+	return rows
+}
+
+func ruleOf(r eval.Reason) line {
+	return say(faint, "rule ").add(plain, `"`+r.Pattern+`"`).add(faint, " from ").add(cyan, r.Source)
+}
+
+// inputRows shows the diff of an edit, or else the tool's input.
+func inputRows(ask *approve.Ask, width int) []line {
+	if diff := diffOf(ask); diff != "" {
+		return diffRows(diff, width)
+	}
+	var rows []line
+	for _, name := range slices.Sorted(maps.Keys(ask.Call.Input)) {
+		value, ok := ask.Call.Input[name].(string)
+		if !ok {
+			data, _ := json.Marshal(ask.Call.Input[name]) // it arrived as JSON
+			value = string(data)
+		}
+		l := say(faint, name+": ")
+		for i, text := range strings.Split(value, "\n") {
+			if i > 0 {
+				l = say(plain, "  ")
+			}
+			rows = append(rows, l.add(plain, text).wrap(nil, say(faint, "↪ "), width)...)
+		}
+	}
+	return rows
+}
+
+func input(call eval.Call, name string) string {
+	s, _ := call.Input[name].(string)
+	return s
+}
+
+func resolve(ask *approve.Ask, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(cmp.Or(ask.Call.Dir, ask.Project), path)
+}
+
+// summary names a call in a list, by its command or else by what was checked.
+func summary(call eval.Call, reasons []eval.Reason) line {
+	const enough = 500 // bytes for any row
+	l, what := say(faint, call.Tool+" "), input(call, "command")
+	switch {
+	case call.Tool == rule.Bash:
+		l = say(faint, "$ ")
+	case len(reasons) > 0 && reasons[0].Permission != rule.ExternalDirectory:
+		what = reasons[0].Subject
+	default:
+		what = cmp.Or(input(call, "filePath"), input(call, "url"), input(call, "path"), input(call, "pattern"))
+	}
+	for i, text := range strings.Split(strings.TrimRight(what[:min(len(what), enough)], "\n"), "\n") {
+		if i > 0 {
+			l = l.add(faint, " ↵ ")
+		}
+		l = l.add(plain, text)
+	}
+	return l
+}
+
+// caller names a host and its agent.
+func caller(host, agent string) string { return host + "/" + cmp.Or(agent, "build") }
+
+// shortID is enough of a session's ID to tell it from others. It takes the end,
+// because some hosts start theirs with a time.
+func shortID(id string) string {
+	if r := []rune(id); len(r) > 12 {
+		return "…" + string(r[len(r)-6:])
+	}
+	return id
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

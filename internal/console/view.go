@@ -1,0 +1,186 @@
+package console
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/leitplanke/planke/internal/approve"
+)
+
+const minWidth, minHeight = 40, 12
+
+// An area is the size of a box, frame included. It is zero for a hidden one.
+type area struct{ width, height int }
+
+func (a area) rows() int { return max(0, a.height-2) }
+
+// A layout shows all panes on a wide screen, and the focused one otherwise.
+type layout struct {
+	lists  [panes]area
+	detail area
+	wide   bool
+}
+
+func (m *model) layout() (l layout) {
+	w, h := m.width, m.height-3 // less the header and two lines at the foot
+	if len(m.autos) > 0 {
+		h--
+	}
+	switch {
+	case m.width < minWidth || m.height < minHeight:
+	case w >= 120 && h >= 26:
+		left, feed := min(w*9/20, 80), h/3
+		grants := (h - feed) * 2 / 5
+		l.wide = true
+		l.lists = [panes]area{{left, h - feed - grants}, {w, feed}, {left, grants}}
+		l.detail = area{w - left, h - feed}
+	case m.focus != asksPane:
+		l.lists[m.focus] = area{w, h}
+	case len(m.asks) == 0 && m.form == nil:
+		l.lists[asksPane], l.lists[feedPane] = area{w, 4}, area{w, h - 4}
+	default:
+		list := max(1, min(len(m.asks), h/4)) + 2
+		l.lists[asksPane], l.detail = area{w, list}, area{w, h - list}
+	}
+	return l
+}
+
+func (m *model) View() tea.View {
+	var b strings.Builder
+	for i, row := range m.screen() {
+		if i > 0 {
+			b.WriteByte('\n')
+		}
+		b.WriteString(row.String())
+	}
+	v := tea.NewView(b.String())
+	v.AltScreen, v.ReportFocus, v.WindowTitle = true, true, "planke"
+	if len(m.asks) > 0 {
+		v.WindowTitle = fmt.Sprintf("planke (%d waiting)", len(m.asks))
+	}
+	return v
+}
+
+func (m *model) screen() []line {
+	if m.width < minWidth || m.height < minHeight {
+		return say(plain, fmt.Sprintf("%d waiting. The console needs %d×%d.", len(m.asks), minWidth, minHeight)).wrap(nil, nil, m.width)
+	}
+	l := m.layout()
+	asks, feed, grants := m.asksBox(l.lists[asksPane]), m.feedBox(l.lists[feedPane]), m.grantsBox(l.lists[grantsPane])
+	body := slices.Concat(asks, m.detailBox(l.detail), feed, grants)
+	if l.wide {
+		body = slices.Concat(asks, grants, feed)
+		for i, row := range m.detailBox(l.detail) {
+			body[i] = body[i].join(row)
+		}
+	}
+	switch width := min(m.width-4, 70); {
+	case m.palette != nil:
+		overlay(body, m.palette.view(width, len(body)-1), (m.width-width)/2, width)
+	case m.help:
+		overlay(body, helpView(width, len(body)-1), (m.width-width)/2, width)
+	}
+	return slices.Concat(m.header(), body, []line{
+		say(plain, " ").join(m.status().fit(m.width - 2)),
+		say(plain, " ").join(m.keyHelp()),
+	})
+}
+
+// overlay draws top over the upper part of body, which fades.
+func overlay(body, top []line, x, width int) {
+	for i, row := range body {
+		body[i] = nil
+		for _, s := range row {
+			body[i] = append(body[i], span{faint, s.text})
+		}
+	}
+	for i, row := range top {
+		y := i + max(1, (len(body)-len(top))/4)
+		left, _, w := body[y].cut(x)
+		_, right, _ := body[y].cut(x + width)
+		body[y] = slices.Concat(left.add(plain, strings.Repeat(" ", x-w)), row, right)
+	}
+}
+
+func (m *model) header() []line {
+	tabs := say(bold, " planke ")
+	for p, name := range []string{"Asks", "Feed", "Grants"} {
+		st, n := plain, m.length(pane(p))
+		if n > 0 && pane(p) != feedPane {
+			name += fmt.Sprintf(" %d", n)
+		}
+		if pane(p) == m.focus {
+			st = tab
+		} else if pane(p) == asksPane && n > 0 {
+			st = warning
+		}
+		tabs = tabs.add(plain, " ").add(st, " "+name+" ")
+	}
+	if len(m.autos) == 0 {
+		return []line{spread(tabs, say(faint, "auto off "), max(m.width, 50)).fit(m.width)}
+	}
+	var names []string
+	for _, s := range m.autos {
+		names = append(names, s.String())
+	}
+	banner := say(alarm, " AUTO MODE is on for "+strings.Join(names, ", ")+": asks are allowed, denies hold").fit(m.width)
+	for i := range banner {
+		banner[i].style = alarm
+	}
+	return []line{tabs.fit(m.width), banner}
+}
+
+// status is the line above the keys: a form, a notice, or more on the selection.
+func (m *model) status() line {
+	switch {
+	case m.form != nil:
+		return m.form.view(m.width - 2)
+	case m.notice != nil && m.now().Sub(m.noticeAt) < noticeTime:
+		return m.notice
+	case m.focus == feedPane && len(m.feed) > 0:
+		return entryReason(m.feed[m.at[feedPane]])
+	}
+	return nil
+}
+
+func (m *model) keyHelp() line {
+	var l line
+	more := keys("ctrl+p", "commands", "?", "keys")
+	switch f := m.form; {
+	case f != nil && f.ask == nil:
+		l, more = keys("enter", "save in opencode.json", "esc", "back"), nil
+	case f != nil && f.answer.Reply == approve.Reject:
+		l, more = keys("enter", "reject", "esc", "back"), nil
+	case f != nil && f.save:
+		l, more = keys("enter", "allow and save", "tab", "[x] save in opencode.json", "esc", "back"), nil
+	case f != nil:
+		l, more = keys("enter", "allow for this session", "tab", "[ ] save in opencode.json", "esc", "back"), nil
+	case m.palette != nil:
+		l, more = keys("↑↓", "select", "enter", "run", "esc", "back"), nil
+	case m.help:
+		l, more = keys("esc", "back"), nil
+	case m.focus == grantsPane && len(m.grants) > 0:
+		l = keys("x", "revoke", "s", "save", "↑↓", "select", "tab", "pane")
+	case m.detail.ask != nil:
+		if l = answerKeys(&m.detail.ask.Ask); len(m.asks) > 1 {
+			l = l.add(plain, "   ").join(keys("↑↓", "select"))
+		}
+	default:
+		l = keys("tab", "pane", "q", "quit")
+	}
+	if l.width()+more.width()+3 > m.width {
+		more = nil
+	}
+	return spread(l, more, m.width-2)
+}
+
+// short writes a path under the home folder with a tilde.
+func (m *model) short(path string) string {
+	if rest, ok := strings.CutPrefix(path+"/", m.Home+"/"); ok && m.Home != "" {
+		return strings.TrimSuffix("~/"+rest, "/")
+	}
+	return path
+}
