@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -200,7 +199,7 @@ func TestBadRequests(t *testing.T) {
 	dir := t.TempDir()
 	s := listen(t, dir)
 	for _, request := range []string{"hello\n", `{"version":99}`, `{"version":1,"call":[]}`} {
-		conn, err := withSocket(dir, func(path string) (net.Conn, error) { return net.Dial("unix", path) })
+		conn, err := dial(dir)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -8,10 +8,17 @@ import (
 	"path/filepath"
 )
 
-// Open reports whether a console seems to be open. It costs one system call.
+// Open reports whether a console is open. If none is, that takes one system call.
 func Open(stateDir string) bool {
-	_, err := os.Lstat(filepath.Join(Folder(stateDir), socket))
-	return err == nil
+	conn, err := dial(stateDir)
+	return err == nil && conn.Close() == nil
+}
+
+func dial(stateDir string) (net.Conn, error) {
+	if _, err := os.Lstat(filepath.Join(Folder(stateDir), socket)); err != nil {
+		return nil, err
+	}
+	return withSocket(stateDir, func(path string) (net.Conn, error) { return net.Dial("unix", path) })
 }
 
 // Console puts ask to the console and waits for the answer. The error is
@@ -21,10 +28,7 @@ func Open(stateDir string) bool {
 // mode, Console calls settled with the new grants, which may not be stored yet.
 // If settled reports true, the answer is Once. It may be nil.
 func Console(ctx context.Context, stateDir string, ask Ask, settled func([]Grant) bool) (Answer, error) {
-	if !Open(stateDir) {
-		return Answer{}, ErrNobody
-	}
-	conn, err := withSocket(stateDir, func(path string) (net.Conn, error) { return net.Dial("unix", path) })
+	conn, err := dial(stateDir)
 	if err != nil {
 		return Answer{}, ErrNobody
 	}

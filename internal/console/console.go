@@ -154,6 +154,9 @@ func (m *model) refreshAsks() tea.Cmd {
 	old, selected := m.asks, m.selected()
 	m.asks = m.server.Waiting()
 	m.keep(asksPane, slices.Index(m.asks, selected))
+	if len(old) == 0 && len(m.asks) > 0 && m.now().Sub(m.noticeAt) > time.Second {
+		m.notice = nil // it would seem to be about the new ask
+	}
 	if m.muted || len(m.asks) == 0 {
 		return nil
 	}

@@ -169,9 +169,9 @@ func TestEveryScreenFits(t *testing.T) {
 		b.put(ask)
 	}
 	b.setAuto(true, scope{project: b.asks[0].Project})
-	for _, size := range [][2]int{{minWidth, minHeight}, {57, 13}, {80, 24}, {120, 30}, {240, 70}} {
+	for _, size := range [][2]int{{minWidth, minHeight}, {57, 13}, {80, 24}, {90, 50}, {120, 30}, {240, 70}} {
 		b.Update(tea.WindowSizeMsg{Width: size[0], Height: size[1]})
-		for _, keys := range []string{"1", "2", "3", "1?", "r" + strings.Repeat("語", 200), "\x10"} {
+		for _, keys := range []string{"1", "2", "3", "1?", "o", "r" + strings.Repeat("語", 200), "\x10"} {
 			if b.press(time.Second, keys); keys == "\x10" {
 				b.Update(tea.KeyPressMsg{Code: 'p', Mod: tea.ModCtrl})
 			}

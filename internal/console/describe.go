@@ -100,11 +100,15 @@ func inputRows(ask *approve.Ask, width int) []line {
 	if diff := diffOf(ask); diff != "" {
 		return diffRows(diff, width)
 	}
+	fields := ask.Call.Input
+	if original, ok := fields["original"].(map[string]any); ok && eval.SubjectField(ask.Call.Tool) != "" {
+		fields = original // all of it, in the host's words
+	}
 	var rows []line
-	for _, name := range slices.Sorted(maps.Keys(ask.Call.Input)) {
-		value, ok := ask.Call.Input[name].(string)
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		value, ok := fields[name].(string)
 		if !ok {
-			data, _ := json.Marshal(ask.Call.Input[name]) // it arrived as JSON
+			data, _ := json.Marshal(fields[name]) // it arrived as JSON
 			value = string(data)
 		}
 		l := say(faint, name+": ")
@@ -130,13 +134,17 @@ func resolve(ask *approve.Ask, path string) string {
 	return filepath.Join(cmp.Or(ask.Call.Dir, ask.Project), path)
 }
 
-// summary names a call in a list, by its command or else by what was checked.
+// summary names a call in a list, by its command from the part that asks, or
+// else by what was checked.
 func summary(call eval.Call, reasons []eval.Reason) line {
 	const enough = 500 // bytes for any row
 	l, what := say(faint, call.Tool+" "), input(call, "command")
 	switch {
 	case call.Tool == rule.Bash:
 		l = say(faint, "$ ")
+		if len(reasons) > 0 && reasons[0].Start > 0 && reasons[0].Start < len(what) {
+			l, what = l.add(faint, "… "), what[reasons[0].Start:]
+		}
 	case len(reasons) > 0 && reasons[0].Permission != rule.ExternalDirectory:
 		what = reasons[0].Subject
 	default:

@@ -1,12 +1,14 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/approve"
 	"github.com/leitplanke/planke/internal/atomicfile"
+	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/rule"
 )
 
@@ -23,31 +25,54 @@ func diffOf(ask *approve.Ask) string {
 	if call.Tool != rule.Edit && call.Tool != rule.Write {
 		return ""
 	}
-	path := resolve(ask, input(call, "filePath"))
-	old, known := contentOf(path)
-	if content, ok := call.Input["content"].(string); ok && known {
-		return hunks(old, content)
+	old, known := contentOf(resolve(ask, input(call, "filePath")))
+	if call.Tool == rule.Write {
+		if !known {
+			return ""
+		}
+		return hunks(old, input(call, "content"))
 	}
-	from := input(call, "oldString")
-	to, ok := call.Input["newString"].(string)
+
+	changed, unplaced := old, ""
+	for _, edit := range editsOf(call) {
+		from, to := edit[0], edit[1]
+		if from == "" && changed != "" {
+			return "" // an insertion or a notebook's cell, placed by other fields
+		}
+		// A text that occurs twice is either replaced everywhere or not at all.
+		times := strings.Count(changed, from)
+		if known = known && times > 0 && len(changed)+times*len(to) <= 2*maxDiffed; known {
+			changed = strings.ReplaceAll(changed, from, to)
+		}
+		unplaced += marked("-", from) + marked("+", to)
+	}
+	if !known {
+		return unplaced
+	}
+	return hunks(old, changed)
+}
+
+// editsOf returns the old and new text of each replacement in an edit.
+func editsOf(call eval.Call) (edits [][2]string) {
+	list, ok := call.Input["edits"].([]any)
 	if !ok {
-		return ""
+		return [][2]string{{input(call, "oldString"), input(call, "newString")}}
 	}
-	times := 1
-	if all, _ := call.Input["replaceAll"].(bool); all {
-		times = strings.Count(old, from)
+	for _, item := range list {
+		call.Input, _ = item.(map[string]any)
+		edits = append(edits, [2]string{
+			cmp.Or(input(call, "oldString"), input(call, "old_string")),
+			cmp.Or(input(call, "newString"), input(call, "new_string")),
+		})
 	}
-	switch {
-	case known && from == "":
-		return hunks(old, to)
-	case known && strings.Contains(old, from) && times*len(to) <= maxDiffed:
-		return hunks(old, strings.Replace(old, from, to, times))
-	}
-	return marked("-", from) + marked("+", to)
+	return edits
 }
 
 // marked shows text whose place in the file is not known.
 func marked(mark, text string) string {
+	if text == "" {
+		return ""
+	}
 	return mark + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n"+mark) + "\n"
 }
 

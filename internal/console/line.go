@@ -174,6 +174,7 @@ func box(title, corner, foot line, rows []line, width, height int, focused bool)
 		if right = padded(right); right.width() > room*2/3 && len(left) > 0 {
 			right = nil
 		}
+		right = right.fit(min(right.width(), room))
 		if left = padded(left); left.width()+right.width() > room {
 			left = left.fit(room - right.width())
 		}

@@ -25,7 +25,7 @@ type layout struct {
 }
 
 func (m *model) layout() (l layout) {
-	w, h := m.width, m.height-3 // less the header and two lines at the foot
+	w, h := m.width, m.height-2-len(m.status()) // less the header and the keys
 	if len(m.autos) > 0 {
 		h--
 	}
@@ -42,6 +42,10 @@ func (m *model) layout() (l layout) {
 	case len(m.asks) == 0 && m.form == nil:
 		l.lists[asksPane], l.lists[feedPane] = area{w, 4}, area{w, h - 4}
 	default:
+		if h >= 30 {
+			l.lists[feedPane] = area{w, h / 4}
+			h -= h / 4
+		}
 		list := max(1, min(len(m.asks), h/4)) + 2
 		l.lists[asksPane], l.detail = area{w, list}, area{w, h - list}
 	}
@@ -83,10 +87,7 @@ func (m *model) screen() []line {
 	case m.help:
 		overlay(body, helpView(width, len(body)-1), (m.width-width)/2, width)
 	}
-	return slices.Concat(m.header(), body, []line{
-		say(plain, " ").join(m.status().fit(m.width - 2)),
-		say(plain, " ").join(m.keyHelp()),
-	})
+	return slices.Concat(m.header(), body, m.status(), []line{say(plain, " ").join(m.keyHelp())})
 }
 
 // overlay draws top over the upper part of body, which fades.
@@ -99,9 +100,12 @@ func overlay(body, top []line, x, width int) {
 	}
 	for i, row := range top {
 		y := i + max(1, (len(body)-len(top))/4)
-		left, _, w := body[y].cut(x)
-		_, right, _ := body[y].cut(x + width)
-		body[y] = slices.Concat(left.add(plain, strings.Repeat(" ", x-w)), row, right)
+		left, _, _ := body[y].cut(x)
+		_, right, covered := body[y].cut(x + width)
+		if covered < x+width { // a wide character straddles the edge
+			right = right.fit(right.width() - (x + width - covered))
+		}
+		body[y] = slices.Concat(left.fit(x), row, right)
 	}
 }
 
@@ -133,17 +137,20 @@ func (m *model) header() []line {
 	return []line{tabs.fit(m.width), banner}
 }
 
-// status is the line above the keys: a form, a notice, or more on the selection.
-func (m *model) status() line {
-	switch {
+// status is what stands above the keys: a form, a notice, or more on the
+// selection. Only a notice takes more than one row.
+func (m *model) status() []line {
+	var l line
+	switch margin := say(plain, " "); {
 	case m.form != nil:
-		return m.form.view(m.width - 2)
+		l = m.form.view(m.width - 2)
 	case m.notice != nil && m.now().Sub(m.noticeAt) < noticeTime:
-		return m.notice
+		rows := m.notice.wrap(margin, margin, m.width)
+		return rows[:min(len(rows), 3)]
 	case m.focus == feedPane && len(m.feed) > 0:
-		return entryReason(m.feed[m.at[feedPane]])
+		l = entryReason(m.feed[m.at[feedPane]])
 	}
-	return nil
+	return []line{say(plain, " ").join(l.fit(m.width - 2))}
 }
 
 func (m *model) keyHelp() line {
