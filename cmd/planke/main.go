@@ -7,9 +7,15 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/leitplanke/planke/internal/sandbox"
 )
 
 func main() {
+	if err := sandbox.Main(); err != nil {
+		warnf("%v", err)
+		os.Exit(statusRefused)
+	}
 	os.Exit(run(os.Args[1:]))
 }
 

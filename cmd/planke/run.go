@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -18,6 +17,7 @@ import (
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/sandbox"
 	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/text"
 )
@@ -30,8 +30,9 @@ func runCommand() *cobra.Command {
 		Use:   "run [flags] COMMAND",
 		Short: "Run a shell command if the rules or you allow it",
 		Long: `Run decides COMMAND, asks in the console or on the terminal if a rule says so,
-and runs it with bash. One argument is a script; several are a program and its
-arguments. The exit status is the command's, or 126 if it is refused.`,
+and runs it with bash, in the sandbox. One argument is a script; several are a
+program and its arguments. The exit status is the command's, or 126 if it is
+refused.`,
 		Example: `  planke run 'npm test && git push'
   planke run --session deploy --agent review git push origin main`,
 	}
@@ -62,7 +63,7 @@ arguments. The exit status is the command's, or 126 if it is refused.`,
 		if err := permit(cmd.Context(), req); err != nil {
 			return err
 		}
-		return start(command)
+		return start(sandbox.For(req))
 	}
 	return cmd
 }
@@ -108,7 +109,9 @@ func permit(ctx context.Context, req live.Request) error {
 			warnf("waiting for an answer in the console")
 		}
 	}
-	result := live.New(os.Getenv).Decide(ctx, req)
+	guard := live.New(os.Getenv)
+	req.Hides = sandbox.Hides(guard, sandbox.For(req))
+	result := guard.Decide(ctx, req)
 	if result.Warning != "" {
 		warnf("%s", result.Warning)
 	}
@@ -122,12 +125,13 @@ func permit(ctx context.Context, req live.Request) error {
 	return nil
 }
 
-// start replaces planke with the command, which thereby has its input, output,
-// signals and exit status.
-func start(command string) error {
+// start runs the command in the sandbox, with planke's input, output, signals
+// and exit status. It returns only if the command cannot start.
+func start(req sandbox.Request) error {
 	bash, err := exec.LookPath("bash")
 	if err != nil {
 		return fmt.Errorf("commands are judged as bash reads them, so run needs it: %w", err)
 	}
-	return syscall.Exec(bash, []string{"bash", "-c", "--", command}, os.Environ())
+	warnf("%v", sandbox.Exec(req, bash, []string{"bash", "-c", "--", req.Command}))
+	return exitStatus(statusRefused)
 }

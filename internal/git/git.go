@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -33,7 +34,7 @@ type Repo struct {
 	Dir       string // the worktree's own git folder
 	CommonDir string // the git folder that linked worktrees share
 
-	tracked func() map[string]bool
+	tracked func() []string // sorted
 	ignore  *Ignore
 }
 
@@ -44,11 +45,9 @@ func Open(root string, getenv func(string) string) *Repo {
 	r.CommonDir = pointer(filepath.Join(r.Dir, "commondir"), "", r.Dir)
 	r.ignore = NewIgnore(root, ".gitignore")
 	r.ignore.everywhere = []string{filepath.Join(r.CommonDir, "info", "exclude"), userIgnoreFile(getenv)}
-	r.tracked = sync.OnceValue(func() map[string]bool {
-		files := map[string]bool{}
-		for name := range strings.SplitSeq(ask(root, getenv, "ls-files", "-z"), "\x00") {
-			files[name] = true
-		}
+	r.tracked = sync.OnceValue(func() []string {
+		files := strings.FieldsFunc(ask(root, getenv, "ls-files", "-z"), func(c rune) bool { return c == 0 })
+		slices.Sort(files)
 		return files
 	})
 	return r
@@ -57,7 +56,39 @@ func Open(root string, getenv func(string) string) *Repo {
 // Tracked reports whether git tracks the file at an absolute path.
 func (r *Repo) Tracked(path string) bool {
 	name, inside := strings.CutPrefix(path, r.Root+"/")
-	return inside && r.tracked()[name]
+	return inside && r.from(name) == name
+}
+
+// TracksIn reports whether git tracks a file below an absolute path.
+func (r *Repo) TracksIn(dir string) bool {
+	prefix, inside := strings.CutPrefix(dir+"/", r.Root+"/")
+	return inside && strings.HasPrefix(r.from(prefix), prefix)
+}
+
+// from returns the first tracked name that does not sort before name, or "".
+func (r *Repo) from(name string) string {
+	files := r.tracked()
+	if i, _ := slices.BinarySearch(files, name); i < len(files) {
+		return files[i]
+	}
+	return ""
+}
+
+// Owns reports whether the git folders, which a .git file may claim to be
+// anywhere, are this worktree's by git's own layout: that of a linked worktree
+// or a submodule.
+func (r *Repo) Owns() bool {
+	resolved := func(path string) string {
+		path, _ = filepath.EvalSymlinks(path)
+		return path
+	}
+	dir, common := resolved(r.Dir), resolved(r.CommonDir)
+	if dir != common {
+		return filepath.Dir(dir) == common+"/worktrees" && read(common+"/HEAD") != "" &&
+			resolved(pointer(dir+"/gitdir", "", "")) == resolved(r.Root+"/.git")
+	}
+	outer := Root(filepath.Dir(r.Root))
+	return outer != "" && strings.HasPrefix(dir, resolved(pointer(outer+"/.git", "gitdir: ", outer+"/.git"))+"/modules/")
 }
 
 // Ignored reports whether the ignore files name an absolute path, or a folder

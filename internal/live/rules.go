@@ -108,3 +108,6 @@ func (r *Rules) Policies(agent, via string) []*eval.Policy {
 	}
 	return []*eval.Policy{r.Current, r.trusted()}
 }
+
+// Settings returns what the planke.json files hold, and which of it is trusted.
+func (r *Rules) Settings() ([]config.Setting, error) { return r.Config.Settings(r.trust.Rules) }

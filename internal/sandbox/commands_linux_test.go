@@ -1,0 +1,164 @@
+package sandbox_test
+
+import (
+	"io"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/creack/pty"
+)
+
+func TestDeniedCommands(t *testing.T) {
+	on(t, all, func(w *world) {
+		for _, code := range []string{
+			"git push origin main", "cd src; /usr/bin/env git -C .. push origin main", "sh -c 'timeout 9 git push origin main' 2>/dev/null",
+			"git -c alias.p='!git push' p origin main", "git -c alias.p=push p origin main",
+		} {
+			w.fails(w.script(code), `is denied by the bash rule "git push *" (`)
+		}
+		w.equal("the remote", w.sh(`git -C "$TMPDIR/remote.git" branch`), "")
+		if log := w.sh("planke log --json"); strings.Count(log, `"note":"in the sandbox"`) != 5 {
+			w.Errorf("want 5 refusals in the log:\n%s", log)
+		}
+
+		// Builds need these, so they answer to the file rules alone.
+		w.rules(`{"permission": {"bash": {"sh *": "deny", "cat *": "deny", "chmod *": "deny", "git log*": "ask"}}}`)
+		w.works(w.script(`sh -c 'cat src/main.txt'; env chmod +x src/main.txt; git log`))
+	})
+}
+
+func TestSudo(t *testing.T) {
+	on(t, full, func(w *world) {
+		w.sh(`mkdir -p $TMPDIR/bin; printf '#!/bin/sh\ngrep -q "NoNewPrivs:.0" /proc/self/status\n' >$TMPDIR/bin/sudo; chmod +x $TMPDIR/bin/sudo`)
+		w.fails("sudo true", `sudo cannot work in the sandbox. The user can list "sudo *" under sandbox.unconfined in planke.json`)
+		w.write("~/.config/opencode/planke.json", `{"sandbox": {"unconfined": ["sudo *"]}}`)
+		w.works("sudo true")
+	})
+}
+
+func TestDeniedRm(t *testing.T) {
+	on(t, all, func(w *world) {
+		w.write("draft", "old")
+		w.write("dist/old", "old")
+		w.write("dist/kept", "old")
+		w.sh("git add -f dist/kept")
+		for _, code := range []string{
+			"rm -f src/main.txt", "rm -rf src", "rm draft", "unlink draft", "echo draft | xargs rm", "find src -type f -delete",
+			"git clean -f draft", "rm dist/kept", "rm .git/HEAD",
+		} {
+			w.fails(w.script(code), `is denied by the bash rule "rm *" (`)
+		}
+		w.equal("what changed", w.sh("git status --short"), "A  dist/kept\n?? .env\n?? draft")
+		w.works(w.script(`rm dist/old; mkdir -p a/b; touch a/b/c d; mv d e; rm -r a e; rm -f none; rm $(mktemp); echo >x.log; rm x.log`))
+		w.holds("dist/old", "")
+	})
+}
+
+func TestGit(t *testing.T) {
+	const work = `echo one >>src/main.txt; echo new >new; git add -A; git commit -qm one
+		git checkout -qb "side$$" HEAD~; echo two >two; git add .; git stash -q; git stash pop -q; git commit -qam two
+		echo x >untracked; git stash -qu; git stash drop -q; git rebase -q -; git mv two src/two; git rm -q new; git commit -qm three
+		git config core.abbrev 9; git fetch -q; git gc -q; test -z "$(git status --short)"`
+	on(t, all, func(w *world) {
+		if w.level == "landlock" {
+			w.sh("echo .env >>.git/info/exclude")
+		}
+		exclude := w.sh("cat .git/info/exclude")
+		w.works(w.script(work))
+		w.equal("committed", w.sh("git ls-files"), ".env.example\n.gitignore\nsrc/main.txt\nsrc/two")
+		w.holds(".env", "TOKEN=hunter2")
+		w.holds(".git/info/exclude", exclude)
+		w.equal("left in the project", w.sh("git status --short --ignored | cut -c4-"), ".env")
+		if w.level == "full" {
+			w.fails(w.script("git add -f .env"), "git would stage its stand-in")
+			w.fails(w.script("git add --force -A"), "git would stage its stand-in")
+		}
+
+		// A linked worktree, in which git tracks .env and opencode.json.
+		w.sh(`git worktree add -q ~/linked main; cd ~/linked; git rm -q new; echo A=1 >.env; echo {} >opencode.json; git add -f .; git commit -qm env`)
+		w.project = w.path("~/linked")
+		w.works(w.script(work + "; git checkout -q main~2; git checkout -q main; grep -q A=1 .env"))
+		w.fails(w.script("echo x >~/app/.git/hooks/pre-commit"), "is read-only in the sandbox")
+	})
+}
+
+func TestGitFileCannotOpenOtherFolders(t *testing.T) {
+	w := newWorld(t, ordinary)
+	w.sh(`git worktree add -q ~/linked; git init -q ~/victim; echo "gitdir: $HOME/victim/.git" >~/linked/.git`)
+	w.project = w.path("~/linked")
+	w.fails(w.script("echo x >~/victim/.git/config"), "outside the project")
+}
+
+func TestStreamsAndStatus(t *testing.T) {
+	on(t, all, func(w *world) {
+		w.equal("streams", w.sh(`echo in | planke run --auto 'cat; echo err >&2; echo three >&3; pwd; exit 7' 3>&1 || echo $?`), "in\nerr\nthree\n"+w.project+"\n7")
+		w.equal("a subfolder", w.sh(`cd src; planke run --auto 'touch new; pwd'`), w.project+"/src")
+		w.env = append(w.env, "BYTES=\xff")
+		w.equal("bytes", w.works("printenv BYTES"), "\xff")
+		if _, status := w.run("no-such-program"); status != 127 {
+			w.Errorf("a missing program gives %d", status)
+		}
+		w.equal("processes left", strings.Join(w.processes(), " "), "")
+	})
+}
+
+func TestSignals(t *testing.T) {
+	on(t, all, func(w *world) {
+		for _, tt := range []struct {
+			sig        syscall.Signal
+			trap, want string
+		}{
+			{syscall.SIGTERM, "", "signal: terminated"},
+			{syscall.SIGINT, "", "signal: interrupt"},
+			{syscall.SIGKILL, "", "signal: killed"},
+			{syscall.SIGTERM, "trap 'exit 9' TERM;", "exit status 9"},
+		} {
+			cmd := w.planke(w.script(tt.trap + "touch ready; while :; do sleep 0.02; done"))
+			w.check(cmd.Start())
+			w.eventually("the command", w.exists("ready"))
+			w.check(cmd.Process.Signal(tt.sig))
+			w.equal(tt.sig.String(), cmd.Wait().Error(), tt.want)
+			w.eventually("the end of all processes", w.idle)
+			w.sh("rm ready")
+		}
+	})
+}
+
+func TestCtrlC(t *testing.T) {
+	on(t, all, func(w *world) {
+		cmd := w.planke(w.script(`set +e; trap 'echo interrupt >>log' INT; touch ready; sleep 60; sleep 0.2; read line; echo "$line" >>log; exit 3`))
+		terminal, err := pty.Start(cmd)
+		w.check(err)
+		defer terminal.Close()
+		go func() { _, _ = io.Copy(io.Discard, terminal) }()
+		w.eventually("the sleep", func() bool { return strings.Contains(strings.Join(w.processes(), " "), "sleep\x0060") })
+		_, err = terminal.WriteString("\x03")
+		w.check(err)
+		w.eventually("the interrupt", w.exists("log"))
+		_, err = terminal.WriteString("typed\n")
+		w.check(err)
+		w.equal("the end", cmd.Wait().Error(), "exit status 3")
+		w.holds("log", "interrupt\ntyped")
+	})
+}
+
+func TestBackgroundServer(t *testing.T) {
+	on(t, all, func(w *world) {
+		server := w.script(`set +e; echo $$ >pid; mkfifo requests; while read line <requests; do sh -c "$line"; echo $? >reply; mv reply replied; done`)
+		w.works(server + " >server.log 2>&1 &")
+		w.eventually("the server", w.exists("requests"))
+		w.Cleanup(func() { _ = w.command(`kill $(cat pid)`).Run() })
+		for request, fails := range map[string]bool{"git status": false, "git push origin main": true, "touch ~/made": true} {
+			w.works("echo '" + request + "' >requests")
+			w.eventually("the reply", w.exists("replied"))
+			if status := w.sh("cat replied; rm replied"); (status != "0") != fails {
+				w.Errorf("the server's %s has the status %s", request, status)
+			}
+		}
+		w.works("kill $(cat pid)")
+		w.eventually("the end of the server and its supervisor", w.idle)
+		w.check(os.Remove(w.path("pid")))
+	})
+}

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package sandbox
+
+// readDir visits nothing, since there is no sandbox here to plan for.
+func readDir(string, []byte, func(name []byte, isDir bool)) {}

@@ -1,0 +1,57 @@
+package sandbox
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/leitplanke/planke/internal/subject"
+)
+
+// A visitor is called for each entry of one folder, and reports whether to enter
+// it. name is valid only during the call.
+type visitor func(name []byte, isDir bool) bool
+
+// walk reads root and the folders below it, each with the visitor that enter
+// returns for it, unless that is nil. It goes level by level on every processor,
+// and starts no folder past depth levels or limit entries. It reports whether it
+// stayed within the limit.
+func walk(root string, depth, limit int, enter func(dir string) visitor) bool {
+	var seen atomic.Int64
+	for level := []string{root}; len(level) > 0 && depth > 0; depth-- {
+		var (
+			next  []string
+			mu    sync.Mutex
+			taken atomic.Int64
+			wg    sync.WaitGroup
+		)
+		work := func() {
+			var buf [32 << 10]byte
+			var found []string
+			for i := taken.Add(1); i <= int64(len(level)) && seen.Load() <= int64(limit); i = taken.Add(1) {
+				dir, count := level[i-1], 0
+				visit := enter(dir)
+				if visit == nil {
+					continue
+				}
+				readDir(dir, buf[:], func(name []byte, isDir bool) {
+					if count++; visit(name, isDir) && isDir {
+						found = append(found, subject.Join(dir, string(name)))
+					}
+				})
+				seen.Add(int64(count))
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			next = append(next, found...)
+		}
+		const foldersPerWorker = 16
+		for range min(runtime.GOMAXPROCS(0)-1, len(level)/foldersPerWorker) {
+			wg.Go(work)
+		}
+		work()
+		wg.Wait()
+		level = next
+	}
+	return seen.Load() <= int64(limit)
+}
