@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/leitplanke/planke/internal/host"
+	"github.com/leitplanke/planke/internal/live"
+	"github.com/leitplanke/planke/internal/opencode"
 )
 
 func hookCommand() *cobra.Command {
@@ -16,12 +18,16 @@ func hookCommand() *cobra.Command {
 		Use:   "hook HOST",
 		Short: "Answer an agent's hook (planke install sets this up)",
 		Long: `Read the payload that claude, codex, gemini or copilot sends before it uses a
-tool, and print the reply that this host honours. No output means no opinion.`,
+tool, and print the reply that this host honours. No output means no opinion.
+For opencode, stay and answer the requests of the plugin.`,
 		Args: cobra.ExactArgs(1),
 	}
 	timeout := cmd.Flags().Uint16("timeout", 0, "the `seconds` that the host waits for this hook (default: the host's default)")
 	project := cmd.Flags().Bool("project", false, "this is a project's hook, which may run as well as the user's")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if args[0] == "opencode" {
+			return opencode.Serve(cmd.Context(), live.New(os.Getenv), os.Stdin, os.Stdout)
+		}
 		hook, err := host.NewHook(args[0], os.Getenv)
 		if err != nil {
 			return err

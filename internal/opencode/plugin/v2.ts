@@ -1,0 +1,145 @@
+// OpenCode V2, which lets a plugin settle its checks and raise prompts.
+
+import { ancestry, Ticket, type Input, type Reply } from "./client.ts"
+
+interface V2Use {
+  tool: string
+  input: Input
+  agent: string
+  sessionID: string
+  messageID: string
+  id: string
+}
+
+interface V2Check {
+  sessionID: string
+  action: string
+  effect: string
+  message?: string | undefined
+  metadata?: { planke?: number }
+  source?: { id: string }
+}
+
+interface V2Shell {
+  command: string
+  shell: string
+  env: Record<string, string>
+}
+
+type V2Event =
+  | { type: "permission.asked"; data: V2Check & { id: string } }
+  | { type: "permission.replied"; data: { requestID: string; reply: Reply } }
+  | { type: "session.tool.failed"; data: { sessionID: string; id: string } }
+
+type V2Hook<T> = { hook(name: string, run: (value: T) => unknown): Promise<unknown> }
+
+interface V2Context {
+  location: { directory: string }
+  tool?: V2Hook<V2Use>
+  shell: V2Hook<V2Shell>
+  permission: V2Hook<V2Check> & { assert(check: object): Promise<void>; reply(reply: object): Promise<void> }
+  session: { get(request: object): Promise<{ parentID?: string; agent?: string }> }
+  event: { subscribe(options: { signal: AbortSignal }): AsyncIterable<V2Event> }
+}
+
+interface V2Call {
+  use: V2Use
+  ticket: Ticket
+  /** The request that waits for the user's reply. */
+  prompt?: string
+  /** The command that the shell is about to start. */
+  command?: unknown
+}
+
+/** Tools whose own prompt shows the change. For any other, planke raises the prompt. */
+const editTools = new Set(["edit", "write", "patch"])
+
+const isFrom = ({ use }: V2Call, sessionID: string, id: string | undefined): boolean =>
+  use.sessionID === sessionID && use.id === id
+
+export async function setup(ctx: V2Context): Promise<(() => void) | undefined> {
+  if (!ctx.tool?.hook) return undefined // V1 tries this entry point too
+  const { directory } = ctx.location
+  const agentOf = new Map<string, string>() // by session
+  const running = new Set<V2Call>() // the calls of one script share an id
+  const asked: V2Call[] = [] // until the reply, which may come after the call's end
+  const sessionsOf = ancestry(async (sessionID) => (await ctx.session.get({ sessionID })).parentID)
+
+  function end(call: V2Call | undefined): void {
+    if (call && running.delete(call)) call.ticket.end()
+  }
+
+  async function prompt(call: V2Call): Promise<void> {
+    const { use: { sessionID, agent, messageID, id }, ticket } = call
+    const { permission, subjects, always = [] } = ticket.verdict
+    await ctx.permission.assert({
+      sessionID, agent, action: permission, resources: subjects, save: always,
+      source: { type: "tool", messageID, id }, metadata: { planke: ticket.id },
+    })
+  }
+
+  await ctx.tool.hook("execute.before", async (use) => {
+    const call: V2Call = { use, ticket: new Ticket() }
+    running.add(call)
+    agentOf.set(use.sessionID, use.agent)
+    try {
+      const sessions = await sessionsOf(use.sessionID)
+      const [agent, via] = sessions.map((id) => agentOf.get(id))
+      const { tool, input } = use
+      await call.ticket.decide({ version: 2, directory, sessions, agent, via, tool, input, canPrompt: true })
+      if (call.ticket.owesPrompt && !editTools.has(tool)) await prompt(call)
+      call.command = input.command
+    } catch (refusal) {
+      end(call)
+      throw refusal
+    }
+  })
+
+  await ctx.tool.hook("execute.after", ({ sessionID, id, tool }) => {
+    end([...running].find((call) => isFrom(call, sessionID, id) && call.use.tool === tool))
+  })
+
+  await ctx.permission.hook("evaluate", (check) => {
+    const calls = [...running].filter((call) => isFrom(call, check.sessionID, check.source?.id))
+    const asking = calls.find(({ use, ticket }) => ticket.verdict.action === "ask" &&
+      (editTools.has(use.tool) ? check.action === "edit" : check.metadata?.planke === ticket.id))
+    if (asking) {
+      if (asking.ticket.owesPrompt) asked.push(asking) // else OpenCode looks at an open prompt again
+      asking.ticket.prompted()
+      Object.assign(check, { effect: "ask", message: asking.ticket.verdict.message })
+    } else if (calls.some(({ ticket }) => ticket.covers(check.action))) {
+      check.effect = "allow"
+    }
+  })
+
+  await ctx.shell.hook("create.before", (run) => {
+    const call = [...running].find(({ command }) => command === run.command)
+    if (!call) return // the user's own command
+    delete call.command
+    run.shell = call.ticket.verdict.shell ?? run.shell
+    Object.assign(run.env, call.ticket.verdict.env)
+  })
+
+  function onEvent({ type, data }: V2Event): void {
+    if (type === "permission.asked") {
+      const call = asked.find((c) => !c.prompt && isFrom(c, data.sessionID, data.source?.id))
+      if (call) call.prompt = data.id
+    } else if (type === "permission.replied") {
+      const i = asked.findIndex((call) => call.prompt === data.requestID)
+      if (i >= 0) asked.splice(i, 1)[0]?.ticket.answer(data.reply)
+    } else if (type === "session.tool.failed") {
+      const { sessionID, id } = data
+      for (const call of running) if (isFrom(call, sessionID, id)) end(call)
+      // A prompt that planke raised would outlive an interrupted call.
+      for (const { prompt: requestID } of asked.filter((call) => isFrom(call, sessionID, id))) {
+        ctx.permission.reply({ sessionID, requestID, decision: "reject", message: "The call has ended." }).catch(() => {})
+      }
+    }
+  }
+
+  const stop = new AbortController()
+  void (async (): Promise<void> => {
+    for await (const event of ctx.event.subscribe({ signal: stop.signal })) onEvent(event)
+  })().catch(() => {})
+  return () => stop.abort()
+}
