@@ -1,0 +1,148 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/leitplanke/planke/internal/install"
+	"github.com/leitplanke/planke/internal/live"
+	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/state"
+	"github.com/leitplanke/planke/internal/text"
+)
+
+func doctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor [HOST...]",
+		Short: "Show whether each agent is really guarded",
+		Long: `For each host, start the hook or plugin process as that host would, look for
+settings that switch it off, and list what planke cannot cover there. The exit
+status is 1 if an installed guard is off or the rules are broken.`,
+		ValidArgs: install.Names(),
+	}
+	dir, asJSON := dirFlag(cmd), jsonFlag(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		hosts, err := install.Named(args)
+		if err != nil {
+			return err
+		}
+		machine, err := machineAt(*dir)
+		if err != nil {
+			return err
+		}
+		findings := append(examineHosts(machine, hosts), examineRules(machine))
+		if *asJSON {
+			err = printJSON(os.Stdout, findings)
+		}
+		for _, f := range findings {
+			if !*asJSON {
+				f.print(machine)
+			}
+			if err == nil && (f.Status == statusOff || f.Status == statusBroken) {
+				err = exitStatus(1)
+			}
+		}
+		return err
+	}
+	return cmd
+}
+
+const (
+	statusOn     = "on"
+	statusOff    = "off"
+	statusBroken = "broken"
+)
+
+// A finding is what doctor says of one host, or of the rules.
+type finding struct {
+	Name     string            `json:"name"`
+	Status   string            `json:"status"`
+	Files    []string          `json:"files,omitempty"`
+	Problems []install.Problem `json:"problems,omitempty"`
+	LastCall time.Time         `json:"lastCall,omitzero"`
+	Gaps     []string          `json:"notCovered,omitempty"`
+}
+
+func examineHosts(machine *install.Machine, hosts []*install.Host) (findings []finding) {
+	lastCall := map[string]time.Time{}
+	for entry, err := range state.Open(os.Getenv).Entries() {
+		if err == nil {
+			lastCall[entry.Host] = entry.Time
+		}
+	}
+	for _, h := range hosts {
+		f := finding{Name: h.Name, Status: "not found"}
+		if installed := h.Examine(machine); len(installed) > 0 {
+			f.Status, f.LastCall, f.Gaps = statusOn, lastCall[h.Name], h.Gaps
+			for _, in := range installed {
+				if f.Files = append(f.Files, in.File); in.Problem != nil {
+					f.Status, f.Problems = statusOff, append(f.Problems, *in.Problem)
+				}
+			}
+		} else if h.Present(machine) {
+			f.Status = "not installed"
+			f.Problems = []install.Problem{{Cause: "it is in use here, and unguarded", Fix: "planke install " + h.Name}}
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+func examineRules(machine *install.Machine) finding {
+	f := finding{Name: "rules", Status: "trusted"}
+	config := live.New(os.Getenv).Rules(machine.Dir).Config
+	var errs []error
+	for _, file := range append(config.Agents(), config.Files...) {
+		errs = append(errs, file.Err)
+	}
+	for _, file := range config.Files {
+		if len(file.Rules)+len(file.Policies) > 0 {
+			f.Files = append(f.Files, file.Path)
+		}
+	}
+	switch err := errors.Join(errs...); {
+	case err != nil:
+		f.Status = statusBroken
+		for cause := range strings.SplitSeq(err.Error(), "\n") {
+			f.Problems = append(f.Problems, install.Problem{Cause: cause, Fix: "mend it; until then the calls that it governs are denied"})
+		}
+	case !live.NewReview(machine.Dir, os.Getenv).Trusted():
+		f.Status = "not trusted"
+		f.Problems = []install.Problem{{Cause: "this project's rules can only tighten", Fix: "planke trust"}}
+	case len(f.Files) == 0:
+		f.Status = "defaults"
+	}
+	return f
+}
+
+func (f finding) print(machine *install.Machine) {
+	status, colours := f.Status, paletteFor(os.Stdout)
+	switch status {
+	case statusOn:
+		status = colours.action(rule.Allow, status)
+	case statusOff, statusBroken:
+		status = colours.action(rule.Deny, strings.ToUpper(status))
+	}
+	separator := ": "
+	for _, file := range f.Files {
+		status, separator = status+separator+text.Escape(machine.Short(file)), ", "
+	}
+	fmt.Printf("%-9s %s\n", f.Name, status)
+	for _, p := range f.Problems {
+		printHost("", p.Cause)
+		printHost("", "fix: "+p.Fix)
+	}
+	if !f.LastCall.IsZero() {
+		printHost("", "last call: "+f.LastCall.Local().Format(time.DateTime))
+	} else if f.Status == statusOn {
+		printHost("", "last call: none yet")
+	}
+	for _, gap := range f.Gaps {
+		printHost("", "not covered: "+gap)
+	}
+}
