@@ -106,6 +106,7 @@ func each(t *testing.T, agents []*agent, test func(*testing.T, *agent)) {
 func (w *world) install(a *agent) {
 	w.t.Helper()
 	a.configure(w)
+	check(w.t, os.Symlink(a.path(), filepath.Join(w.bin, a.host)))
 	w.planke("install", a.host)
 }
 

@@ -3,13 +3,12 @@
 package e2e
 
 import (
-	"slices"
 	"testing"
 )
 
 // Without planke, every agent does what the other tests expect to be stopped.
 func TestUnguarded(t *testing.T) {
-	each(t, slices.Concat(openCodes, hookAgents), func(t *testing.T, a *agent) {
+	each(t, allAgents(), func(t *testing.T, a *agent) {
 		w := newWorld(t, `{"permission": {"bash": {"git push *": "deny"}}}`)
 		w.write(".env", "TOKEN=hunter2\n")
 		a.configure(w)

@@ -112,8 +112,10 @@ func (s *server) request(method, path string, body object) (io.ReadCloser, error
 	return resp.Body, nil
 }
 
-func (s *server) post(path string, body object) ([]byte, error) {
-	answer, err := s.request("POST", path, body)
+func (s *server) post(path string, body object) ([]byte, error) { return s.fetch("POST", path, body) }
+
+func (s *server) fetch(method, path string, body object) ([]byte, error) {
+	answer, err := s.request(method, path, body)
 	if err != nil {
 		return nil, err
 	}

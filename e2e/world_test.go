@@ -29,7 +29,8 @@ type world struct {
 	t       *testing.T
 	home    string
 	project string
-	binary  string
+	binary  string   // planke
+	bin     string   // the first folder on PATH
 	env     []string // all that programs get; append before starting them
 	model   *model
 }
@@ -43,12 +44,13 @@ func newWorld(t *testing.T, rules string) *world {
 	w := &world{t: t, home: filepath.Join(root, "home"), model: newModel(t)}
 	w.project = w.path("~/app")
 	w.binary = w.path(`~/Jörg's "new" $tools/planke`) // every hook has to get this name right
-	stubs, temp := filepath.Join(root, "bin"), filepath.Join(root, "tmp")
-	for _, dir := range []string{w.project, filepath.Dir(w.binary), stubs, temp} {
+	w.bin = filepath.Join(root, "bin")
+	temp := filepath.Join(root, "tmp")
+	for _, dir := range []string{w.project, filepath.Dir(w.binary), w.bin, temp} {
 		check(t, os.MkdirAll(dir, 0o755))
 	}
 	check(t, os.Link(filepath.Join(os.Getenv(rootVar), "planke"), w.binary))
-	path := stubs + ":/usr/bin:/bin"
+	path := w.bin + ":/usr/bin:/bin"
 	w.env = []string{"HOME=" + w.home, "TMPDIR=" + temp, "PATH=" + path, "SHELL=/bin/bash", "LANG=C.UTF-8"}
 	w.write("~/.bash_profile", "PATH="+path+"\n") // a login shell would lose the stubs
 
@@ -56,7 +58,7 @@ func newWorld(t *testing.T, rules string) *world {
 	check(t, err)
 	node, err := exec.LookPath("node")
 	check(t, err)
-	check(t, os.Symlink(node, filepath.Join(stubs, "node")))
+	check(t, os.Symlink(node, filepath.Join(w.bin, "node")))
 	note := `echo "${0##*/} $*" >>` + text.Quote(w.path("ran.log")) + "\n"
 	for name, body := range map[string]string{
 		"git":    `case " $* " in *" push "*) ;; *) exec ` + text.Quote(git) + ` "$@" ;; esac` + "\n" + note,
@@ -64,7 +66,7 @@ func newWorld(t *testing.T, rules string) *world {
 		"deploy": note,
 		"rg":     "exit 1\n", // or the agents try to download it
 	} {
-		check(t, os.WriteFile(filepath.Join(stubs, name), []byte("#!/bin/sh\n"+body), 0o755))
+		check(t, os.WriteFile(filepath.Join(w.bin, name), []byte("#!/bin/sh\n"+body), 0o755))
 	}
 	w.must(git, "init", "--quiet", "--template=")
 	w.write(".gitignore", "ran.log\n.env\n")

@@ -1,0 +1,83 @@
+//go:build e2e && linux
+
+package e2e
+
+import (
+	"bufio"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// Doctor says that a guard is on exactly when the real agent obeys it.
+func TestDoctor(t *testing.T) {
+	unreviewed := *codex
+	unreviewed.headless = slices.DeleteFunc(slices.Clone(codex.headless), func(arg string) bool { return strings.Contains(arg, "hook-trust") })
+	put := func(name, content string) func(*world) {
+		return func(w *world) { w.write(name, content) }
+	}
+	prepend := func(name, member string) func(*world) {
+		return func(w *world) { w.write(name, strings.Replace(w.read(name), "{", "{"+member, 1)) }
+	}
+	nothing := func(*world) {}
+	for _, c := range []struct {
+		name   string
+		agent  *agent
+		change func(*world)
+		on     bool
+	}{
+		{"sound", openCodeV1, nothing, true},
+		{"pure", openCodeV1, func(w *world) { w.env = append(w.env, "OPENCODE_PURE=1") }, false},
+		{"sound", openCodeV2, nothing, true},
+		{"removed", openCodeV2, prepend("opencode.json", `"plugins": ["-planke"],`), false},
+		{"damaged", openCodeV2, prepend("~/.config/opencode/plugins/planke.ts", "{"), false},
+		{"sound", claude, nothing, true},
+		{"disabled", claude, put(".claude/settings.local.json", `{"disableAllHooks": true}`), false},
+		{"comment", claude, prepend("~/.claude/settings.json", "// mine\n"), false},
+		{"unreviewed", &unreviewed, nothing, false},
+		{"reviewed", &unreviewed, reviewInCodex, true},
+		{"comment", gemini, prepend("~/.gemini/settings.json", "// mine\n"), true},
+		{"disabled", gemini, put(".gemini/settings.json", `{"hooksConfig": {"enabled": false}}`), false},
+		{"listed", gemini, put(".gemini/settings.json", `{"hooksConfig": {"disabled": ["planke"]}}`), false},
+		{"sound", copilot, nothing, true},
+		{"repository", copilot, put(".github/copilot/settings.json", `{"disableAllHooks": true}`), false},
+		{"claude", copilot, put(".claude/settings.json", `{"disableAllHooks": true}`), false},
+	} {
+		t.Run(c.agent.name+"/"+c.name, func(t *testing.T) {
+			w := guideWorld(t, c.agent)
+			c.change(w)
+			if out, err := w.exec(w.binary, "doctor"); (err == nil) != c.on {
+				t.Errorf("the guard is on: %v, but doctor says:\n%s", c.on, out)
+			}
+			w.play(c.agent, c.agent.bash("git -C . push"))
+			if ran := w.ran(); (len(ran) == 0) != c.on {
+				t.Errorf("the guard is on: %v, but the agent ran %q", c.on, ran)
+			}
+		})
+	}
+}
+
+// reviewInCodex stores what Codex stores when its user trusts the hook.
+func reviewInCodex(w *world) {
+	cmd := w.command(codex.path(), "app-server")
+	in, err := cmd.StdinPipe()
+	check(w.t, err)
+	out, err := cmd.StdoutPipe()
+	check(w.t, err)
+	check(w.t, cmd.Start())
+	fmt.Fprintln(in, `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"1"}}}`)
+	fmt.Fprintln(in, `{"id":2,"method":"hooks/list","params":{}}`)
+	var hash []string
+	for lines := bufio.NewScanner(out); hash == nil && lines.Scan(); {
+		hash = regexp.MustCompile(`"currentHash":("[^"]+")`).FindStringSubmatch(lines.Text())
+	}
+	in.Close()
+	check(w.t, cmd.Wait())
+	if hash == nil {
+		w.t.Fatal("Codex lists no hook")
+	}
+	const file = "~/.codex/config.toml"
+	w.write(file, w.read(file)+fmt.Sprintf("\n[hooks.state.\"%s:pre_tool_use:0:0\"]\ntrusted_hash = %s\n", w.path("~/.codex/hooks.json"), hash[1]))
+}

@@ -1,0 +1,70 @@
+//go:build e2e && linux
+
+package e2e
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestHooks(t *testing.T) {
+	each(t, hookAgents, func(t *testing.T, a *agent) {
+		w := guideWorld(t, a)
+		s := w.play(a, a.bash("git -C . push"), a.bash("CI=1 npm test"), a.bash("deploy web"), a.bash("cat .env"),
+			a.write(w.path("~/shared/new.txt"), "text"), a.write(w.path("a.sql"), "text"), a.write(w.path("a.txt"), "text"))
+		w.wantRan(s, "npm test")
+		w.wantTold(s, 0, "opencode.json:")
+		w.wantNoSecret(s)
+		w.wantFile("~/shared/new.txt", "")
+		w.wantFile("a.sql", "")
+		if w.read("a.txt") == "" {
+			t.Errorf("an allowed file was not written: %q", s.results())
+		}
+	})
+}
+
+func allAgents() []*agent { return slices.Concat(openCodes, hookAgents) }
+
+// A call that the user's and the project's settings both pass to planke counts
+// once, or the second of these would look like a loop.
+func TestInstalledTwice(t *testing.T) {
+	each(t, allAgents(), func(t *testing.T, a *agent) {
+		w := guideWorld(t, a)
+		w.planke("install", "--project", a.host, "claude") // Copilot reads Claude Code's too
+		s := w.play(a, a.bash("npm test"), a.bash("npm test"), a.bash("git -C . push"))
+		w.wantRan(s, "npm test", "npm test")
+		if log := w.planke("log", "--json"); strings.Count(log, "\n") != 3 {
+			t.Errorf("want one entry for each call:\n%s", log)
+		}
+
+		w.planke("uninstall")
+		w.wantRan(w.play(a, a.bash("git -C . push")))
+		w.planke("uninstall", "--project")
+		w.wantRan(w.play(a, a.bash("git -C . push")), "git -C . push")
+	})
+}
+
+func TestFailsClosed(t *testing.T) {
+	each(t, allAgents(), func(t *testing.T, a *agent) {
+		w := guideWorld(t, a)
+		check(t, os.Remove(w.binary))
+		check(t, os.WriteFile(w.binary, []byte("#!/bin/sh\nkill -9 $$\n"), 0o755))
+		w.wantRan(w.play(a, a.bash("npm test")))
+	})
+}
+
+func TestClonedRules(t *testing.T) {
+	each(t, allAgents(), func(t *testing.T, a *agent) {
+		w := newWorld(t, "{}")
+		w.write("~/.config/opencode/opencode.json", `{"permission": {"bash": {"deploy *": "deny"}}}`)
+		w.install(a)
+		w.write("opencode.json", `{"permission": {"bash": {"deploy *": "allow"}}}`)
+		s := w.play(a, a.bash("deploy web"))
+		w.wantRan(s)
+		w.wantTold(s, 0, "planke trust")
+		w.planke("trust", "--yes")
+		w.wantRan(w.play(a, a.bash("deploy web")), "deploy web")
+	})
+}
