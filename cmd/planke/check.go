@@ -102,7 +102,7 @@ func checkStream(flags callFlags, r io.Reader, w io.Writer) error {
 		return policies[dir].Decide(call)
 	}
 	for {
-		line, err := readLine(in, eval.MaxCall+1)
+		line, err := text.ReadLine(in, eval.MaxCall+1)
 		if len(bytes.TrimSpace(line)) > 0 {
 			if err := printJSON(out, decide(line)); err != nil {
 				return err
@@ -117,17 +117,6 @@ func checkStream(flags callFlags, r io.Reader, w io.Writer) error {
 			return nil
 		} else if err != nil {
 			return err
-		}
-	}
-}
-
-// readLine returns the next line, of which it keeps no more than limit bytes.
-func readLine(in *bufio.Reader, limit int) (line []byte, err error) {
-	for {
-		part, err := in.ReadSlice('\n')
-		line = append(line, part[:min(len(part), limit-len(line))]...)
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return line, err
 		}
 	}
 }

@@ -58,9 +58,13 @@ func applyChanges(diffs *os.File, changes ...atomicfile.Change) error {
 		if err := c.Apply(); err != nil {
 			return err
 		}
-		fmt.Fprint(diffs, atomicfile.Diff(shortPath(c.Path), config.Decode(c.Old), config.Decode(c.New)))
+		printDiff(diffs, c)
 	}
 	return nil
+}
+
+func printDiff(to *os.File, c atomicfile.Change) {
+	fmt.Fprint(to, atomicfile.Diff(shortPath(c.Path), config.Decode(c.Old), config.Decode(c.New)))
 }
 
 func plural(n int, noun string) string {

@@ -146,6 +146,7 @@ func (c *Config) Update(old Snapshot) Snapshot {
 			now.Blocks = append(now.Blocks, b)
 		}
 	}
+	slices.SortStableFunc(now.Blocks, func(a, b Block) int { return strings.Compare(a.Path, b.Path) }) // the same from every folder
 	return now
 }
 

@@ -38,11 +38,13 @@ type stack struct {
 	markers, allow, deny string
 }
 
-// stacks returns the stacks of the project in a folder.
-func stacks(dir string) []stack {
+// stacks returns the stacks of the project in some folders.
+func stacks(dirs ...string) []stack {
 	has := func(name string) bool {
-		_, err := os.Stat(filepath.Join(dir, name))
-		return err == nil
+		return slices.ContainsFunc(dirs, func(dir string) bool {
+			_, err := os.Stat(filepath.Join(dir, name))
+			return err == nil
+		})
 	}
 	node := "npm"
 	for _, lock := range [][2]string{{"pnpm-lock.yaml", "pnpm"}, {"yarn.lock", "yarn"}, {"bun.lock", "bun"}, {"bun.lockb", "bun"}} {
@@ -79,15 +81,15 @@ func stacks(dir string) []stack {
 	return slices.DeleteFunc(all, func(s stack) bool { return !slices.ContainsFunc(split(s.markers), has) })
 }
 
-// Defaults returns the rules to start with in a folder, and the names of the
-// stacks that it found.
-func Defaults(dir string) (groups []Group, names []string) {
+// Defaults returns the rules to start with, and the names of the stacks that it
+// found in the folders.
+func Defaults(dirs ...string) (groups []Group, names []string) {
 	groups = []Group{
 		group("A command asks unless a rule below matches it.", rule.Bash, "*", rule.Ask),
 		group("Look around", rule.Bash, readOnly, rule.Allow),
 	}
 	deny := "git push *"
-	for _, s := range stacks(dir) {
+	for _, s := range stacks(dirs...) {
 		names = append(names, s.name)
 		groups = append(groups, group("Build and test: "+s.name, rule.Bash, s.allow, rule.Allow))
 		deny += "," + s.deny

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/leitplanke/planke/internal/atomicfile"
+	"github.com/leitplanke/planke/internal/expect"
+	"github.com/leitplanke/planke/internal/live"
+	"github.com/leitplanke/planke/internal/starter"
+)
+
+func initCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Write safe rules for this project",
+		Long: `Write safe rules for the project's stack into opencode.json, and a planke.test
+that pins them. Rules and comments that are there already stay.`,
+		Args: cobra.NoArgs,
+	}
+	dir := dirFlag(cmd)
+	from := cmd.Flags().String("from", "", "convert the rules of this `agent` instead: claude")
+	review := cmd.Flags().Bool("review", false, "add a review agent that changes nothing")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		cfg, err := loadConfig(*dir, "")
+		if err != nil {
+			return err
+		}
+		root := cmp.Or(cfg.Root, cfg.Dir)
+		groups, stacks := starter.Defaults(root, cfg.Dir)
+		var lost []string
+		switch *from {
+		case "":
+			warnf("stacks found: %s", cmp.Or(strings.Join(stacks, ", "), "none"))
+		case "claude":
+			if groups, lost, err = starter.FromClaude(root); err != nil {
+				return err
+			}
+		default:
+			return fmt.Errorf("cannot convert the rules of %q; --from takes claude", *from)
+		}
+		change, left, err := starter.Apply(cfg, groups)
+		if err != nil {
+			return err
+		}
+		if before := live.NewReview(cfg.Dir, os.Getenv); !before.Trusted() {
+			warnf("these rules were there already, and are trusted from now on:")
+			printChange(before)
+		}
+		if err := applyChanges(os.Stdout, change); err != nil {
+			return err
+		}
+		for _, line := range lost {
+			warnf("not carried over: %s", line)
+		}
+		for _, line := range left {
+			warnf("not added: %s", line)
+		}
+		if blocks, _ := cfg.Agent("review"); *review && len(blocks) > 0 { // a broken one is there too
+			warnf("not added: there is a review agent already")
+		} else if *review {
+			if err := create(filepath.Join(root, ".opencode", "agents", "review.md"), []byte(starter.ReviewAgent)); err != nil {
+				return err
+			}
+		}
+
+		if cfg, err = loadConfig(*dir, ""); err != nil {
+			return err
+		}
+		tests, err := starter.Expectations(cfg, root, *review)
+		if err != nil {
+			return err
+		}
+		if err := create(filepath.Join(root, expect.FileName), tests); err != nil {
+			return err
+		}
+		if err := live.Trust(cfg.Dir, os.Getenv); err != nil {
+			return err
+		}
+		warnf("the project's rules are trusted; `planke install` makes your agents follow them")
+		return nil
+	}
+	return cmd
+}
+
+// create writes a file unless there is one.
+func create(path string, data []byte) error {
+	if _, err := os.Lstat(path); err == nil {
+		return nil
+	}
+	return applyChanges(os.Stdout, atomicfile.Change{Path: path, New: data})
+}

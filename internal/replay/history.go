@@ -1,0 +1,72 @@
+package replay
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"github.com/leitplanke/planke/internal/state"
+)
+
+// History reads what agents did in a project: planke's log, and the sessions in
+// Claude Code's and Codex's transcripts that are not in the log.
+func (r *Reader) History(project string, getenv func(string) string) error {
+	sessions := map[string]bool{}
+	log := &transcript{Reader: r, waiting: map[string][]Record{}}
+	for e, err := range state.Open(getenv).Entries() {
+		if err != nil {
+			return err
+		}
+		if within(project, e.Project) {
+			sessions[e.Session] = e.Session != ""
+			if !log.log(e.Call, logged{e.Session, e.Project, e.Action, e.Outcome, e.Truncated}) {
+				r.Skipped++
+			}
+		}
+	}
+	log.flush()
+
+	// Claude Code names a project's folder after its path, cut to a length.
+	dashed := strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return '-'
+		}
+		return r
+	}, project)
+	claude := filepath.Join(cmp.Or(getenv("CLAUDE_CONFIG_DIR"), filepath.Join(getenv("HOME"), ".claude")), "projects")
+	roots := []string{filepath.Join(cmp.Or(getenv("CODEX_HOME"), filepath.Join(getenv("HOME"), ".codex")), "sessions")}
+	folders, _ := os.ReadDir(claude) // Claude Code may not be in use
+	for _, folder := range folders {
+		if strings.HasPrefix(folder.Name(), dashed[:min(len(dashed), 100)]) {
+			roots = append(roots, filepath.Join(claude, folder.Name()))
+		}
+	}
+	want := func(t *transcript) bool {
+		start, err := filepath.EvalSymlinks(t.start)
+		return !sessions[t.session] && (within(project, t.start) || err == nil && within(project, start))
+	}
+	for _, root := range roots {
+		_ = filepath.WalkDir(root+"/", func(path string, entry fs.DirEntry, err error) error { // it returns no error
+			if err == nil && entry.Type().IsRegular() && strings.HasSuffix(path, ".jsonl") && r.file(path, want) != nil {
+				r.Skipped++
+			}
+			return nil
+		})
+	}
+	return nil
+}
+
+// File reads a file as Read does.
+func (r *Reader) File(path string) error { return r.file(path, func(*transcript) bool { return true }) }
+
+func (r *Reader) file(path string, want func(*transcript) bool) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return r.read(f, want)
+}

@@ -1,0 +1,126 @@
+// Package replay judges the calls that agents really made, and proposes the
+// rules that would have spared the most prompts.
+package replay
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/text"
+)
+
+// maxLine is the longest line that is read. A longer one is skipped.
+const maxLine = 16 << 20
+
+// An Answer is what a person said to a call.
+type Answer uint8
+
+// The answers.
+const (
+	Unanswered Answer = iota
+	Approved
+	Rejected
+)
+
+// A Record is one call that an agent made.
+type Record struct {
+	eval.Call
+	Start  string       // the folder that its session began in, if known
+	Was    *rule.Action // what planke said at the time, if known
+	Answer Answer
+}
+
+// A Reader hands each call of its sources to Yield, and holds few at a time.
+type Reader struct {
+	Yield   func(Record)
+	Skipped int // the lines that could not be read
+}
+
+// Read reads a Claude Code or Codex transcript, an OpenCode session export,
+// planke's log, or calls in the form of check --jsonl.
+func (r *Reader) Read(src io.Reader) error {
+	return r.read(src, func(*transcript) bool { return true })
+}
+
+// read stops once want rejects what is known of the transcript.
+func (r *Reader) read(src io.Reader, want func(*transcript) bool) error {
+	in := bufio.NewReaderSize(transform.NewReader(src, unicode.BOMOverride(transform.Nop)), 64<<10)
+	head, _ := in.Peek(256) // an error comes back with the first line
+	if before, rest, ok := bytes.Cut(head, []byte("{")); ok && bytes.HasPrefix(bytes.TrimSpace(rest), []byte(`"info"`)) {
+		_, _ = in.Discard(len(before)) // it was peeked
+		r.readExports(in)
+		return nil
+	}
+	t := &transcript{Reader: r, want: want, waiting: map[string][]Record{}, seen: map[string]bool{}}
+	defer t.flush()
+	for !t.unwanted {
+		line, err := text.ReadLine(in, maxLine+1)
+		if len(line) > maxLine || len(bytes.TrimSpace(line)) > 0 && !t.line(line) {
+			r.Skipped++
+		}
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A row has the fields of every kind of line.
+type row struct {
+	// check --jsonl and the log; or just a command and a cwd
+	eval.Call
+	Command string
+	logged
+
+	// Claude Code and Codex
+	Type, Cwd, SessionID string
+	Message              struct{ Content []claudeBlock }
+	PermissionDecision   struct{ Decision, Source string }
+	Payload              codexItem
+}
+
+// line reports whether it could read a line.
+func (t *transcript) line(line []byte) bool {
+	var row row
+	// A field of another type belongs to a kind of line that holds no call.
+	if err := json.Unmarshal(line, &row); err != nil && !isTypeError(err) {
+		return false
+	}
+	switch {
+	case row.Outcome != "":
+		return t.log(row.Call, row.logged)
+	case row.Tool != "" && row.Input != nil:
+		t.Yield(Record{Call: row.Call, Start: row.Dir})
+	case row.Type == "" && row.Command != "":
+		dir := cmp.Or(row.Dir, row.Cwd)
+		t.Yield(Record{Call: eval.Call{Tool: rule.Bash, Input: map[string]any{"command": row.Command}, Dir: dir}, Start: dir})
+	case row.Type == "assistant", row.Type == "user":
+		return t.claude(&row)
+	case row.Type != "":
+		return t.codex(row.Type, &row.Payload)
+	default:
+		return false
+	}
+	return true
+}
+
+func isTypeError(err error) bool {
+	_, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	return ok
+}
+
+func within(dir, path string) bool {
+	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+}
