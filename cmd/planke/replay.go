@@ -130,7 +130,7 @@ func printSummary(s replay.Summary) {
 	for _, action := range []rule.Action{rule.Allow, rule.Ask, rule.Deny} {
 		fmt.Printf("  %s %7d %5s", p.action(action, fmt.Sprintf("%-5s", action)), *s.Of(action), percent(*s.Of(action), s.Calls))
 		if s.Before != nil {
-			fmt.Printf("   now %d", *s.Before.Of(action))
+			fmt.Printf("   (current rules: %d)", *s.Before.Of(action))
 		}
 		fmt.Println()
 	}

@@ -78,7 +78,10 @@ func (b *block) checkArguments(r *rule.Rule) {
 	// These are commonly meant to be exact.
 	end := words[len(words)-1]
 	whole := slices.Contains(strings.Fields("pwd whoami hostname id date uptime env printenv set export clear true false"), r.Pattern)
-	if whole || strings.ContainsAny(end, "/~.$") || strings.HasSuffix(end, "version") || r.Action == rule.Allow && (end[0] == '-' || len(words) > 3) {
+	if whole || strings.ContainsAny(end, "/~.$") || strings.HasSuffix(end, "version") {
+		return
+	}
+	if r.Action == rule.Allow && (end[0] == '-' || len(words) > 3 || words[0] == "make" || words[0] == "just") { // which take more targets
 		return
 	}
 	arguments := map[string]string{"git status": "--short", "git push": "origin main", "git diff": "HEAD", "git log": "-5", "ls": "-l", "rm": "-r src"}

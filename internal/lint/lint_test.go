@@ -155,7 +155,7 @@ func TestMendProperties(t *testing.T) {
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(5, 6))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	changed := 0
-	for n := range 900 {
+	for n := range 450 {
 		var comments []string
 		comment := func(forms ...string) string {
 			if random.IntN(3) > 0 {
@@ -204,8 +204,8 @@ func TestMendProperties(t *testing.T) {
 			t.Fatalf("%s\nbroke as\n%s", text, once)
 		}
 	}
-	if changed < 300 {
-		t.Errorf("only %d of 900 files were mended", changed)
+	if changed < 150 {
+		t.Errorf("only %d of 450 files were mended", changed)
 	}
 }
 

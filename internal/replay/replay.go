@@ -95,7 +95,7 @@ func (t tally[K]) add(key K) {
 func top(t tally[Group], n int) []Group {
 	groups := []Group{}
 	for g, calls := range t {
-		g.Calls = calls
+		g.Pattern, g.Calls = brief(g.Pattern), calls
 		groups = append(groups, g)
 	}
 	slices.SortFunc(groups, func(a, b Group) int {
@@ -185,7 +185,11 @@ func causes(r Record, d eval.Decision) []Group {
 	for _, reason := range d.Reasons {
 		g := Group{Permission: reason.Permission, Pattern: reason.Pattern}
 		if strings.Trim(g.Pattern, "*/") == "" {
-			g.Pattern = brief(cmp.Or(reason.Always, reason.Subject))
+			g.Pattern = cmp.Or(reason.Always, reason.Subject)
+			if program, _, more := strings.Cut(g.Pattern, " "); more && g.Permission == rule.Bash && !strings.HasSuffix(reason.Always, " *") {
+				g.Pattern = program + " …" // no narrow pattern fits, as for an interpreter
+			}
+			g.Pattern = strings.Clone(g.Pattern[:min(len(g.Pattern), 400)])
 		}
 		if !slices.Contains(groups, g) {
 			groups = append(groups, g)
@@ -199,7 +203,7 @@ func causes(r Record, d eval.Decision) []Group {
 
 // brief returns the start of a subject, without what may be secret.
 func brief(subject string) string {
-	subject, _, _ = strings.Cut(subject[:min(len(subject), 400)], "\n")
+	subject, _, _ = strings.Cut(subject, "\n")
 	runes := []rune(masked(subject))
 	if len(runes) > 60 {
 		runes = append(runes[:59], '…')
