@@ -139,7 +139,7 @@ func (d *Document) rulesPath(agent string) []string {
 	_, agents := d.spelt([]string{"agents"})
 	list, ok := d.spelt([]string{string(FormList)})
 	if n, _ := d.walk(list); agents || ok && n.kind() == kindList {
-		path := append(blocks[0], string(FormList))
+		path := slices.Concat(blocks[0], []string{string(FormList)})
 		_ = d.Set([]any{}, path...) // addRule meets the same obstacle
 		return path
 	}

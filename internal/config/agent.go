@@ -190,6 +190,6 @@ func (a *agentFolder) peekName(path string, buf []byte) string {
 		}
 	}
 	data, _ := ReadFile(path) // an unreadable file is reported under its path's name
-	front, _ := frontMatter(Decode(data))
+	front, _ := frontMatter(decodeMarkdown(data))
 	return ownName(front)
 }

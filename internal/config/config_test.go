@@ -144,6 +144,7 @@ var markdownTests = []struct{ text, want string }{
 	{"Only a prompt.\n---\npermission: deny\n---\n", ""},
 	{"---\nmodel: [broken\n---\npermission: deny\n", ""},
 	{"\ufeff\r\n--- \r\npermission:\r\n  Edit: deny # why\r\n  bash: {'*': ask}\r\n---", "edit * deny, bash * ask"},
+	{"---\rpermission:\r  edit: deny\r---\r", "edit * deny"},
 	{utf16LE("---\npermission: ask\n---\n"), "* * ask"},
 	{"---\ndescription: Reviews: \"all\n<example>\nuser: hi: there\n  *x\n</example>\npermission:\n  edit: deny\n---\n", "edit * deny"},
 	{"---\ndescription: |\n  permission:\n    edit: allow\nhint: [a] [b]\ntools:\n  bash: false\n---\n", "bash * deny"},

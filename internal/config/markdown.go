@@ -33,6 +33,11 @@ func frontMatter(text []byte) (front []byte, closed bool) {
 	return text, false
 }
 
+// decodeMarkdown is Decode, with a lone carriage return ending a line, as in YAML.
+func decodeMarkdown(data []byte) []byte {
+	return []byte(strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(string(Decode(data))))
+}
+
 // splitKey splits a line "KEY: VALUE" that is not indented.
 func splitKey(line []byte) (key string, value []byte) {
 	name, value, ok := bytes.Cut(line, []byte(":"))
@@ -91,7 +96,7 @@ func ruleLines(front []byte) []string {
 
 // addMarkdown reads the rules in an agent file's front matter.
 func (f *File) addMarkdown(data []byte) error {
-	text := Decode(data)
+	text := decodeMarkdown(data)
 	front, _ := frontMatter(text)
 	f.alias = ownName(front)
 	root, err := parseFrontMatter(f.Path, text)

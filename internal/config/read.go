@@ -48,9 +48,7 @@ func ReadFile(path string) ([]byte, error) {
 }
 
 func readFile(path string) ([]byte, stamp, error) {
-	fail := func(cause, fix string) ([]byte, stamp, error) {
-		return nil, stat(path), &Error{rule.Pos{File: path, Line: 1, Column: 1}, cause, fix}
-	}
+	fail := func(cause, fix string) error { return &Error{rule.Pos{File: path, Line: 1, Column: 1}, cause, fix} }
 	fd, err := open(path)
 	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) {
 		return nil, stamp{}, fs.ErrNotExist
@@ -62,20 +60,20 @@ func readFile(path string) ([]byte, stamp, error) {
 	}
 	switch {
 	case err != nil:
-		return fail("cannot read the file: "+err.Error(), "make it readable, or remove it")
+		return nil, stat(path), fail("cannot read the file: "+err.Error(), "make it readable, or remove it")
 	case st.Mode&unix.S_IFMT != unix.S_IFREG:
 		if resolved(path) == os.DevNull {
 			return nil, stampOf(&st), nil
 		}
-		return fail("this is not a regular file", "replace it with one, or remove it")
+		return nil, stat(path), fail("this is not a regular file", "replace it with one, or remove it")
 	case st.Size > maxSize:
-		return fail(fmt.Sprintf("the file is larger than the limit of %d MB", maxSize>>20), "make it smaller")
+		return nil, stat(path), fail(fmt.Sprintf("the file is larger than the limit of %d MB", maxSize>>20), "make it smaller")
 	}
 	data := make([]byte, st.Size)
 	for done := 0; done < len(data); {
 		var n int
 		if err := retry(func() (err error) { n, err = unix.Read(fd, data[done:]); return }); err != nil {
-			return fail("cannot read the file: "+err.Error(), "make it readable, or remove it")
+			return nil, stat(path), fail("cannot read the file: "+err.Error(), "make it readable, or remove it")
 		}
 		if done += n; n == 0 {
 			data = data[:done]

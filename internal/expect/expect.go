@@ -33,7 +33,7 @@ func (e *Expectation) String() string {
 func Parse(path string, data []byte) ([]Expectation, error) {
 	var all []Expectation
 	var agent, via string
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(config.Decode(data)))
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(config.Decode(data)))
 	for i, line := range strings.Split(text, "\n") {
 		pos := rule.Pos{File: path, Line: i + 1, Column: 1}
 		switch line = strings.TrimSpace(line); {

@@ -136,9 +136,7 @@ func (b *block) checkKeys() {
 			path = path[min(2, len(path)):]
 		}
 		if len(path) == 1 && !slices.Contains(holders, name) {
-			b.checkHolder(key, slices.ContainsFunc(keys, func(k config.Key) bool {
-				return slices.Equal(k.Path, append(slices.Clone(key.Path[:len(key.Path)-1]), "permission"))
-			}))
+			b.checkHolder(key, keys)
 		}
 		if len(path) > 0 && !slices.Contains(holders, path[0]) {
 			continue
@@ -168,7 +166,7 @@ func (b *block) checkKeys() {
 }
 
 // checkHolder looks at a key beside "permission".
-func (b *block) checkHolder(key config.Key, taken bool) {
+func (b *block) checkHolder(key config.Key, keys []config.Key) {
 	name := key.Path[len(key.Path)-1]
 	var f *Finding
 	switch canonical := config.Canonical(name); {
@@ -180,7 +178,8 @@ func (b *block) checkHolder(key config.Key, taken bool) {
 		b.report(key.Pos, Error, MisplacedKey, `move it into "permission"`,
 			`%q stands outside "permission", so it misses %s`, name, call(canonical, "x"))
 	}
-	if f != nil && !taken {
+	right := slices.Concat(key.Path[:len(key.Path)-1], []string{"permission"})
+	if f != nil && !slices.ContainsFunc(keys, func(k config.Key) bool { return slices.Equal(k.Path, right) }) {
 		f.mend = replace(key.Pos, "permission")
 	}
 }
