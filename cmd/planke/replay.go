@@ -82,6 +82,8 @@ func (s callSource) read(cfg *config.Config, add func(replay.Record)) (skipped i
 	if terminal {
 		defer fmt.Fprint(os.Stderr, "\r\x1b[K")
 	}
+	add, wait := replay.Parallel(add)
+	defer wait()
 	r := replay.Reader{Yield: func(record replay.Record) {
 		record.Agent = cmp.Or(record.Agent, *s.agent)
 		add(record)

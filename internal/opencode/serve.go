@@ -136,11 +136,11 @@ func (s *server) send(v verdict) {
 }
 
 func (s *server) decide(ctx context.Context, req *request, relieve func()) verdict {
-	if !hasEffect(req.Tool) {
+	if !HasEffect(req.Tool) {
 		return verdict{ID: req.ID, Action: rule.Allow}
 	}
 	input, isObject := req.Input.(map[string]any)
-	call, covers := translate(req.Version, req.Tool, input)
+	call, covers := Translate(req.Version, req.Tool, input)
 	call.Agent, call.Via = req.Agent, req.Via
 	r := live.Request{Host: "opencode", Start: req.Directory, Call: call, HostAsks: req.CanPrompt}
 	if n := len(req.Sessions); n > 0 {

@@ -12,10 +12,10 @@ import (
 // makes for the call.
 const everything = "*"
 
-// translate returns a use of either version's tool in V1's words, and which of
+// Translate returns a use of either version's tool in V1's words, and which of
 // OpenCode's own checks planke's verdict stands for. Of a tool that planke knows
 // only by name, that is the check of its name: it may make any others.
-func translate(version int, tool string, input map[string]any) (call eval.Call, covers string) {
+func Translate(version int, tool string, input map[string]any) (call eval.Call, covers string) {
 	// A version ignores the other's fields, so those must not be judged instead.
 	rename := func(v2, v1 string) {
 		if version > 1 {
@@ -48,9 +48,9 @@ func translate(version int, tool string, input map[string]any) (call eval.Call, 
 	return eval.Call{Tool: tool, Input: input}, everything
 }
 
-// hasEffect reports whether there is anything to decide. The other tools talk
+// HasEffect reports whether there is anything to decide. The other tools talk
 // to the user or the model, or run calls that are each decided.
-func hasEffect(tool string) bool {
+func HasEffect(tool string) bool {
 	return !slices.Contains([]string{"question", "plan_enter", "plan_exit", "invalid", "execute"}, tool)
 }
 

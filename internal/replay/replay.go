@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
@@ -15,9 +17,10 @@ import (
 )
 
 // A Judge decides recorded calls by one project's rules. A call from elsewhere
-// is judged as if its own folder had those rules.
+// is judged as if its own folder had those rules. It is safe for concurrent use.
 type Judge struct {
 	cfg      *config.Config
+	mu       sync.Mutex
 	policies map[string]*eval.Policy
 }
 
@@ -28,15 +31,15 @@ func NewJudge(cfg *config.Config) (*Judge, error) {
 			return nil, f.Err
 		}
 	}
-	return &Judge{cfg, map[string]*eval.Policy{}}, nil
+	return &Judge{cfg: cfg, policies: map[string]*eval.Policy{}}, nil
 }
 
-// Decide reports false for a record that is no valid call.
-func (j *Judge) Decide(r Record) (eval.Decision, bool) {
-	start := ""
-	if filepath.IsAbs(r.Start) && !within(cmp.Or(j.cfg.Root, j.cfg.Dir), r.Start) {
-		start = r.Start
+func (j *Judge) policy(start string) *eval.Policy {
+	if !filepath.IsAbs(start) || within(cmp.Or(j.cfg.Root, j.cfg.Dir), start) {
+		start = ""
 	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	policy := j.policies[start]
 	if policy == nil {
 		if len(j.policies) == 256 {
@@ -49,6 +52,12 @@ func (j *Judge) Decide(r Record) (eval.Decision, bool) {
 		policy = eval.New(&cfg)
 		j.policies[start] = policy
 	}
+	return policy
+}
+
+// Decide reports false for a record that is no valid call.
+func (j *Judge) Decide(r Record) (eval.Decision, bool) {
+	policy := j.policy(r.Start)
 	d := policy.Decide(r.Call)
 	if d.Error == "" {
 		return d, true
@@ -122,9 +131,26 @@ type Summary struct {
 	Changes []Group `json:"changes"`
 }
 
+// Parallel returns a function that hands records to add on every processor, and
+// one that waits until all are done.
+func Parallel(add func(Record)) (yield func(Record), wait func()) {
+	records := make(chan Record, 64)
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for r := range records {
+				add(r)
+			}
+		})
+	}
+	return func(r Record) { records <- r }, func() { close(records); workers.Wait() }
+}
+
 // A Replay sums up calls.
 type Replay struct {
-	judge, before             *Judge
+	judge, before *Judge
+
+	mu                        sync.Mutex
 	summary                   Summary
 	prompts, denials, changes tally[Group]
 }
@@ -138,9 +164,15 @@ func New(current, against *Judge) *Replay {
 	return p
 }
 
-// Add judges one call.
+// Add judges one call. It is safe for concurrent use.
 func (p *Replay) Add(r Record) {
 	d, ok := p.judge.Decide(r)
+	var before eval.Decision
+	if p.before != nil {
+		before, _ = p.before.Decide(r)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if !ok {
 		p.summary.Skipped++
 		return
@@ -158,7 +190,6 @@ func (p *Replay) Add(r Record) {
 	}
 	was, stricter := r.Was, d
 	if p.before != nil {
-		before, _ := p.before.Decide(r)
 		if was = &before.Action; before.Action < d.Action {
 			stricter = before
 		}

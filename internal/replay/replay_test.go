@@ -194,7 +194,9 @@ func BenchmarkMillionCalls(b *testing.B) {
 			}
 		}()
 		p := New(j, nil)
-		if err := (&Reader{Yield: p.Add}).Read(in); err != nil || p.Summary(1).Calls != 1e6 {
+		yield, wait := Parallel(p.Add)
+		err := (&Reader{Yield: yield}).Read(in)
+		if wait(); err != nil || p.Summary(1).Calls != 1e6 {
 			b.Fatal(p.Summary(1), err)
 		}
 	}

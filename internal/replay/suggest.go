@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
@@ -43,6 +44,7 @@ type needs [maxPerCall]Suggestion
 type Suggester struct {
 	Calls, Prompts, Skipped int
 
+	mu                 sync.Mutex
 	judge              *Judge
 	readOnly           []string
 	calls              tally[needs]
@@ -54,9 +56,11 @@ func NewSuggester(j *Judge) *Suggester {
 	return &Suggester{judge: j, readOnly: starter.ReadOnly(), calls: tally[needs]{}, approved: tally[Suggestion]{}, rejected: tally[Suggestion]{}}
 }
 
-// Add judges one call.
+// Add judges one call. It is safe for concurrent use.
 func (s *Suggester) Add(r Record) {
 	d, ok := s.judge.Decide(r)
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if !ok {
 		s.Skipped++
 		return
