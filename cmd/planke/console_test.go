@@ -122,6 +122,16 @@ func TestConsoleDies(t *testing.T) {
 	d.console() // takes the dead one's place
 }
 
+func TestConsoleLosesItsTerminal(t *testing.T) {
+	d := newDesk(t)
+	console := d.terminal("sh", "-c", "trap '' HUP; exec planke console")
+	console.Shows("Nothing is waiting")
+	run := d.run("s", "deploy one")
+	console.Shows("Asks 1")
+	console.HangUp()
+	run.exits(126, "deploy *")
+}
+
 func TestCallerDies(t *testing.T) {
 	d := newDesk(t)
 	console := d.console()

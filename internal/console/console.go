@@ -7,11 +7,13 @@ package console
 
 import (
 	"errors"
+	"os"
 	"slices"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
 
 	"github.com/leitplanke/planke/internal/approve"
 	"github.com/leitplanke/planke/internal/state"
@@ -45,10 +47,19 @@ func Run(opts Options) error {
 	defer server.Close()
 	m := newModel(opts, server)
 	defer m.log.Close()
-	if _, err := tea.NewProgram(m, tea.WithFPS(30)).Run(); !errors.Is(err, tea.ErrInterrupted) {
+	if _, err := tea.NewProgram(m, tea.WithFPS(30), tea.WithFilter(quitIfUnseen)).Run(); !errors.Is(err, tea.ErrInterrupted) {
 		return err
 	}
 	return nil
+}
+
+// quitIfUnseen ends a console whose terminal has closed without a signal, as
+// under nohup. Agents would otherwise wait on it for ever.
+func quitIfUnseen(_ tea.Model, msg tea.Msg) tea.Msg {
+	if _, ok := msg.(pollMsg); ok && !term.IsTerminal(int(os.Stdin.Fd())) {
+		return tea.Quit()
+	}
+	return msg
 }
 
 type pane int

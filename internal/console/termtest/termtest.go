@@ -58,6 +58,9 @@ func (t *Terminal) Bells() int {
 	return t.bells
 }
 
+// HangUp closes the terminal, as closing its window does.
+func (t *Terminal) HangUp() { t.pty.Close() }
+
 // Press types keys.
 func (t *Terminal) Press(keys string) {
 	t.t.Helper()
