@@ -63,6 +63,9 @@ func (v verdict) stricter(other verdict) verdict {
 // specific reports whether a rule of the user's, or a guard, singles the subject out.
 func (v verdict) specific() bool { return !v.rule.CatchAll() }
 
+// guard reports whether the verdict is that of a built-in guard.
+func (v verdict) guard() bool { return v.specific() && v.rule.Pos.File == "" }
+
 // decide gives judge each list that has a say in a permission, and combines the verdicts.
 func (a *Agent) decide(permission string, judge func(*list) verdict) verdict {
 	set := a.rules(permission)
@@ -99,11 +102,16 @@ func (l *list) might(v verdict, must, may func(int) bool, note string) verdict {
 }
 
 // some reports whether any rule of a permission, the caller's included, passes a test.
-func (a *Agent) some(permission string, test func(rule.Entry) bool) bool {
+func (a *Agent) some(permission string, test func(l *list, i int) bool) bool {
 	set := a.rules(permission)
-	return slices.ContainsFunc(set.main.List, test) ||
-		slices.ContainsFunc(set.finals, func(l *list) bool { return slices.ContainsFunc(l.List, test) }) ||
-		a.caller != nil && a.caller.some(permission, test)
+	for _, l := range append([]*list{set.main}, set.finals...) {
+		for i := range l.List {
+			if test(l, i) {
+				return true
+			}
+		}
+	}
+	return a.caller != nil && a.caller.some(permission, test)
 }
 
 // Rules returns the agent's own rules for a permission, lowest first: the

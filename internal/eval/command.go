@@ -103,8 +103,7 @@ func (c *checker) command(command *shell.Command, covered bool) verdict {
 		}
 		v = l.respelled(s, v)
 		if guard != nil && l.guards {
-			guarded := guard.apply(l, v, func(i int) bool { return l.holds(i, s, s.plain) })
-			if v = guarded; !sure && v.rule.Pos.File == "" && v.action == rule.Deny {
+			if v = guard.apply(l, v, func(i int) bool { return l.holds(i, s, s.plain) }); !sure && v.guard() {
 				v = v.unsure("the subcommand is known only at run time")
 			}
 		}
