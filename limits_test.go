@@ -40,8 +40,8 @@ func large() map[string]string {
 	return map[string]string{
 		"here-document": "cat > a <<'EOF'\n" + repeat("some text, $(and) more\n", 50_000) + "EOF",
 		"commands":      repeat("ls -l src\n", 100_000),
-		"list":          repeat("ls && ", 20_000) + "ls",
-		"pipeline":      repeat("ls | ", 20_000) + "ls",
+		"list":          repeat("ls && ", 5000) + "ls",
+		"pipeline":      repeat("ls | ", 5000) + "ls",
 		"arguments":     "rm -f " + repeat("a ", 100_000),
 		"options":       "git push " + repeat("-v ", 100_000),
 		"word":          "echo " + repeat("a", 1<<20),

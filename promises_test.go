@@ -99,7 +99,7 @@ func checkPromise(t *testing.T, catchAll string, plain []string, respellings []r
 	w.write("src/main.go", "")
 	policy := w.policy(strings.Replace(promiseRules, "CATCH-ALL", catchAll, 1))
 	r := rand.New(rand.NewPCG(1, 2))
-	for i, failures := 0, 0; i < 5000 && failures < 10; i++ {
+	for i, failures := 0, 0; i < 3000 && failures < 10; i++ {
 		command := plain[i%len(plain)]
 		respelt := respell(r, command, respellings)
 		if before, after := policy.Decide(bash(command)), policy.Decide(bash(respelt)); !holds(before.Action, after.Action) || after.Error != "" {

@@ -90,7 +90,13 @@ func (a *analyzer) declare(s *syntax.Stmt, decl *syntax.DeclClause, st state, sc
 		if args = append(args, name); strings.Contains(options, "i") {
 			st = st.set(integerName+name, "")
 		}
-		if !as.Naked {
+		if as.Value != nil {
+			for _, word := range a.braces(as.Value) { // which count here, unlike in a plain assignment
+				each := *as
+				each.Value = word
+				st = a.assignment(&each, st, sc)
+			}
+		} else if !as.Naked {
 			st = a.assignment(as, st, sc)
 		} else if as.Index != nil {
 			a.arithmetic(as.Index, &st, sc)

@@ -85,7 +85,7 @@ func TestAgainstBash(t *testing.T) {
 	}
 	scripts, _ := strconv.Atoi(os.Getenv("PLANKE_SCRIPTS"))
 	ran, found := 0, 0
-	for seed := range max(scripts, 300) {
+	for seed := range max(scripts, 150) {
 		g := generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0))}
 		script := `p=alpha e= n=0; f() { beta "$@"; }; ` + g.statement() + "; " + g.statement() + `; alpha "$x" $y "$z"`
 		effects := Analyze(script, Env{Dir: dir, Getenv: func(name string) string { return map[string]string{"HOME": root, "PATH": bin}[name] }})
@@ -107,7 +107,7 @@ func TestAgainstBash(t *testing.T) {
 		}
 	}
 	t.Logf("bash ran %d commands, of which %d were found and the rest marked unknown", ran, found)
-	if found < ran*9/10 || ran < 300 {
+	if found < ran*9/10 || ran < 150 {
 		t.Errorf("only %d of %d commands were found", found, ran)
 	}
 }

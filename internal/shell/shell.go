@@ -9,10 +9,6 @@ package shell
 
 import (
 	"fmt"
-	"strings"
-	"sync"
-
-	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/leitplanke/planke/internal/program"
 )
@@ -24,7 +20,7 @@ const (
 	MaxLaunchers = 32        // commands that start each other
 	MaxBraces    = 10_000    // words from one brace expansion
 	MaxGlob      = 200_000   // files that the globs of one script look at
-	MaxSteps     = 1_000_000 // words of one script, with loops and calls written out
+	MaxSteps     = 2_000_000 // words of one script, with loops and calls written out
 )
 
 // A Kind is a sort of effect.
@@ -210,31 +206,4 @@ func (a *analyzer) descend() {
 	if a.nesting++; a.nesting > MaxNesting {
 		a.giveUp("the command nests deeper than the limit of %d", MaxNesting)
 	}
-}
-
-var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
-
-// script follows a script, as far as it parses.
-func (a *analyzer) script(source string, st state, sc scope) result {
-	a.spend(len(source))
-	if strings.ContainsAny(source, "\r\x00") {
-		a.unreadable("the command holds a carriage return or NUL, which shells read in different ways")
-	}
-	parser := parsers.Get().(*syntax.Parser)
-	var stmts []*syntax.Stmt
-	for stmt, err := range parser.StmtsSeq(strings.NewReader(source)) {
-		if err != nil {
-			a.unreadable("the command does not parse: %v", err)
-			break
-		}
-		stmts = append(stmts, stmt)
-	}
-	parsers.Put(parser)
-	sc.source = source
-	return a.list(stmts, st, sc)
-}
-
-func (sc scope) text(from, to syntax.Pos) string {
-	end := min(int(to.Offset()), len(sc.source))
-	return sc.source[min(int(from.Offset()), end):end]
 }

@@ -28,7 +28,7 @@ func describe(effects []Effect, dir string) []string {
 var effectTests = []struct{ script, want string }{
 	{"", ""},
 	{"a; b && c | d", "run a, run b, run c, run d"},
-	{`a 'b c' "d $X" e\ f`, "run a|b c|d …|e f"},
+	{`echo 'b c' "d $X" e\ f`, "run echo|b c|d …|e f"},
 	{"cat < in > out 2>&1 2>/dev/null", "run cat, read in, edit out"},
 	{"cd /nowhere && cat a", "run cd|/nowhere, name /nowhere, run cat|a, read /nowhere/a"},
 	{"cd /nowhere; cat a", "run cd|/nowhere, name /nowhere, run cat|a, read /nowhere/a, run cat|a, read a"},
@@ -41,6 +41,8 @@ var effectTests = []struct{ script, want string }{
 	{"cat <<'EOF'\n$(a)\nEOF", "run cat"},
 	{"cat <<EOF\n$(a) \\$(b)\nEOF", "run cat, run a"},
 	{"a | sh", "run a, run sh, unknown"},
+	{"((a); b) && echo $((c) | d)", "run a, run b, run c, run d, run echo|…"},
+	{"((a b))", "unreadable"},
 	{"$X", "unknown"},
 	{"a\n'", "run a, unreadable"},
 	{"a\r", "unreadable, run a"},

@@ -1,0 +1,98 @@
+package shell
+
+import (
+	"errors"
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// script follows a script, as far as it parses.
+func (a *analyzer) script(source string, st state, sc scope) result {
+	if strings.ContainsAny(source, "\r\x00") {
+		a.unreadable("the command holds a carriage return or NUL, which shells read in different ways")
+	}
+	stmts, err := a.parse(source)
+	for range maxSubshellPairs {
+		parted, ok := partSubshells(source, errorOffset(err))
+		if !ok {
+			break
+		}
+		more, later := a.parse(parted)
+		if later != nil && errorOffset(later) <= errorOffset(err)+1 {
+			break
+		}
+		source, stmts, err, sc.outermost = parted, more, later, false
+	}
+	if err != nil {
+		a.unreadable("the command does not parse: %v", err)
+	}
+	sc.source = source
+	return a.list(stmts, st, sc)
+}
+
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
+// parse returns the statements before the first error.
+func (a *analyzer) parse(source string) (stmts []*syntax.Stmt, err error) {
+	a.spend(len(source))
+	parser := parsers.Get().(*syntax.Parser)
+	defer parsers.Put(parser)
+	for stmt, err := range parser.StmtsSeq(strings.NewReader(source)) {
+		if err != nil {
+			return stmts, err
+		}
+		stmts = append(stmts, stmt)
+	}
+	return stmts, nil
+}
+
+func errorOffset(err error) int {
+	if e, ok := errors.AsType[syntax.ParseError](err); ok {
+		return int(e.Pos.Offset())
+	}
+	if e, ok := errors.AsType[syntax.LangError](err); ok {
+		return int(e.Pos.Offset())
+	}
+	return -1
+}
+
+// maxSubshellPairs is how many (( of one script may turn out to be no arithmetic.
+const maxSubshellPairs = 8
+
+// partSubshells puts a space into the last (( up to an offset, if it does not
+// end in )). Bash reads that as two subshells, as in ((a); b), and the parser does not.
+func partSubshells(source string, offset int) (string, bool) {
+	if offset < 0 {
+		return "", false
+	}
+	start := strings.LastIndex(source[:min(offset+2, len(source))], "((")
+	if start < 0 {
+		return "", false
+	}
+	for start > 0 && source[start-1] == '(' {
+		start--
+	}
+	depth := 0
+	for i := start + 1; i < len(source)-1; i++ {
+		switch c := source[i]; c {
+		case '\\':
+			i++
+		case '\'', '"':
+			i += 1 + strings.IndexByte(source[i+1:], c)
+		case '(':
+			depth++
+		case ')':
+			if depth--; depth == 0 {
+				return source[:start+1] + " " + source[start+1:], source[i+1] != ')'
+			}
+		}
+	}
+	return "", false
+}
+
+func (sc scope) text(from, to syntax.Pos) string {
+	end := min(int(to.Offset()), len(sc.source))
+	return sc.source[min(int(from.Offset()), end):end]
+}
