@@ -163,7 +163,7 @@ func (c *checker) vague(permission, abs string) {
 		return
 	}
 	path := subject.Path{Written: subject.Join(folder.Written, rest), Real: subject.Join(folder.Real, rest)}
-	anywhere := strings.Contains(abs, unknown.Text) || strings.Contains(abs, unknown.Words)
+	anywhere := strings.Contains(abs, unknown.Text) || strings.Contains(abs, unknown.Words) // a found file stays below its folder
 	c.addPath(permission, path, c.judge(permission, func(l *list) verdict {
 		v := c.pathJudge(permission, path)(l)
 		if permission != rule.Edit {

@@ -45,7 +45,7 @@ func (p *Policy) fileGuard(permission, abs string, path subject.Path) *guard {
 		}
 		return g
 	case permission == rule.Edit && (path.Exists || !path.IsDir): // a new, empty folder changes nothing
-		if guarded := p.ownFile(abs); guarded != "" {
+		if guarded := p.ownFile(abs, path.Exists); guarded != "" {
 			return &guard{pattern: guarded, note: "agents may not change what guards them", names: func(pattern string) bool { return p.namesOwnFile(pattern, guarded) }}
 		}
 	}
@@ -72,11 +72,19 @@ func hostFiles(folder string) (names []string, itself bool) {
 }
 
 // ownFile returns the part of a path that makes it a rule, agent, hook, plugin
-// or state file, or "".
-func (p *Policy) ownFile(abs string) string {
-	switch name := abs[strings.LastIndexByte(abs, '/')+1:]; name {
+// or state file, or "". A new file of such a name counts only where this agent
+// would meet it, so that a project can be copied.
+func (p *Policy) ownFile(abs string, exists bool) string {
+	counts := func(dir string) bool {
+		root := p.Project.Root + "/"
+		n := min(len(dir), len(root))
+		return exists || strings.EqualFold(dir[:n], root[:n]) || strings.EqualFold(dir, p.Project.Resolve(p.Project.Home).Real+"/") || strings.EqualFold(dir, p.Project.Home+"/")
+	}
+	switch dir, name := filepath.Split(abs); name {
 	case "opencode.json", "opencode.jsonc", "planke.json":
-		return name
+		if counts(dir) {
+			return name
+		}
 	}
 	for rest := abs; ; {
 		_, after, found := strings.Cut(rest, "/.")
@@ -85,7 +93,7 @@ func (p *Policy) ownFile(abs string) string {
 		}
 		folder, below, _ := strings.Cut(rest[len(rest)-len(after)-1:], "/")
 		name, _, _ := strings.Cut(below, "/")
-		if names, itself := hostFiles(folder); slices.Contains(names, name) || itself && name == "" {
+		if names, itself := hostFiles(folder); (slices.Contains(names, name) || itself && name == "") && counts(abs[:len(abs)-len(after)-1]) {
 			return filepath.Join(folder, name)
 		}
 		rest = after

@@ -32,7 +32,9 @@ func (c *checker) script(script, dir string) {
 		case shell.List:
 			c.list(e.Text)
 		case shell.Unknown, shell.Unreadable:
-			c.unknown(e, script, e.Command != nil && covering.cover(e.Command))
+			if e.Tree == nil || c.oddName(c.resolve(e.From), e.Tree) {
+				c.unknown(e, script, e.Command != nil && covering.cover(e.Command))
+			}
 		case shell.Fetch:
 			if url := subject.ParseURL(e.Text); !url.Loopback() {
 				c.fetch(url)

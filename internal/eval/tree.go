@@ -9,6 +9,7 @@ import (
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/subject"
+	"github.com/leitplanke/planke/internal/text"
 )
 
 // A search reads the files of a tree.
@@ -97,6 +98,15 @@ func (c *checker) editTree(root, from subject.Path, tree *program.Tree) {
 		c.addPath(permission, file, v)
 		return v.action != rule.Deny && !v.might
 	})
+}
+
+// oddName reports whether a tree has a name that is more than a word to a shell.
+func (c *checker) oddName(root subject.Path, tree *program.Tree) (odd bool) {
+	c.walk(root, tree, "", func(_ subject.Path, name string, picked func() program.Choice) bool {
+		odd = text.Quote(name) != name && picked().Picked
+		return !odd
+	})
+	return odd || c.walked > MaxFiles
 }
 
 func never() bool { return false }

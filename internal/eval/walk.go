@@ -37,6 +37,8 @@ type walker struct {
 // maxReported is how many files of one tree get a check of their own before only a stricter one counts.
 const maxReported = 3
 
+// walk visits what is below root. If the visitor is after a permission, the
+// walk leaves out what cannot matter to that, and asks if it meets the limit.
 func (c *checker) walk(root subject.Path, tree *program.Tree, permission string, visit visitor) {
 	w := walker{checker: c, permission: permission, tree: tree, visit: visit, root: root.Real, entered: map[string]bool{root.Real: true}, reported: len(c.checks)}
 	if choice := tree.Pick("", true, never); choice.Enters || choice.Picked && tree.Whole {
@@ -44,7 +46,7 @@ func (c *checker) walk(root subject.Path, tree *program.Tree, permission string,
 			w.folder(root, "", choice)
 		}
 	}
-	if c.walked > MaxFiles {
+	if c.walked > MaxFiles && permission != "" {
 		c.addPath(permission, root, verdict{
 			action: rule.Ask, rule: builtInRule("*", rule.Ask), might: true,
 			note: "the folder holds more files than the limit of " + strconv.Itoa(MaxFiles),
@@ -64,7 +66,7 @@ func (w *walker) skips(dir string) bool {
 	could := func(l *list, i int) bool {
 		return l.paths[i] != nil && l.List[i].Action != rule.Allow && l.paths[i].MatchBy(unknown.MayMatch, dir+"/"+unknown.Words)
 	}
-	return packaged(dir, dir) && !w.some(w.permission, could) && !w.some(rule.ExternalDirectory, could)
+	return w.permission != "" && packaged(dir, dir) && !w.some(w.permission, could) && !w.some(rule.ExternalDirectory, could)
 }
 
 // folder visits what is in a folder. If whole is picked, so is all of that.

@@ -11,7 +11,7 @@ import (
 )
 
 // Found returns the word that stands for each path that a program lists in a folder.
-func Found(folder string) string { return strings.TrimSuffix(folder, "/") + "/" + unknown.Text }
+func Found(folder string) string { return strings.TrimSuffix(folder, "/") + "/" + unknown.File }
 
 // A findTest is a part of find's expression.
 type findTest func(*findFile) truth

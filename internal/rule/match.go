@@ -31,7 +31,7 @@ func match(pattern, subject string) bool {
 				return true
 			}
 			star, resume = p, s
-		case p < len(pattern) && pattern[p] == '?' && subject[s] < unknown.Number[0]:
+		case p < len(pattern) && pattern[p] == '?' && subject[s] < unknown.File[0]:
 			p, s = p+1, s+width(subject[s:])
 		case p < len(pattern) && same(pattern[p], subject[s]):
 			p, s = p+1, s+1

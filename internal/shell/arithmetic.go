@@ -67,7 +67,7 @@ func (a *analyzer) evaluates(text string, st state, sc scope) {
 // inherits counts as plain; what a command printed does not.
 func (a *analyzer) plain(text string, computed bool, st state, depth int) bool {
 	a.spend(len(text))
-	if strings.ContainsAny(text, "$`") || depth > 8 || computed && (strings.Contains(text, unknown.Text) || strings.Contains(text, unknown.Words)) {
+	if strings.ContainsAny(text, "$`") || depth > 8 || computed && unknown.Arbitrary(text) || strings.Contains(text, unknown.File) {
 		return false
 	}
 	for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return !syntax.ValidName("_" + string(r)) }) {

@@ -53,6 +53,9 @@ func (a *analyzer) assignment(as *syntax.Assign, st state, sc scope) state {
 		computed := a.computed
 		old = a.value(st, name)
 		a.computed = a.computed && as.Append || computed
+		if (as.Array != nil || as.Index != nil) && slices.Equal(old, value{unknown.Text}) {
+			old = value{unknown.Words} // it may have any number of elements
+		}
 	}
 	switch {
 	case as.Index != nil:

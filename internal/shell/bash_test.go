@@ -120,7 +120,7 @@ func covers(words, args []string) bool {
 	if strings.Contains(words[0], unknown.Words) {
 		return covers(words[1:], args) || len(args) > 0 && covers(words, args[1:])
 	}
-	pattern := strings.NewReplacer("*", "\x01", "?", "\x02", unknown.Text, "*", unknown.Number, "*").Replace(words[0])
+	pattern := strings.NewReplacer("*", "\x01", "?", "\x02", unknown.Text, "*", unknown.File, "*", unknown.Number, "*").Replace(words[0])
 	return len(args) > 0 && unknown.MayMatch(pattern+".", strings.NewReplacer("*", "\x01", "?", "\x02").Replace(args[0])+".") && covers(words[1:], args[1:])
 }
 

@@ -148,10 +148,13 @@ func (a *analyzer) read(name string, args []string, st state, sc scope) state {
 	}
 	// One variable takes a whole line, and the lines of a known input are known.
 	lines := strings.FieldsFunc(sc.input.text, func(r rune) bool { return r == '\n' || r == 0 })
-	if plain && len(targets) == 1 && sc.input.known && len(lines) > 0 && len(lines) < maxValues && !strings.Contains(sc.input.text, `\`) {
-		after := st.set(ended)
+	if plain && len(targets) == 1 && strings.Trim(a.value(st, "IFS").first(), " \t\n") == "" && sc.input.known && len(lines) > 0 && len(lines) < maxValues && !strings.Contains(sc.input.text, `\`) {
+		after, blanks := st.set(ended), " \t"
+		if separators := a.value(st, "IFS"); separators != nil && !strings.Contains(separators[0], " ") {
+			blanks = ""
+		}
 		for _, line := range lines {
-			after = a.merge(after, a.assign(targets[0], value{strings.TrimSpace(line)}, true, st, sc))
+			after = a.merge(after, a.assign(targets[0], value{strings.Trim(line, blanks)}, true, st, sc))
 		}
 		if len(lines) > 1 && !unknown.In(sc.input.text) { // a later read may be at the end
 			after = a.merge(after, st.set(targets[0], ""))

@@ -89,6 +89,9 @@ func (a *analyzer) shellCommand(args []string, c *Command, st state, sc scope) r
 	return leaves(after)
 }
 
+// commandSteps is what a command costs beyond its words.
+const commandSteps = 6
+
 // command follows a builtin or a program. The caller has filled in what only the source tells of c.
 func (a *analyzer) command(args []string, c *Command, st state, sc scope) result {
 	if sc.launchers++; sc.launchers > MaxLaunchers {
@@ -103,7 +106,7 @@ func (a *analyzer) command(args []string, c *Command, st state, sc scope) result
 			return a.afterUnknown(args[1:], st, sc)
 		}
 	}
-	a.spend(64 * len(args))
+	a.spend(64 * (commandSteps + len(args)))
 	c.Invocation, c.Dir = program.Parse(args), a.dir(st)
 	c.Outputs, c.Shown, c.Covered, c.Launcher = sc.outputs, sc.shown, sc.covered, sc.launcher
 	if c.Program = args[0]; !sc.remote {

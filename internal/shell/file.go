@@ -24,7 +24,7 @@ func (a *analyzer) file(e Effect, dir, word string) {
 	if word == "" {
 		return
 	}
-	if found := a.found[strings.ReplaceAll(word, unknown.Words, unknown.Text)]; found != nil {
+	if found := a.found[word]; found != nil {
 		if e.Kind != Read && e.Kind != Edit {
 			return
 		}

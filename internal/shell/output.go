@@ -75,7 +75,7 @@ func counts(c *Command) bool {
 
 // printf returns the output of a format that has no other verb than %s.
 func printf(args []string) (string, bool) {
-	if len(args) == 0 || strings.HasPrefix(args[0], "-") || unknown.In(args[0]) || len(args[0])*len(args) > MaxSize {
+	if len(args) == 0 || strings.HasPrefix(args[0], "-") || unknown.In(args[0]) || strings.Contains(strings.Join(args, ""), unknown.Words) || len(args[0])*len(args) > MaxSize {
 		return "", false
 	}
 	texts := strings.Split(args[0], "%s")

@@ -67,7 +67,7 @@ func partSubshells(source string, offset int) (string, bool) {
 	if offset < 0 {
 		return "", false
 	}
-	start := strings.LastIndex(source[:min(offset+2, len(source))], "((")
+	start := strings.LastIndex(source[:min(offset+3, len(source))], "((")
 	if start < 0 {
 		return "", false
 	}

@@ -49,7 +49,8 @@ type Effect struct {
 	Command *Command
 
 	// Tree, if Text is a folder, is the part of it that is read or edited too.
-	// With From, it is that folder's files that arrive in Text.
+	// With From, it is that folder's files that arrive in Text. An Unknown with
+	// both holds only if a name in that tree is more than a word to a shell.
 	Tree *program.Tree
 	From string
 	// Copies says that what is read is copied, and not searched.

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -152,7 +153,7 @@ func newShell(st state, args []string) state {
 
 // nested follows a script that is the value of a word.
 func (a *analyzer) nested(script string, st state, sc scope) result {
-	if strings.Contains(script, unknown.Text) || strings.Contains(script, unknown.Words) {
+	if unknown.Arbitrary(script) && !a.pastesNames(script, st, sc) {
 		a.unknown(sc, "a shell runs text that is known only at run time")
 		if len(strings.TrimSpace(script)) == 1 {
 			return leaves(st)
@@ -163,6 +164,29 @@ func (a *analyzer) nested(script string, st state, sc scope) result {
 	}
 	sc.outermost = false
 	return a.script(script, st, sc)
+}
+
+// pastesNames reports whether all that is unknown in a script is the names of
+// found files, as in find -exec sh -c 'wc {}'. Those are on the disk, unless the
+// script has changed it, and only a name that is more than a word is a danger.
+func (a *analyzer) pastesNames(script string, st state, sc scope) bool {
+	a.spend(len(a.effects) + len(a.found)*len(script))
+	if sc.remote || unknown.In(a.dir(st)) || slices.ContainsFunc(a.effects, func(e Effect) bool { return e.Kind == Edit }) {
+		return false
+	}
+	rest, first := script, len(a.effects)
+	for _, word := range slices.Sorted(maps.Keys(a.found)) {
+		if folder := strings.TrimSuffix(word, unknown.File); strings.Contains(script, word) && !unknown.In(folder) {
+			rest = strings.ReplaceAll(rest, word, "")
+			a.unknown(sc, "the name of a file becomes part of a script")
+			e := &a.effects[len(a.effects)-1]
+			e.Tree, e.From = a.found[word], absolute(a.dir(st), folder)
+		}
+	}
+	if unknown.Arbitrary(rest) {
+		a.effects = a.effects[:first]
+	}
+	return len(a.effects) > first
 }
 
 // feed follows the command that xargs runs on the words of its input.

@@ -308,15 +308,15 @@ func (a *analyzer) glob(fields []string, pattern string, st state, sc scope) []s
 
 // A script that is made of other words may hold unknown parts. The parser
 // takes only UTF-8, so they pass through it as these private characters.
-const hiddenMarks = "\U0010fffb\U0010fffc\U0010fffd"
+const hiddenMarks = "\U0010fffb\U0010fffc\U0010fffd\U0010fffa"
 
 func hideMarks(s string) string {
-	return strings.NewReplacer(unknown.Number, hiddenMarks[:4], unknown.Words, hiddenMarks[4:8], unknown.Text, hiddenMarks[8:]).Replace(s)
+	return strings.NewReplacer(unknown.Number, hiddenMarks[:4], unknown.Words, hiddenMarks[4:8], unknown.Text, hiddenMarks[8:12], unknown.File, hiddenMarks[12:]).Replace(s)
 }
 
 func restoreMarks(s string) string {
 	if !strings.Contains(s, hiddenMarks[:3]) {
 		return s
 	}
-	return strings.NewReplacer(hiddenMarks[:4], unknown.Number, hiddenMarks[4:8], unknown.Words, hiddenMarks[8:], unknown.Text).Replace(s)
+	return strings.NewReplacer(hiddenMarks[:4], unknown.Number, hiddenMarks[4:8], unknown.Words, hiddenMarks[8:12], unknown.Text, hiddenMarks[12:], unknown.File).Replace(s)
 }

@@ -11,6 +11,7 @@ import (
 
 // The marks.
 const (
+	File   = "\xfc" // the path of a file below a folder, as find prints it
 	Number = "\xfd" // digits
 	Words  = "\xfe" // any number of words, as an unquoted $X gives
 	Text   = "\xff" // any text within one word, as "$X" gives
@@ -19,7 +20,7 @@ const (
 // Index returns the offset of the first mark in s, or -1.
 func Index(s string) int {
 	for i := range len(s) {
-		if s[i] >= Number[0] {
+		if s[i] >= File[0] {
 			return i
 		}
 	}
@@ -29,6 +30,11 @@ func Index(s string) int {
 // In reports whether s holds a mark.
 func In(s string) bool { return Index(s) >= 0 }
 
+// Arbitrary reports whether s holds a mark for more than digits.
+func Arbitrary(s string) bool {
+	return strings.Contains(s, Text) || strings.Contains(s, Words) || strings.Contains(s, File)
+}
+
 // Leads reports whether s could begin with anything, such as a dash or a slash.
 func Leads(s string) bool { return s != "" && s[0] >= Words[0] }
 
@@ -37,7 +43,7 @@ func Show(s string) string {
 	if !In(s) {
 		return s
 	}
-	return strings.NewReplacer(Number, "…", Words, "…", Text, "…").Replace(s)
+	return strings.NewReplacer(File, "…", Number, "…", Words, "…", Text, "…").Replace(s)
 }
 
 // MayMatch reports whether some value of the marks in s makes s match pattern,
@@ -65,7 +71,7 @@ func MayMatch(pattern, s string) bool {
 // advance moves at past one byte of the subject, and reports whether a match
 // is still possible.
 func advance(at []bool, pattern string, c byte) (alive bool) {
-	if c >= Number[0] {
+	if c >= File[0] {
 		for p := range len(pattern) {
 			at[p+1] = at[p+1] || at[p] && covers(c, pattern[p])
 		}
@@ -84,7 +90,7 @@ func covers(mark, c byte) bool {
 	switch mark {
 	case Number[0]:
 		return '0' <= c && c <= '9' || c == '*' || c == '?'
-	case Text[0]:
+	case Text[0], File[0]:
 		return c != ' '
 	}
 	return true
