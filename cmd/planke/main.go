@@ -20,31 +20,7 @@ func main() {
 }
 
 func run(args []string) int {
-	root := &cobra.Command{
-		Use:           "planke",
-		Short:         "Make the allow, ask and deny rules of opencode.json hold",
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
-	root.AddCommand(
-		checkCommand(),
-		explainCommand(),
-		initCommand(),
-		lintCommand(),
-		runCommand(),
-		consoleCommand(),
-		installCommand(),
-		uninstallCommand(),
-		doctorCommand(),
-		testCommand(),
-		replayCommand(),
-		suggestCommand(),
-		hookCommand(),
-		trustCommand(),
-		grantsCommand(),
-		autoCommand(),
-		logCommand(),
-	)
+	root := rootCommand()
 	root.SetArgs(args)
 	err := root.Execute()
 	if status, ok := errors.AsType[exitStatus](err); ok {
@@ -55,4 +31,28 @@ func run(args []string) int {
 		return statusError
 	}
 	return 0
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "planke",
+		Short: "Make the allow, ask and deny rules of opencode.json hold",
+		Long: `planke decides what a coding agent may do, by the allow, ask and deny rules of
+opencode.json. To begin, run "planke init" and "planke install" in a project.`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Decide calls", checkCommand(), explainCommand(), runCommand())
+	group("Guard agents", installCommand(), uninstallCommand(), doctorCommand(), trustCommand(), hookCommand())
+	group("Approve and look back", consoleCommand(), autoCommand(), grantsCommand(), logCommand())
+	group("Write rules", initCommand(), lintCommand(), testCommand(), replayCommand(), suggestCommand())
+	return root
 }
