@@ -66,10 +66,11 @@ type agentFolder struct {
 	dir    string
 	scope  Scope
 
-	mu     sync.Mutex
-	listed bool
-	files  []agentFile
-	seen   []fileID // the folders listed, since links can form a loop
+	mu      sync.Mutex
+	listed  bool
+	files   []agentFile
+	entries int      // of every kind, in the folders listed so far
+	seen    []fileID // the folders listed, since links can form a loop
 }
 
 type agentFile struct {
@@ -143,7 +144,7 @@ func (a *agentFolder) list(dir, prefix string, deep bool) {
 	a.seen = append(a.seen, found.id)
 	defer func() { a.seen = a.seen[:len(a.seen)-1] }()
 	entries, err := os.ReadDir(dir)
-	if len(a.files) > maxAgents || len(a.seen) > maxAgentDepth {
+	if a.entries += len(entries); a.entries > maxAgents || len(a.seen) > maxAgentDepth {
 		err = fmt.Errorf("it is past the limit of %d files or %d levels", maxAgents, maxAgentDepth)
 	}
 	if err != nil {

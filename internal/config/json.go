@@ -122,11 +122,16 @@ func (t *jsonText) pos(offset int) rule.Pos {
 	offset = min(offset, len(t.src))
 	line, _ := slices.BinarySearch(t.lines, offset+1)
 	from, column := t.lines[line-1], 1
-	if from <= t.last && t.last <= offset {
+	if from <= t.last && (line == len(t.lines) || t.last < t.lines[line]) {
 		from, column = t.last, t.lastColumn
 	}
-	t.last, t.lastColumn = offset, column+utf8.RuneCount(t.src[from:offset])
-	return rule.Pos{File: t.path, Line: line, Column: t.lastColumn}
+	if from <= offset {
+		column += utf8.RuneCount(t.src[from:offset])
+	} else {
+		column -= utf8.RuneCount(t.src[offset:from])
+	}
+	t.last, t.lastColumn = offset, column
+	return rule.Pos{File: t.path, Line: line, Column: column}
 }
 
 // syntaxError restates hujson's error with a fix, and without the text that it

@@ -20,6 +20,7 @@ type Code string
 // The codes.
 const (
 	Broken            Code = "broken"
+	TooLarge          Code = "too-large"
 	Shadowed          Code = "shadowed"
 	CatchAllLast      Code = "catch-all-last"
 	MissesArguments   Code = "misses-arguments"
@@ -53,12 +54,14 @@ type Finding struct {
 	Message  string // the consequence, with an example call
 	Fix      string
 
-	mend  func(*config.Document) error // nil unless there is one right answer
-	moves bool                         // mend changes the position of other rules
+	mend func(*config.Document) error // nil unless there is one right answer
+	past rule.Pos                     // for a mend that moves the rule: to the other side of this one
 }
 
 // Fixable reports whether Mend can deal with the finding.
 func (f *Finding) Fixable() bool { return f.mend != nil }
+
+const maxRules = 5000
 
 // Check returns the findings in the files that want accepts, in order.
 func Check(cfg *config.Config, want func(*config.File) bool) []Finding {
@@ -81,7 +84,7 @@ func Check(cfg *config.Config, want func(*config.File) bool) []Finding {
 	// Editing one of two equal keys would bring the other to life, or do nothing.
 	for i, f := range l.findings {
 		if f.Code != DuplicateKey && l.repeats[f.Pos.File] {
-			l.findings[i].mend, l.findings[i].moves = nil, false
+			l.findings[i].mend = nil
 		}
 	}
 	slices.SortStableFunc(l.findings, func(a, b Finding) int {
@@ -128,6 +131,11 @@ func (b *block) check() {
 			who = "every call of agent " + b.Agent
 		}
 		b.report(e.Pos, Error, Broken, e.Fix, "%s, so %s is denied", e.Cause, who)
+		return
+	}
+	if len(b.all) > maxRules && len(b.Rules) > 0 {
+		b.report(b.Rules[0].Pos, Error, TooLarge, "use wildcards in place of long lists",
+			"%d rules apply, more than the limit of %d that lint compares with each other", len(b.all), maxRules)
 		return
 	}
 	if b.first("keys", b.Path) {

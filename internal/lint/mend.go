@@ -2,6 +2,7 @@ package lint
 
 import (
 	"maps"
+	"math"
 	"path/filepath"
 	"slices"
 
@@ -10,7 +11,7 @@ import (
 	"github.com/leitplanke/planke/internal/rule"
 )
 
-// maxRounds bounds Mend. A round moves one rule in each file.
+// maxRounds bounds Mend. A round may move only one rule of a file.
 const maxRounds = 2000
 
 // Mend works out the changes that deal with every fixable finding, and returns
@@ -54,21 +55,23 @@ func Mend(cfg *config.Config, want func(*config.File) bool) ([]atomicfile.Change
 }
 
 // mendSome applies the mends that leave each other's positions alone: from the
-// end of the file backwards all that change a word, or else one move.
+// end of the file backwards all that change a word, or else the moves that
+// share no line.
 func mendSome(d *config.Document, findings []Finding) bool {
 	before := string(d.Bytes())
 	var done rule.Pos
 	for _, f := range slices.Backward(findings) {
-		if f.mend != nil && !f.moves && f.Pos != done && f.mend(d) == nil {
+		if f.mend != nil && f.past.Line == 0 && f.Pos != done && f.mend(d) == nil {
 			done = f.Pos
 		}
 	}
+	if string(d.Bytes()) != before {
+		return true
+	}
+	untouched := math.MaxInt // the lines before this one
 	for _, f := range slices.Backward(findings) {
-		if string(d.Bytes()) != before {
-			break
-		}
-		if f.moves {
-			_ = f.mend(d) // what cannot be moved stays a finding
+		if f.mend != nil && f.past.Line != 0 && max(f.Pos.Line, f.past.Line) < untouched && f.mend(d) == nil {
+			untouched = min(f.Pos.Line, f.past.Line)
 		}
 	}
 	return string(d.Bytes()) != before

@@ -48,21 +48,22 @@ func (b *block) checkOrder(i int) bool {
 			f := b.report(winner.Pos, Error, CatchAllLast, "move it to the top",
 				"the last match wins, so this overrides the rules above it: %s %s despite line %d", sample(r), is(winner.Action), r.Pos.Line)
 			if first := b.firstUnder(winner); first != nil {
-				f.mend, f.moves = move(winner.Pos, first.Pos), true
+				f.move(first.Pos)
 			}
 		}
 	default:
 		f := b.report(r.Pos, Error, Shadowed, fmt.Sprintf("move it below line %d, or remove it", winner.Pos.Line),
 			"the last match wins, so this never applies: %s %s by %s on line %d", sample(r), is(winner.Action), show(winner), winner.Pos.Line)
 		if b.tightens(i, winner) {
-			f.mend, f.moves = move(r.Pos, winner.Pos), true
+			f.move(winner.Pos)
 		}
 	}
 	return false
 }
 
-func move(pos, past rule.Pos) func(*config.Document) error {
-	return func(d *config.Document) error { return d.Move(pos, past) }
+func (f *Finding) move(past rule.Pos) {
+	pos := f.Pos
+	f.past, f.mend = past, func(d *config.Document) error { return d.Move(pos, past) }
 }
 
 // exception reports whether narrow matches a true part of what broad does.
