@@ -18,6 +18,7 @@ const Hidden = "***"
 type Masker struct {
 	secrets []string
 	kept    strings.Builder
+	budget  int // what Script may still spend, in bytes and nodes
 }
 
 func (m *Masker) hide(secret string) string {

@@ -56,6 +56,15 @@ func TestScript(t *testing.T) {
 	}
 }
 
+func TestDeepScriptIsDropped(t *testing.T) {
+	for _, part := range [][2]string{{`"a $(ls `, `)"`}, {"$({ ", "; } | cat)"}, {"$(a=", ")"}} {
+		script := "ls " + strings.Repeat(part[0], 1000) + "x" + strings.Repeat(part[1], 1000)
+		if got, whole := new(Masker).Script(script); whole || got != "ls ***" {
+			t.Errorf("%s: got %.40s", part[0], got)
+		}
+	}
+}
+
 func TestDerived(t *testing.T) {
 	for _, tt := range []struct{ script, subject, want string }{
 		{`curl -H "X-Id: hunter 2" h`, `curl -H X-Id: hunter 2 h`, `curl -H X-Id: *** h`},

@@ -14,11 +14,15 @@ import (
 const (
 	maxScript = 256 << 10 // bytes
 	maxDepth  = 3         // of scripts within arguments
+
+	// maxPasses bounds how often each byte is looked at, which grows with nesting.
+	maxPasses = 32
 )
 
-// Script masks a shell script, which stays one. Of a script that does not parse
-// it keeps only the first word, and reports false.
+// Script masks a shell script, which stays one. Of a script that does not parse,
+// or is too large or deep, it keeps only the first word, and reports false.
 func (m *Masker) Script(script string) (masked string, whole bool) {
+	m.budget = maxPasses * len(script)
 	masked, whole = m.script(script, 0)
 	if !whole {
 		masked = m.hide(script)
@@ -45,7 +49,7 @@ type walk struct {
 }
 
 func (m *Masker) script(source string, depth int) (string, bool) {
-	if len(source) > maxScript || depth > maxDepth {
+	if len(source) > maxScript || depth > maxDepth || !m.spend(len(source)) {
 		return "", false
 	}
 	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(source), "")
@@ -65,7 +69,12 @@ func (m *Masker) script(source string, depth int) (string, bool) {
 			done = e.end
 		}
 	}
-	return b.String() + source[done:], true
+	return b.String() + source[done:], m.spend(0)
+}
+
+func (m *Masker) spend(n int) bool {
+	m.budget -= n
+	return m.budget >= 0
 }
 
 func (w *walk) bounds(n syntax.Node) (start, end int) {
@@ -75,6 +84,7 @@ func (w *walk) bounds(n syntax.Node) (start, end int) {
 
 func (w *walk) written(n syntax.Node) string {
 	start, end := w.bounds(n)
+	w.spend(end - start)
 	return w.source[start:end]
 }
 
@@ -105,6 +115,9 @@ func (w *walk) value(parts []syntax.WordPart) string {
 }
 
 func (w *walk) visit(n syntax.Node) bool {
+	if !w.spend(0) {
+		return false
+	}
 	switch n := n.(type) {
 	case *syntax.Comment:
 		w.replace(n, w.text(w.written(n)))
@@ -215,7 +228,7 @@ func (w *walk) hideOutput(stmt *syntax.Stmt) {
 		}
 		// A nested statement with a file of its own has its own turn.
 		inner, ok := n.(*syntax.Stmt)
-		return !ok || inner == stmt || !slices.ContainsFunc(inner.Redirs, w.toFile)
+		return w.spend(1) && (!ok || inner == stmt || !slices.ContainsFunc(inner.Redirs, w.toFile))
 	})
 }
 
@@ -261,7 +274,9 @@ func (w *walk) arguments(words []*syntax.Word) {
 		} else {
 			w.change(word, v, masked)
 		}
-		short += secretShorts(path.Base(v))
+		if more := secretShorts(path.Base(v)); !strings.Contains(short, more) {
+			short += more
+		}
 		before, previous = previous, v
 	}
 }
