@@ -154,7 +154,7 @@ func (h *Hook) read(r io.Reader) (req live.Request, err error) {
 	switch event := str(payload, "hook_event_name"); {
 	case event == "BeforeTool" && h.host != "gemini", event == "PreToolUse" && h.host == "gemini":
 		return req, fmt.Errorf("%s sends no %s event; `planke install` sets up the right hook", h.host, event)
-	case laterEvent(event) || payload["toolResult"] != nil:
+	case laterEvent(event) || payload["toolResult"] != nil || str(payload, "hookName") == "permissionRequest":
 		return req, nil
 	}
 	req, err = h.protocol.request(h, payload)

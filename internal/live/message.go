@@ -68,8 +68,8 @@ func (c *course) untrusted() bool {
 // GrantCommand returns the command that grants all that a decision asks about,
 // or "" if no grant can.
 func GrantCommand(req Request, d eval.Decision) string {
-	grants := session.Offers(d)
-	if req.Session == "" || len(grants) == 0 || slices.ContainsFunc(d.Reasons, func(r eval.Reason) bool { return r.Always == "" }) {
+	const most = 16 // that anyone would read
+	if req.Session == "" || len(d.Reasons) == 0 || len(d.Reasons) > most || slices.ContainsFunc(d.Reasons, func(r eval.Reason) bool { return r.Always == "" }) {
 		return ""
 	}
 	command := "planke grants add --session " + text.Quote(req.Session)
@@ -77,7 +77,7 @@ func GrantCommand(req Request, d eval.Decision) string {
 		command += " --agent " + text.Quote(agent)
 	}
 	var words string
-	for _, g := range grants {
+	for _, g := range session.Offers(d) {
 		words += " " + text.Quote(g.Permission) + " " + text.Quote(g.Pattern)
 	}
 	if strings.Contains(words, " '-") || strings.Contains(words, " -") {

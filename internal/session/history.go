@@ -1,8 +1,10 @@
 package session
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"hash/fnv"
+	"io"
 	"maps"
 	"slices"
 
@@ -41,18 +43,35 @@ func NewStep(call eval.Call, route Route, stamp string) Step {
 
 // hash identifies a call by what it does, which its description is no part of.
 func hash(call eval.Call) uint64 {
-	input := call.Input
-	if _, ok := input["description"]; ok {
-		input = maps.Clone(input)
-		delete(input, "description")
-	}
+	input := maps.Clone(call.Input)
+	delete(input, "description")
 	h := fnv.New64a()
-	h.Write([]byte(call.Tool + "\x00" + call.Dir + "\x00"))
-	if len(input) > 0 {
-		// An input that JSON cannot hold counts as equal to any other such.
-		_ = json.NewEncoder(h).Encode(input)
-	}
+	write(h, []any{call.Tool, call.Dir, input})
 	return h.Sum64()
+}
+
+// write gives each value its own bytes. It takes the common types itself, since
+// a call may hold a whole file.
+func write(w io.Writer, value any) {
+	head := func(kind byte, n int) { _, _ = w.Write(binary.AppendUvarint([]byte{kind}, uint64(n))) }
+	switch value := value.(type) {
+	case string:
+		head('s', len(value))
+		_, _ = io.WriteString(w, value)
+	case []any:
+		head('l', len(value))
+		for _, item := range value {
+			write(w, item)
+		}
+	case map[string]any:
+		head('m', len(value))
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			write(w, key)
+			write(w, value[key])
+		}
+	default:
+		_ = json.NewEncoder(w).Encode(value) // what JSON cannot hold counts as all alike
+	}
 }
 
 // Add records a call, and describes the doom loop that it is part of, if any. A

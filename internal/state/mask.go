@@ -5,6 +5,7 @@ import (
 
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/mask"
+	"github.com/leitplanke/planke/internal/patch"
 	"github.com/leitplanke/planke/internal/rule"
 )
 
@@ -41,7 +42,9 @@ func loggedFields(tool string) []string {
 // Subject returns the input that says most about the call, such as its command.
 func (e *Entry) Subject() string {
 	for _, field := range loggedFields(e.Tool) {
-		if value, _ := e.Input[field].(string); value != "" {
+		if value, _ := e.Input[field].(string); field == "patchText" {
+			return strings.Join(patch.Files(value), " ")
+		} else if value != "" {
 			return value
 		}
 	}
@@ -90,11 +93,11 @@ func (e *Entry) mask() {
 }
 
 // patchHeaders returns a patch with only the lines that name its files.
-func patchHeaders(patch string) string {
+func patchHeaders(text string) string {
 	var b strings.Builder
-	for line := range strings.Lines(patch) {
+	for line := range strings.Lines(text) {
 		for _, header := range [...]string{"Begin Patch", "End Patch", "Add File:", "Update File:", "Delete File:", "Move to:"} {
-			if strings.HasPrefix(line, "*** "+header) {
+			if strings.HasPrefix(strings.TrimSpace(line), "*** "+header) {
 				b.WriteString(line)
 			}
 		}
