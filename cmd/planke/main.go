@@ -20,11 +20,18 @@ func main() {
 }
 
 func run(args []string) int {
+	if hook := shortcut(args); hook != nil {
+		return status(hook())
+	}
 	root := rootCommand()
 	root.SetArgs(args)
-	err := root.Execute()
-	if status, ok := errors.AsType[exitStatus](err); ok {
-		return int(status)
+	return status(root.Execute())
+}
+
+// status reports a command's error, and returns the exit status.
+func status(err error) int {
+	if exit, ok := errors.AsType[exitStatus](err); ok {
+		return int(exit)
 	}
 	if err != nil {
 		warnf("%v", err)
