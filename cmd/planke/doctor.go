@@ -35,7 +35,7 @@ status is 1 if an installed guard is off or the rules are broken.`,
 		if err != nil {
 			return err
 		}
-		findings := append(examineHosts(machine, hosts), examineRules(machine))
+		findings := append(examineHosts(machine, hosts), examineRules(machine), examineSandbox(machine))
 		if *asJSON {
 			err = printJSON(os.Stdout, findings)
 		}
@@ -58,13 +58,14 @@ const (
 	statusBroken = "broken"
 )
 
-// A finding is what doctor says of one host, or of the rules.
+// A finding is what doctor says of one host, of the rules or of the sandbox.
 type finding struct {
 	Name     string            `json:"name"`
 	Status   string            `json:"status"`
 	Files    []string          `json:"files,omitempty"`
 	Problems []install.Problem `json:"problems,omitempty"`
 	LastCall time.Time         `json:"lastCall,omitzero"`
+	Hidden   []string          `json:"hidden,omitempty"`
 	Gaps     []string          `json:"notCovered,omitempty"`
 }
 
@@ -79,6 +80,9 @@ func examineHosts(machine *install.Machine, hosts []*install.Host) (findings []f
 		f := finding{Name: h.Name, Status: "not found"}
 		if installed := h.Examine(machine); len(installed) > 0 {
 			f.Status, f.LastCall, f.Gaps = statusOn, lastCall[h.Name], h.Gaps
+			if why := h.Unsandboxed(machine); why != "" {
+				f.Gaps = append(f.Gaps, "what commands start, since "+why)
+			}
 			for _, in := range installed {
 				if f.Files = append(f.Files, in.File); in.Problem != nil {
 					f.Status, f.Problems = statusOff, append(f.Problems, *in.Problem)
@@ -142,6 +146,7 @@ func (f finding) print(machine *install.Machine) {
 	} else if f.Status == statusOn {
 		printHost("", "last call: none yet")
 	}
+	printHidden(machine, f.Hidden)
 	for _, gap := range f.Gaps {
 		printHost("", "not covered: "+gap)
 	}

@@ -17,12 +17,14 @@ import (
 )
 
 func installCommand() *cobra.Command {
-	return setupCommand(&cobra.Command{
+	var noSandbox bool
+	cmd := setupCommand(&cobra.Command{
 		Use:   "install [HOST...]",
 		Short: "Guard the agents on this machine",
 		Long: `Add planke to the settings of each host: opencode, claude, codex, gemini or
 copilot, or all that are found. Other settings and comments stay as they are.
-It also trusts the rules of the project at hand, as planke trust does.`,
+It also trusts the rules of the project at hand, as planke trust does. In
+OpenCode and Claude Code, commands then run in the sandbox.`,
 	}, func(s *setup, hosts []*install.Host, named bool) error {
 		if !named {
 			hosts = slices.DeleteFunc(hosts, func(h *install.Host) bool { return !h.Present(s.machine) })
@@ -30,6 +32,7 @@ It also trusts the rules of the project at hand, as planke trust does.`,
 		if len(hosts) == 0 {
 			return fmt.Errorf("found no agent; name one to install for it anyway: %s", strings.Join(install.Names(), ", "))
 		}
+		s.machine.NoSandbox = noSandbox
 		var errs []error
 		for _, h := range hosts {
 			change, err := h.Install(s.machine, s.scope)
@@ -37,10 +40,17 @@ It also trusts the rules of the project at hand, as planke trust does.`,
 			if errs = append(errs, err); err == nil && !change.Empty() && !s.dryRun {
 				printHost("", "next: "+h.Todo(s.machine, s.scope))
 			}
+			if why := h.Unsandboxed(s.machine); err == nil && h.CanSandbox() && why != "" && !noSandbox && !s.dryRun {
+				printHost("", "no sandbox, since "+why)
+			}
 		}
-		s.trust()
+		if s.trust(); !noSandbox && slices.ContainsFunc(hosts, (*install.Host).CanSandbox) {
+			examineSandbox(s.machine).print(s.machine)
+		}
 		return errors.Join(errs...)
 	})
+	cmd.Flags().BoolVar(&noSandbox, "no-sandbox", false, "leave the sandbox out, so that only the text of commands is judged")
+	return cmd
 }
 
 func uninstallCommand() *cobra.Command {

@@ -97,7 +97,7 @@ func (h *Hook) Answer(ctx context.Context, payload io.Reader) (reply []byte, war
 		return nil, ""
 	default:
 		req.Wait = h.Timeout - h.Timeout/6
-		result = h.guard.Decide(ctx, req)
+		result = h.decide(ctx, req)
 	}
 
 	v := verdict{decision: result.Action.String(), reason: result.Message}

@@ -55,7 +55,7 @@ func (h *Host) problem(m *Machine, file string, content []byte, program string, 
 	if scope == Project {
 		reinstall += " --project"
 	}
-	if sound, err := h.format.with(file, content, program, scope); err != nil || !bytes.Equal(sound, content) {
+	if sound, err := h.with(file, content, program, scope, h.sandboxed(file, content)); err != nil || !bytes.Equal(sound, content) {
 		return &Problem{m.Short(file) + " differs from what this release installs", reinstall}
 	}
 	// A project's file may be a stranger's, so what it names is not started.

@@ -14,7 +14,7 @@ import (
 func claude() *Host {
 	folder := func(m *Machine) string { return m.folder("CLAUDE_CONFIG_DIR", ".claude") }
 	return &Host{
-		Name: "claude", folder: folder, userFile: "settings.json", projectFile: ".claude/settings.json",
+		Name: "claude", folder: folder, userFile: "settings.json", projectFile: ".claude/settings.json", sandbox: prefixSwitch{},
 		format: &hookFormat{
 			host: "claude", event: "PreToolUse", grouped: true, key: "command",
 			fields: config.Map{{Key: "timeout", Value: timeout}, {Key: "onFailure", Value: "block"}},

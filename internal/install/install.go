@@ -24,6 +24,8 @@ type Machine struct {
 	Program string // planke's absolute path
 	Dir     string // the folder that agents start in
 	Project string // the root of its project
+
+	NoSandbox bool // install leaves the sandbox out
 }
 
 // A Scope says whom an installation guards.
@@ -98,6 +100,7 @@ type Host struct {
 	folder                func(*Machine) string // of the user's settings
 	userFile, projectFile string
 	format                format
+	sandbox               sandboxSwitch // nil if the host has none
 
 	// todo returns the step that installing leaves to the user, if any.
 	todo func(*Machine, Scope) string
@@ -168,13 +171,13 @@ func (c Change) Apply() error {
 // Install returns the change that puts planke into the host.
 func (h *Host) Install(m *Machine, scope Scope) (Change, error) {
 	return h.edit(m, scope, func(path string, old []byte) ([]byte, error) {
-		return h.format.with(path, old, m.program(scope), scope)
+		return h.with(path, old, m.program(scope), scope, !m.NoSandbox)
 	})
 }
 
 // Uninstall returns the change that takes planke out of the host.
 func (h *Host) Uninstall(m *Machine, scope Scope) (Change, error) {
-	return h.edit(m, scope, h.format.without)
+	return h.edit(m, scope, h.without)
 }
 
 func (h *Host) edit(m *Machine, scope Scope, edit func(string, []byte) ([]byte, error)) (c Change, err error) {

@@ -15,8 +15,8 @@ func openCode() *Host {
 	folder := func(m *Machine) string { return below(m.folder("XDG_CONFIG_HOME", ".config"), "opencode") }
 	return &Host{
 		Name: "opencode", folder: folder, userFile: "plugins/planke.ts", projectFile: ".opencode/plugins/planke.ts",
-		format: pluginFormat{},
-		Gaps:   []string{`--pure (V1) and "plugins": ["-planke"] in a project's config (V2) switch the plugin off`, "@file in a prompt is read unseen"},
+		format: pluginFormat{}, sandbox: pluginSwitch{},
+		Gaps: []string{`--pure (V1) and "plugins": ["-planke"] in a project's config (V2) switch the plugin off`, "@file in a prompt is read unseen"},
 		switchedOff: func(m *Machine, _ string, scope Scope) *Problem {
 			if slices.Contains([]string{"1", "true"}, strings.ToLower(m.Getenv("OPENCODE_PURE"))) {
 				return &Problem{"OPENCODE_PURE switches plugins off", "unset it"}

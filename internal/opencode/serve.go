@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/sandbox"
 )
 
 const (
@@ -37,6 +39,8 @@ type request struct {
 	Tool      string
 	Input     any
 	CanPrompt bool
+	Sandbox   bool
+	Shell     string // that V1 is set to use
 
 	Reply string
 }
@@ -118,7 +122,11 @@ func (s *server) handle(ctx context.Context, line []byte, relieve func()) error 
 	}
 	switch req.Op {
 	case "open":
-		s.send(verdict{ID: req.ID, Action: rule.Allow})
+		v := verdict{ID: req.ID, Action: rule.Allow}
+		if req.Sandbox {
+			v.Shell, _ = sandbox.Shell(os.Getenv, req.Shell) // each command meets the same error
+		}
+		s.send(v)
 	case "decide":
 		s.send(s.decide(ctx, &req, relieve))
 	case "answer", "drop":
@@ -158,8 +166,16 @@ func (s *server) decide(ctx context.Context, req *request, relieve func()) verdi
 		s.waiting[req.ID] = cancel
 		relieve()
 	}
+	var shell string
+	var shellErr error
+	if req.Sandbox && call.Tool == rule.Bash {
+		shell, shellErr = sandbox.Shell(os.Getenv, "")
+		r.Hides = sandbox.Hides(s.guard, sandbox.For(r))
+	}
 	var result live.Result
 	switch {
+	case shellErr != nil:
+		result = s.guard.Fail(r, shellErr)
 	case !filepath.IsAbs(req.Directory):
 		result = s.guard.Fail(r, errors.New("OpenCode named no folder for this call"))
 	case !isObject && req.Input != nil:
@@ -169,6 +185,9 @@ func (s *server) decide(ctx context.Context, req *request, relieve func()) verdi
 	}
 
 	v := verdict{ID: req.ID, Action: result.Action, Message: result.Message, Warning: result.Warning, Covers: covers}
+	if shell != "" {
+		v.Shell, v.Env = shell, sandbox.For(r).Env()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.waiting, req.ID)

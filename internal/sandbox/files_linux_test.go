@@ -201,3 +201,17 @@ func TestLowerLevelsAreNamed(t *testing.T) {
 		w.Errorf("nested: %s", out)
 	}
 }
+
+func TestInstallAndDoctorNameTheLevel(t *testing.T) {
+	on(t, []machine{ordinary, {false, "landlock"}}, func(w *world) {
+		want := "hidden from commands: .env\n"
+		if w.level == "landlock" {
+			want = "not covered: programs can read the files that the rules hide"
+		}
+		for _, command := range []string{"planke install claude", "planke doctor claude"} {
+			if out := w.sh(command); !strings.Contains(out, "level "+w.level) || !strings.Contains(out, want) {
+				w.Errorf("%s:\n%s", command, out)
+			}
+		}
+	})
+}

@@ -168,18 +168,20 @@ func (p *policy) least() (level kernel.Level, by *config.Setting) {
 	return level, by
 }
 
-// checkLevel refuses a level below the least, and else makes a lower one known.
-func (p *policy) checkLevel(box *kernel.Box, notes *notes) error {
-	least, by := p.least()
-	switch {
-	case box.Level < least:
-		return fmt.Errorf("the sandbox reaches the level %q, because %s, and %s asks for %q; `planke doctor` says how to raise it",
-			box.Level, box.Why, by.Pos, least)
-	case box.Level < kernel.Full && by == nil && p.firstAt(box.Level):
+// meets returns an error if a level is below the least.
+func (p *policy) meets(level kernel.Level, why string) error {
+	if least, by := p.least(); level < least {
+		return fmt.Errorf("the sandbox reaches the level %q, because %s, and %s asks for %q; `planke doctor` says how to raise it", level, why, by.Pos, least)
+	}
+	return nil
+}
+
+// announce makes a lower level known, unless a setting accepts it.
+func (p *policy) announce(box *kernel.Box, notes *notes) {
+	if _, by := p.least(); box.Level < kernel.Full && by == nil && p.firstAt(box.Level) {
 		notes.say(fmt.Sprintf("the sandbox's level is %q, because %s: %s. See `planke doctor`, or accept it with sandbox.level in %s.",
 			box.Level, box.Why, LeftOpen(box.Level), config.SettingsFile))
 	}
-	return nil
 }
 
 // firstAt reports whether the session has yet to hear of a level.
@@ -193,14 +195,6 @@ func (p *policy) firstAt(level kernel.Level) bool {
 	}
 	_ = store.Leave(p.req.Session, topic, topic) // or it hears again
 	return true
-}
-
-// LeftOpen says what a level below the full one does not do.
-func LeftOpen(level kernel.Level) string {
-	if level == kernel.Landlock {
-		return "programs can read the files that the rules hide"
-	}
-	return "what a command starts is not confined"
 }
 
 // call returns the request as the call of one of its callers.

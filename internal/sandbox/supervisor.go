@@ -83,7 +83,8 @@ func start(req Request, command []string, notes *notes) (*kernel.Box, *judge, er
 	if boxErr != nil {
 		return box, nil, fmt.Errorf("starting the sandbox: %w", boxErr)
 	}
-	if err := p.checkLevel(box, notes); err != nil || box.Level == kernel.None {
+	p.announce(box, notes)
+	if err := p.meets(box.Level, box.Why); err != nil || box.Level == kernel.None {
 		return box, nil, err
 	}
 

@@ -7,6 +7,8 @@ package sandbox_test
 // take a minute: go test -tags tools ./internal/sandbox
 
 import (
+	"errors"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -68,12 +70,16 @@ func TestEditDenyBindsInlineCodeOnly(t *testing.T) {
 }
 
 func TestGo(t *testing.T) {
+	if err := errors.Join(os.MkdirAll(bin+"/cache", 0o777), os.Chmod(bin+"/cache", 0o777)); err != nil {
+		t.Fatal(err)
+	}
 	on(t, all, func(w *world) {
+		w.env = append(w.env, "GOCACHE="+bin+"/cache") // shared, since filling it takes long
 		w.write("go.mod", "module app\ngo 1.26")
 		w.write("a_test.go", "package app\nimport (\"os\"; \"testing\")\nfunc TestA(t *testing.T) { if os.WriteFile(t.TempDir()+\"/a\", nil, 0o600) != nil { t.Fail() } }")
-		w.works("go test ./...")
+		w.works("umask 0; go test ./...")
 		w.agent = "review"
-		w.works("go test -count=1 ./... | tail")
+		w.works("umask 0; go test -count=1 ./... | tail")
 		w.equal("left in the project", w.sh("git status --short --ignored | cut -c4- | xargs"), ".env a_test.go go.mod")
 	})
 }

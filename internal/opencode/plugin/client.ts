@@ -4,6 +4,7 @@ import { spawn } from "node:child_process"
 import { createInterface } from "node:readline"
 
 const program: string = "planke"
+const sandbox: boolean = true
 const protocol = 1
 
 export type Input = Record<string, unknown>
@@ -76,7 +77,7 @@ function start(): (line: string) => void {
 function request(id: number, body: object): Promise<Verdict> {
   return new Promise((resolve) => {
     send ??= start()
-    send(JSON.stringify({ protocol, id, ...body }) + "\n")
+    send(JSON.stringify({ protocol, sandbox, id, ...body }) + "\n")
     waiting.set(id, resolve)
   })
 }
@@ -85,9 +86,9 @@ function notify(id: number, body: object): void {
   send?.(JSON.stringify({ protocol, id, ...body }) + "\n")
 }
 
-/** Returns what holds for a whole folder: its shell. */
-export function open(directory: string): Promise<Verdict> {
-  return request(++lastID, { op: "open", directory })
+/** Returns what holds for a whole folder: the stand-in for its shell. */
+export function open(directory: string, shell: string | undefined): Promise<Verdict> {
+  return request(++lastID, { op: "open", directory, shell })
 }
 
 /** A Ticket follows one call from its decision to its end. */

@@ -141,7 +141,7 @@ export async function server({ client, directory }: V1Context): Promise<object> 
         for (const agent of agents) agent.permission = agent.permission.map(steered)
         steering = true
       })
-      const { shell } = await open(directory)
+      const { shell } = await open(directory, config.shell)
       if (shell) config.shell = shell
     },
 

@@ -116,8 +116,10 @@ export async function setup(ctx: V2Context): Promise<(() => void) | undefined> {
     const call = [...running].find(({ command }) => command === run.command)
     if (!call) return // the user's own command
     delete call.command
-    run.shell = call.ticket.verdict.shell ?? run.shell
-    Object.assign(run.env, call.ticket.verdict.env)
+    const { shell, env } = call.ticket.verdict
+    if (!shell) return
+    Object.assign(run.env, env, { PLANKE_SHELL: run.shell })
+    run.shell = shell
   })
 
   function onEvent({ type, data }: V2Event): void {
