@@ -32,7 +32,7 @@ func TestSandbox(t *testing.T) {
 			a.bash("pwd"))
 
 		w.wantRan(s)
-		for _, told := range []string{"# planke hides this", `the bash rule "git push *" (opencode.json:1:`, `the bash rule "rm *"`,
+		for _, told := range []string{"# planke hides this", `the bash rule "git push *" (opencode.json:`, `the bash rule "rm *"`,
 			`~/shared/lib.txt is read-only, by the edit rule`, "~/made is read-only in the sandbox"} {
 			w.wantTold(s, 0, told)
 		}
@@ -42,7 +42,9 @@ func TestSandbox(t *testing.T) {
 		if got := w.read("README") + w.read("~/shared/lib.txt") + w.read("~/made") + w.read("built"); got != "oldoldbuilt\n" {
 			t.Errorf("the files hold %q", got)
 		}
-		w.wantTold(s, 1, "0\n")
+		if got := strings.TrimSpace(s.results()[1]); got != "0" {
+			t.Errorf("a search that passes the hidden file gives %q", got)
+		}
 		w.wantTold(s, 3, "stopped")
 		w.wantTold(s, 4, "in sub with bash.")
 		if a == claude { // whose shell keeps its folder

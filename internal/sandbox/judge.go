@@ -31,6 +31,7 @@ type judge struct {
 	blocked []kernel.Change
 	hints   []string
 	told    []string
+	loads   bool // a program ran that could need what is hidden, as a search does not
 
 	lastArgs   []string // one rm removes many files
 	lastReason eval.Reason
@@ -61,7 +62,8 @@ func (j *judge) Exec(p kernel.Process, argv []string) bool {
 	if inspects(argv) {
 		j.hint(name + " sees only the processes of its own call here. Alone in a call, or with kill, it sees them all.")
 	}
-	if generic(argv) {
+	traits := program.Parse(argv).Traits
+	if j.loads = j.loads || traits&(program.Shell|program.Utility) == 0; traits&generic != 0 {
 		return true
 	}
 	dir := p.Dir()
@@ -70,17 +72,15 @@ func (j *judge) Exec(p kernel.Process, argv []string) bool {
 		return false
 	}
 	r := j.exec(argv, dir)
-	if !forbids(r) || generic(strings.Fields(r.Subject)) {
+	if !forbids(r) || program.Parse(append(strings.Fields(r.Subject), "")).Traits&generic != 0 {
 		return true
 	}
 	j.refuse(r, fmt.Sprintf("%s is denied by %s, also for a program that a command starts. %s", brief(r.Subject), cite(r), giveUp))
 	return false
 }
 
-// generic reports whether a command is a shell, an interpreter or a file utility.
-func generic(argv []string) bool {
-	return len(argv) > 0 && program.Parse(argv).Traits&(program.Shell|program.Interpreter|program.Utility) != 0
-}
+// generic are the programs that answer to the file rules.
+const generic = program.Shell | program.Interpreter | program.Utility
 
 // stagedByForce returns a hidden file that a git command would add although it
 // is ignored, or "".

@@ -117,21 +117,24 @@ func (j *judge) hint(line string) {
 	}
 }
 
-// explain says how the sandbox may have made the command fail. A command that
-// surely succeeded needs no explanation.
+// explain says what the sandbox did that may have spoilt the command. One that
+// succeeded can do without the hints, and without the settings and logs that
+// tools try to keep in the home folder.
 func (j *judge) explain(status syscall.WaitStatus, opened []kernel.Path) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if status == 0 && !j.script.masks {
+	succeeded := status == 0 && !j.script.masks
+	for _, c := range j.blocked {
+		if r, line := j.whyBlocked(c); !succeeded || r.Pattern != "" || !strings.HasPrefix(c.Path, j.home+"/.") {
+			j.notes.say(line)
+			j.log(r)
+		}
+	}
+	if succeeded {
 		return
 	}
-	for _, c := range j.blocked {
-		r, line := j.whyBlocked(c)
-		j.notes.say(line)
-		j.log(r)
-	}
 	for _, p := range opened {
-		if r, ok := j.hidden[p.Name]; ok {
+		if r, ok := j.hidden[p.Name]; ok && (status != 0 || j.loads) {
 			j.hint(fmt.Sprintf("%s looked empty, because the sandbox hides it by %s. %s", j.project.Short(p.Name), cite(r), j.advice(config.Secrets, "the command")))
 		}
 	}
