@@ -78,7 +78,7 @@ func (c *checker) spell(command *shell.Command) *spelled {
 
 func forms(inv *program.Invocation) []*program.Invocation {
 	all := []*program.Invocation{inv}
-	for _, args := range inv.Also {
+	for _, args := range slices.Concat(inv.Also, inv.Akin) {
 		all = append(all, program.Parse(args))
 	}
 	return all
@@ -197,7 +197,11 @@ func (l *list) respelled(s *spelled, v verdict) verdict {
 		if p.operators {
 			continue
 		}
-		for n, inv := range s.forms {
+		forms := s.forms
+		if !strings.Contains(strings.TrimRight(p.form(), " *"), " ") { // pip * is not about uv pip
+			forms = forms[:1+len(s.Also)]
+		}
+		for n, inv := range forms {
 			// Without options there is nothing to reorder, and the plain spelling has been judged.
 			if !about(p.form(), inv, s.paths) || n == 0 && !strings.Contains(p.Pattern, "-") && p.match(s.plain) {
 				continue

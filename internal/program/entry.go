@@ -1,39 +1,18 @@
 package program
 
 import (
-	_ "embed" // for the data
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 )
 
-// The files are strings, and not an embed.FS, so that no call copies them.
-var (
-	//go:embed data/files.txt
-	filesData string
-	//go:embed data/launchers.txt
-	launchersData string
-	//go:embed data/git.txt
-	gitData string
-	//go:embed data/network.txt
-	networkData string
-	//go:embed data/languages.txt
-	languagesData string
-	//go:embed data/infrastructure.txt
-	infrastructureData string
-)
-
-// An entry is what is known of a program or a subcommand. It is parsed when first used.
+// An entry is what is known of a program or a subcommand. It never changes once it is parsed.
 type entry struct {
-	names  []string
-	source string
-	once   sync.Once
-
+	names []string
 	effect
 	options []option
-	subs    []*entry
-	is      []string // the command that this one amounts to
+	subs    *table
+	like    *entry // it has the options and subcommands of this one too
 	err     error
 }
 
@@ -42,6 +21,7 @@ type effect struct {
 	operands []operand
 	add      Trait
 	remove   Trait
+	is       []amount
 }
 
 type operand struct {
@@ -53,101 +33,46 @@ type option struct {
 	names    []string
 	values   []role
 	optional bool // the value must be attached, as in -i.bak or --color=never
+	repeats  bool // it takes values up to the next option
 	harmless bool
 	effect
 }
 
-// index maps each program's name to the text of its entry.
-var index = sync.OnceValue(func() map[string]string {
-	sources := make(map[string]string, 1024)
-	for _, data := range []string{filesData, launchersData, gitData, networkData, languagesData, infrastructureData} {
-		for data != "" {
-			var source string
-			source, data = cutEntry(data, 0)
-			if names, _, ok := strings.Cut(source, ": "); ok && source[0] != '#' {
-				for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == ',' || r == '|' }) {
-					sources[name] = source
-				}
-			}
-		}
-	}
-	return sources
-})
+// The names of the subcommands that stand for any unlisted one, and for none at all.
+const (
+	otherSub = "(other)"
+	noSub    = "(none)"
+)
 
-// cutEntry cuts text after its first line and the lines indented below it.
-func cutEntry(text string, depth int) (first, rest string) {
-	end := 0
-	for {
-		n := strings.IndexByte(text[end:], '\n')
-		if n < 0 {
-			return text, ""
+func newEntry(names []string, source string) *entry {
+	e := &entry{names: names}
+	depth := len(source) - len(strings.TrimLeft(source, "\t"))
+	line, rest, _ := strings.Cut(source, "\n")
+	_, line, _ = strings.Cut(line, ": ")
+	e.parseLine(line)
+	for rest != "" {
+		if line, rest = cutEntry(rest, depth+1); heading(line) == "" {
+			e.parseLine(line)
+			continue
 		}
-		end += n + 1
-		if next := text[end:]; len(next) <= depth || strings.Trim(next[:depth+1], "\t") != "" {
-			return text[:end], next
+		if e.subs == nil {
+			e.subs = &table{}
 		}
+		e.subs.add(line)
 	}
-}
-
-var entries sync.Map // name to *entry
-
-// lookup returns the entry for a program, or nil. A version at the end of the
-// name, as in python3.12, does not count.
-func lookup(name string) *entry {
-	if e, ok := entries.Load(name); ok {
-		return e.(*entry)
+	if e.operands == nil && e.like != nil {
+		e.operands = e.like.operands
 	}
-	source, ok := index()[name]
-	if !ok {
-		if bare := strings.TrimRight(strings.TrimSuffix(name, ".exe"), "0123456789.-"); bare != name {
-			return lookup(bare)
-		}
-		return nil
-	}
-	for _, e := range newEntries(source) {
-		if slices.Contains(e.names, name) {
-			stored, _ := entries.LoadOrStore(name, e)
-			return stored.(*entry)
-		}
-	}
-	return nil
-}
-
-// newEntries returns an entry for each program or subcommand that source names.
-func newEntries(source string) []*entry {
-	names, _, _ := strings.Cut(strings.TrimLeft(source, "\t"), ": ")
-	var list []*entry
-	for aliases := range strings.SplitSeq(names, ",") {
-		list = append(list, &entry{names: strings.Split(aliases, "|"), source: source})
-	}
-	return list
-}
-
-func (e *entry) parsed() *entry {
-	e.once.Do(func() {
-		depth := len(e.source) - len(strings.TrimLeft(e.source, "\t"))
-		line, rest, _ := strings.Cut(e.source, "\n")
-		_, line, _ = strings.Cut(line, ": ")
-		e.parseLine(line)
-		for rest != "" {
-			line, rest = cutEntry(rest, depth+1)
-			if first, _, _ := strings.Cut(strings.TrimSpace(line), " "); strings.HasSuffix(first, ":") {
-				e.subs = append(e.subs, newEntries(line)...)
-			} else {
-				e.parseLine(line)
-			}
-		}
-	})
 	return e
 }
 
 func (e *entry) parseLine(line string) {
+	e.options = slices.Grow(e.options, strings.Count(line, " -")+strings.Count(line, "~"))
 	for token := range strings.FieldsSeq(line) {
-		is, ok := strings.CutPrefix(token, "+is=")
 		switch {
-		case ok:
-			e.is = strings.Split(is, ",")
-		case token[0] == '-' || token[0] == '~' || strings.Contains(token, "="):
+		case strings.HasPrefix(token, "+like="):
+			e.parseLike(token[len("+like="):])
+		case token[0] == '-' || token[0] == '~' || strings.Contains(token, "=") && !namesCommand(token):
 			e.options = append(e.options, e.parseOption(token))
 		default:
 			e.parseEffect(&e.effect, token)
@@ -155,17 +80,40 @@ func (e *entry) parseLine(line string) {
 	}
 }
 
+func namesCommand(token string) bool {
+	return strings.HasPrefix(token, "+is=") || strings.HasPrefix(token, "+akin=")
+}
+
+func (e *entry) parseLike(command string) {
+	words := strings.Split(command, ",")
+	like := programs().find(words[0])
+	for _, word := range words[1:] {
+		like = like.sub(word)
+	}
+	if e.like = like; like == nil {
+		e.err = fmt.Errorf("%s: no entry for %q", e.names[0], command)
+		return
+	}
+	e.add |= like.add &^ Runtime
+}
+
 func (e *entry) parseOption(token string) option {
 	var o option
 	token, o.harmless = strings.CutPrefix(token, "~")
 	token, effects, _ := strings.Cut(strings.TrimSuffix(token, "}"), "{")
-	for item := range strings.FieldsFuncSeq(effects, func(r rune) bool { return r == ',' }) {
+	for effects != "" {
+		item, rest, _ := strings.Cut(effects, ",")
+		if namesCommand(item) {
+			item, rest = effects, ""
+		}
 		e.parseEffect(&o.effect, item)
+		effects = rest
 	}
 	names, values, valued := strings.Cut(token, "=")
 	o.names = strings.Split(names, "|")
 	if valued {
 		values, o.optional = strings.CutPrefix(values, "?")
+		values, o.repeats = strings.CutSuffix(values, "*")
 		for name := range strings.SplitSeq(values, ",") {
 			o.values = append(o.values, e.parseRole(name))
 		}
@@ -174,10 +122,13 @@ func (e *entry) parseOption(token string) option {
 }
 
 func (e *entry) parseEffect(to *effect, token string) {
-	switch token[0] {
-	case '+':
+	switch {
+	case namesCommand(token):
+		key, command, _ := strings.Cut(token, "=")
+		to.is = append(to.is, amount{words: strings.Split(strings.ReplaceAll(command, "NAME", e.names[0]), ","), akin: key == "+akin"})
+	case token[0] == '+':
 		to.add |= e.parseTrait(token[1:])
-	case '-':
+	case token[0] == '-':
 		to.remove |= e.parseTrait(token[1:])
 	default:
 		name, repeats := strings.CutSuffix(token, "*")
@@ -187,8 +138,8 @@ func (e *entry) parseEffect(to *effect, token string) {
 
 // traitNames has the traits in the order of their bits.
 var traitNames = [...]string{
-	"transparent", "remote", "runner", "interpreter", "shell", "free", "loads", "utility", "numeric", "posix", "long", "gnu",
-	"assigns", "packages", "hosts", "deep", "cwd", "filter", "inplace", "dry", "hidden", "ignores", "follows", "exact",
+	"transparent", "remote", "runner", "interpreter", "shell", "free", "loads", "utility", "numeric", "runtime", "posix", "long", "gnu",
+	"assigns", "packages", "hosts", "deep", "cwd", "filter", "inplace", "dry", "hidden", "ignores", "follows", "exact", "door", "short", "open",
 }
 
 func (e *entry) parseTrait(name string) Trait {
@@ -208,14 +159,29 @@ func (e *entry) parseRole(name string) role {
 	return role(max(i, 0))
 }
 
+// sub returns the subcommand of that name, or nil. A nil entry has none.
 func (e *entry) sub(name string) *entry {
-	for _, sub := range e.subs {
-		if slices.Contains(sub.names, name) {
-			return sub.parsed()
+	for ; e != nil; e = e.like {
+		if sub := e.subs.find(name); sub != nil {
+			return sub
 		}
 	}
 	return nil
 }
+
+// subFor returns the subcommand that an argument names or abbreviates, or nil.
+func (e *entry) subFor(arg string) *entry {
+	if strings.HasPrefix(arg, "(") {
+		return nil
+	}
+	sub := e.sub(arg)
+	for ; sub == nil && e != nil && e.add&short != 0; e = e.like {
+		sub = e.subs.complete(arg)
+	}
+	return sub
+}
+
+func (e *entry) hasSubs() bool { return e != nil && (e.subs != nil || e.like.hasSubs()) }
 
 // option returns the option of that name or, if abbreviations count, the only
 // one that begins with it.
@@ -232,6 +198,9 @@ func (e *entry) option(name string, abbreviated bool) *option {
 			}
 			found = o
 		}
+	}
+	if found == nil && e.like != nil {
+		return e.like.option(name, abbreviated)
 	}
 	return found
 }

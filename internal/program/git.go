@@ -1,6 +1,7 @@
 package program
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -79,6 +80,12 @@ func (p *parser) git() {
 			p.imply("-d")
 			p.imply("-f")
 		}
+	case "restore":
+		if p.has("-W") {
+			p.roles = []operand{{roleEdit, true}}
+		}
+	case "checkout":
+		p.checkout(operands)
 	case "clean":
 		if !p.has("-n") {
 			rm := []string{"rm", "-f"}
@@ -105,9 +112,24 @@ func (p *parser) git() {
 	}
 }
 
+// checkout finds the paths that are given without a -- before them: all
+// operands but the first, and that one if no branch would have such a name.
+func (p *parser) checkout(operands []string) {
+	if len(operands) == 0 || p.has("--") || p.has("-b") || p.has("-B") || p.has("--orphan") || p.has("-t") || p.roles[0].role == roleEdit {
+		return
+	}
+	p.roles = []operand{{role: roleWord}, {roleEdit, true}}
+	first := operands[0]
+	ending := strings.TrimPrefix(path.Ext(first), ".")
+	if strings.HasPrefix(first, ".") || strings.HasPrefix(first, "/") || strings.HasSuffix(first, "/") ||
+		len(ending) > 1 && strings.Trim(ending, "abcdefghijklmnopqrstuvwxyz") == "" && !strings.Contains(first, "..") {
+		p.roles = p.roles[1:]
+	}
+}
+
 // imply adds an option that the command has in effect.
-func (p *parser) imply(name string) {
+func (p *parser) imply(name string, value ...string) {
 	if o := p.lookup(name); o != nil && !p.has(name) {
-		p.Words = append(p.Words, Word{Text: name, Names: o.names, Option: true})
+		p.Words = append(p.Words, Word{Text: name, Names: o.names, Value: strings.Join(value, ""), Option: true, Valued: value != nil})
 	}
 }

@@ -1,7 +1,6 @@
 package program
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -19,12 +18,17 @@ type parser struct {
 
 	operands  []int // the indexes in Words of the operands that have no role yet
 	dropped   []int // the indexes in Args of what Plain leaves out
+	spare     []int // those of harmless options, which are left out once an operand follows
+	subs      []int // those of the subcommands
+	amounts   []amount
 	dir       string
 	filters   []nameFilter
 	scripts   []string // the program text given to sed or awk
 	sources   []string // what is copied, moved or linked
 	transfer  Kind
 	target    string
+	doubts    int  // how many operands may have been values, so that the command starts later
+	guesses   int  // how many words have been taken for a possible start of the command
 	wantsSub  bool // the next operand may be a subcommand
 	closed    bool // no option can follow
 	unlisted  bool // the last argument was an option that may take the next as its value
@@ -34,7 +38,7 @@ type parser struct {
 
 func (p *parser) parse() {
 	p.next = 1
-	p.enter(p.entry.parsed())
+	p.enter(p.entry)
 	switch p.Names[0] {
 	case "find":
 		p.find()
@@ -49,6 +53,10 @@ func (p *parser) parse() {
 			p.operand(arg)
 		}
 	}
+	if none := p.entry.sub(noSub); none != nil && p.wantsSub && len(p.operands) == 0 && !p.asksAbout() {
+		p.amountTo(none.is, p.isFrom)
+		p.Traits |= none.add
+	}
 	p.special()
 	p.assign()
 	p.finish()
@@ -59,8 +67,8 @@ func (p *parser) enter(e *entry) {
 	if e != p.entry && p.Traits&posix == 0 {
 		p.outer = append(p.outer, p.entry)
 	}
-	p.Traits &= gnu | long | Utility | dry
-	p.entry, p.roles, p.wantsSub, p.isFrom = e, nil, len(e.subs) > 0, p.next
+	p.Traits &= gnu | long | Utility | dry | inplace
+	p.entry, p.roles, p.wantsSub, p.isFrom = e, nil, e.hasSubs(), p.next
 	p.apply(&e.effect)
 }
 
@@ -69,6 +77,7 @@ func (p *parser) apply(e *effect) {
 	if e.operands != nil {
 		p.roles = e.operands
 	}
+	p.amountTo(e.is, p.isFrom)
 }
 
 func (p *parser) lookup(name string) *option {
@@ -110,7 +119,7 @@ func (p *parser) option(arg string) bool {
 			p.assign()
 		}
 		p.take(o, arg, "", false)
-		p.closed, p.unlisted = !p.wantsSub, false
+		p.closed, p.unlisted = !p.wantsSub && p.Traits&open == 0, false
 	case o != nil && (len(name) > 2 || !attached || p.Traits&gnu == 0), arg[1] == '-', p.Traits&long != 0, !p.Listed, digit(arg[1]) && p.lookup(arg[:2]) == nil:
 		p.take(o, name, value, attached)
 	default:
@@ -124,6 +133,12 @@ func letter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
 // cluster reads one or more single-letter options, such as -rf or -n5.
 func (p *parser) cluster(arg string) {
+	first, spare := len(p.Words), len(p.spare)
+	defer func() { // one letter that matters keeps them all
+		if slices.ContainsFunc(p.Words[first:], func(w Word) bool { o := p.lookup(w.Text); return o == nil || !o.harmless }) {
+			p.spare = p.spare[:min(spare, len(p.spare))]
+		}
+	}()
 	for i := 1; i < len(arg); i++ {
 		name, rest := arg[:2], arg[i+1:]
 		if i > 1 {
@@ -155,7 +170,7 @@ func (p *parser) take(o *option, name, value string, attached bool) {
 	p.apply(&o.effect)
 	for i, role := range o.values {
 		if i > 0 || !attached {
-			if o.optional || p.next == len(p.Args) {
+			if p.next == len(p.Args) || o.optional && (role != roleNumber || strings.Trim(p.Args[p.next], "0123456789") != "") {
 				break
 			}
 			value = p.Args[p.next]
@@ -165,41 +180,42 @@ func (p *parser) take(o *option, name, value string, attached bool) {
 			word.Value, word.Valued = value, true
 		}
 		if role.rest() {
+			p.dropSpare()
 			p.launch(role, value)
 			return
 		}
 		p.use(role, value)
 	}
+	for ; o.repeats && p.next < len(p.Args) && !strings.HasPrefix(p.Args[p.next], "-"); p.next++ {
+		p.Words = append(p.Words, Word{Text: p.Args[p.next], Arg: p.next, Loose: true})
+		p.use(o.values[0], p.Args[p.next])
+	}
 	if o.harmless {
-		p.drop(start)
+		for i := start; i < p.next; i++ {
+			p.spare = append(p.spare, i)
+		}
 	}
 }
 
 // drop leaves the arguments from start to the last one read out of Plain.
 func (p *parser) drop(start int) {
-	p.Words[len(p.Words)-1].Unseen = true
 	for i := start; i < p.next; i++ {
 		p.dropped = append(p.dropped, i)
 	}
 }
 
+// dropSpare leaves out the harmless options so far. Those at the end of a
+// command stay: as in OpenCode, npm test alone misses npm test --silent.
+func (p *parser) dropSpare() {
+	p.dropped, p.spare = append(p.dropped, p.spare...), p.spare[:0]
+}
+
 func (p *parser) operand(arg string) {
 	word := Word{Text: arg, Arg: p.next - 1, Loose: p.unlisted, Closed: p.closed}
 	p.unlisted = false
-	if p.wantsSub {
-		if sub := p.entry.sub(arg); sub != nil {
-			word.Names, word.Loose = sub.names, false
-			p.Words = append(p.Words, word)
-			p.head = p.next - len(p.dropped)
-			p.assign()
-			p.enter(sub)
-			return
-		}
-		if !word.Loose && !strings.HasPrefix(arg, "+") { // cargo +nightly build
-			p.unlistedSub(arg)
-		} else {
-			word.Loose = true
-		}
+	p.dropSpare()
+	if p.wantsSub && p.subcommand(&word) {
+		return
 	}
 	if name, _, ok := strings.Cut(arg, "="); ok && p.Traits&assigns != 0 && name != "" && !unknown.In(name) {
 		word.Loose = true
@@ -208,12 +224,18 @@ func (p *parser) operand(arg string) {
 		return
 	}
 	if n := len(p.operands); n < len(p.roles) && p.roles[n].role.rest() {
-		if word.Loose && p.next < len(p.Args) {
-			// Either this word starts the command, or it is a value and a later one does.
+		if (word.Loose || p.doubts > 0) && p.next < len(p.Args) && p.guesses < maxGuesses {
+			// Either this word starts the command, or it or an earlier one is a value and a later one does.
+			if p.guesses++; !word.Loose {
+				p.doubts--
+			}
 			p.Words = append(p.Words, word)
 			p.start(p.roles[n].role, p.Args[word.Arg:])
 			p.Traits &^= Transparent
 			return
+		}
+		if p.guesses == maxGuesses {
+			p.add(Use{Kind: Obscures, Text: "so many options are unknown that the command could start anywhere"})
 		}
 		p.launch(p.roles[n].role, arg)
 		return
@@ -221,55 +243,12 @@ func (p *parser) operand(arg string) {
 	if !p.Listed && word.Arg == 1 && subcommandLike(arg) {
 		p.head = 2
 	}
-	p.closed = p.closed || p.Traits&posix != 0 && !p.wantsSub && !word.Loose
+	if word.Loose && !p.wantsSub {
+		p.doubts++
+	}
+	p.closed = p.closed || p.Traits&posix != 0 && !p.wantsSub && p.doubts == 0
 	p.operands = append(p.operands, len(p.Words))
 	p.Words = append(p.Words, word)
-}
-
-func subcommandLike(arg string) bool {
-	return arg != "" && letter(arg[0]) && strings.Trim(arg, "abcdefghijklmnopqrstuvwxyz0123456789-_:") == ""
-}
-
-// unlistedSub notes that arg, which has no entry, stands where a subcommand does.
-func (p *parser) unlistedSub(arg string) {
-	p.wantsSub = false
-	if subcommandLike(arg) {
-		p.head = p.next - len(p.dropped)
-	}
-	if p.Names[0] == "git" && p.entry.names[0] == "git" {
-		p.gitAlias(arg)
-	}
-	if p.Traits&posix != 0 && p.roles == nil {
-		p.enter(&entry{names: []string{arg}})
-	}
-}
-
-// launch takes first and all that follows it as what the program runs.
-func (p *parser) launch(r role, first string) {
-	args := p.Args[p.next-1:]
-	if args[0] != first { // python -mpytest
-		args = append([]string{first}, args[1:]...)
-	} else if r == roleCommand || r == roleScript {
-		p.inner = args
-	}
-	if p.Traits&Remote == 0 && slices.ContainsFunc(p.Args[1:p.next-1], func(s string) bool { return strings.Contains(s, unknown.Words) }) {
-		p.add(Use{Kind: Obscures, Text: "an unquoted value, known only at run time, could hold the command"})
-	}
-	if n := len(p.Words); n == 0 || !p.Words[n-1].Valued || p.Words[n-1].Value != first {
-		p.Words = append(p.Words, Word{Text: first, Names: []string{path.Base(first)}, Arg: p.next - 1})
-	}
-	for i, arg := range args[1:] { // read as those of a program with no entry
-		word := Word{Text: arg, Arg: p.next + i}
-		if previous := p.Words[len(p.Words)-1]; len(arg) > 1 && arg[0] == '-' {
-			word.Option, word.Local = true, true
-			word.Text, word.Value, word.Valued = strings.Cut(arg, "=")
-		} else {
-			word.Loose = previous.Option && !previous.Valued
-		}
-		p.Words = append(p.Words, word)
-	}
-	p.next = len(p.Args)
-	p.start(r, args)
 }
 
 // assign gives the operands their roles: those around the one that repeats
@@ -281,17 +260,24 @@ func (p *parser) assign() {
 	spare := len(p.operands) - len(roles)
 	for i, at := range p.operands {
 		word, role := &p.Words[at], roleAny
+		value := word.Loose // perhaps that of an unlisted option
 		switch {
 		case repeats >= 0 && i >= repeats && i <= max(repeats+spare, repeats):
 			role = roles[repeats].role
-			word.Loose = word.Loose || role.file() && len(p.operands) > repeats+1
+			word.Loose = word.Loose || role.listed() && len(p.operands) > repeats+1
 		case repeats >= 0 && i > repeats:
 			role = roles[i-max(spare, 0)].role
 		case i < len(roles):
 			role = roles[i].role
 		}
-		if role == roleTask && p.head <= max(p.isFrom-len(p.dropped), 1) {
-			p.head = word.Arg + 1 - len(p.dropped)
+		if role == roleTask && (i == 0 || (repeats < 0 || i < repeats) && !value && subcommandLike(word.Text)) {
+			p.head = max(p.head, word.Arg+1)
+		}
+		if role == roleTask && value {
+			role = roleAny
+		}
+		if role == roleKeyword {
+			word.Names = []string{strings.ToUpper(word.Text), strings.ToLower(word.Text)}
 		}
 		p.use(role, word.Text)
 	}
@@ -309,31 +295,55 @@ func (p *parser) finish() {
 		if p.target == "" && p.transfer == Links {
 			p.target = "."
 		}
-		p.add(Use{Kind: p.transfer, Text: p.target, Args: p.sources, Tree: p.tree(), Exact: p.Traits&exact != 0})
+		p.add(Use{Kind: p.transfer, Text: p.target, Args: p.sources, Tree: p.tree(p.sources...), Exact: p.Traits&exact != 0})
 	}
 	if !p.launching {
 		p.Traits &^= Transparent
+		p.setsOwn()
 		if p.Traits&Shell != 0 {
 			p.add(Use{Kind: Obeys})
 		}
 	}
-	if p.entry.is != nil {
-		p.Also = append(p.Also, slices.Concat(p.entry.is, p.Args[p.isFrom:]))
-	}
+	p.spellAmounts()
 	p.scriptEffects()
 	if p.Traits&dry != 0 {
 		p.Uses = slices.DeleteFunc(p.Uses, func(u Use) bool { return u.Kind != Names && u.Kind != Mentions && u.Kind != Reads && !u.Door })
 		p.Traits &^= Transparent
 		p.inner = nil
 	}
-	if p.dropped != nil {
-		p.Plain = make([]string, 0, len(p.Args))
-		for i, arg := range p.Args {
-			if _, dropped := slices.BinarySearch(p.dropped, i); !dropped {
-				p.Plain = append(p.Plain, arg)
-			}
+	if p.dir != "" && len(p.subs) == 0 && p.head == 1 { // make -C sub is cd sub && make
+		p.dropSpare()
+	}
+	p.leaveOut()
+}
+
+// setsOwn notes the variables that change what the program itself runs, as in make CC=x.
+func (p *parser) setsOwn() {
+	for i := range p.Uses {
+		if name, value, _ := strings.Cut(p.Uses[i].Text, "="); p.Uses[i].Kind == Sets && Variable(name, value) > ProjectCode {
+			p.add(Use{Kind: Taints, Text: name})
 		}
 	}
+}
+
+// leaveOut makes Plain, and turns head from a place in Args into one in Plain.
+func (p *parser) leaveOut() {
+	if len(p.dropped) == 0 {
+		return
+	}
+	slices.Sort(p.dropped)
+	p.dropped = slices.Compact(p.dropped)
+	p.Plain = make([]string, 0, len(p.Args))
+	for i, arg := range p.Args {
+		if _, dropped := slices.BinarySearch(p.dropped, i); !dropped {
+			p.Plain = append(p.Plain, arg)
+		}
+	}
+	for i := range p.Words {
+		_, p.Words[i].Unseen = slices.BinarySearch(p.dropped, p.Words[i].Arg)
+	}
+	before, _ := slices.BinarySearch(p.dropped, p.head)
+	p.head -= before
 }
 
 // given returns the last option that has the name, or nil.

@@ -28,6 +28,11 @@ type Invocation struct {
 	// Also are other commands that this one amounts to, as unlink does to rm.
 	Also [][]string
 
+	// Akin are such commands for which only a rule counts that names more than
+	// the program. So pip install is to uv pip install: people deny pip * to have
+	// uv used. So too are the program's own other ways to say the same.
+	Akin [][]string
+
 	Uses []Use
 
 	// Opaque says that an unknown part lies outside the arguments that are mere text.
@@ -111,6 +116,7 @@ const (
 	Loads
 	Utility
 	Numeric
+	Runtime
 	posix
 	long
 	gnu
@@ -126,6 +132,9 @@ const (
 	ignores
 	follows
 	exact
+	door
+	short
+	open
 )
 
 // Parse reads a command line, which must not be empty.

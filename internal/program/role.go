@@ -42,11 +42,21 @@ const (
 	roleType
 	roleProgram
 	roleConfig
+	roleFoldedGlob
+	roleRescue
+	roleItem
+	roleNumber
+	roleKeyword
+	roleMount
+	roleSQL
+	roleSSHOption
+	roleRemoteShell
 )
 
 var roleNames = [...]string{
 	"word", "text", "code", "task", "any", "name", "read", "edit", "mkdir", "copy", "move", "link", "into", "at", "rev", "dir", "url",
 	"cmd", "script", "line", "sh", "door", "env", "taint", "include", "exclude", "prune", "glob", "type", "program", "config",
+	"iglob", "rescue", "item", "number", "keyword", "mount", "sql", "sshopt", "rsh",
 }
 
 // rest reports whether the role takes all the arguments that follow.
@@ -54,6 +64,9 @@ func (r role) rest() bool { return r == roleCommand || r == roleScript || r == r
 
 // file reports whether the role is that of a file which the program opens.
 func (r role) file() bool { return r == roleRead || r == roleEdit }
+
+// listed reports whether operands of the role are a list, in which order does not count.
+func (r role) listed() bool { return r.file() || r == roleAny || r == roleTask || r == roleItem }
 
 // kind returns the use of a path that has the role.
 func (r role) kind() Kind {
@@ -107,7 +120,7 @@ func (p *parser) use(r role, arg string) {
 		p.start(r, []string{arg})
 	case roleShell:
 		p.exact, p.launching = true, true
-		p.add(Use{Kind: Interprets, Text: arg})
+		p.add(Use{Kind: Interprets, Text: arg, Door: p.Traits&door != 0})
 	case roleDoor:
 		p.exact = true
 		p.add(Use{Kind: Interprets, Text: arg, Door: true})
@@ -115,12 +128,20 @@ func (p *parser) use(r role, arg string) {
 		p.add(Use{Kind: Sets, Text: arg})
 	case roleTaint:
 		p.taint(p.Words[len(p.Words)-1].Text)
-	case roleInclude, roleExclude, rolePrune, roleGlob, roleType:
+	case roleInclude, roleExclude, rolePrune, roleGlob, roleFoldedGlob, roleRescue, roleType:
 		p.filters = append(p.filters, nameFilter{r, arg})
 	case roleProgram:
 		p.scripts = append(p.scripts, arg)
 	case roleConfig:
 		p.gitSetting(arg)
+	case roleMount:
+		p.mount(arg)
+	case roleSQL:
+		p.sql(arg)
+	case roleSSHOption:
+		p.sshOption(arg)
+	case roleRemoteShell:
+		p.remoteShell(arg)
 	}
 }
 
@@ -136,7 +157,7 @@ func (p *parser) path(r role, arg string) {
 	}
 	use := Use{Kind: r.kind(), Text: arg}
 	if p.assigning && r.file() { // the traits are about operands, not the values of options
-		use.Tree = p.tree()
+		use.Tree = p.tree(arg)
 		if p.Traits&inplace != 0 {
 			use.Kind = Edits
 		}
@@ -162,53 +183,5 @@ func (p *parser) attachment(arg string) {
 	if before, file, ok := strings.Cut(arg, "@"); ok && (before == "" || subcommandLike(before)) {
 		file, _, _ = strings.Cut(file, ";")
 		p.path(roleRead, strings.Trim(file, `"`))
-	}
-}
-
-// start records the command, script file or shell line that args make up.
-func (p *parser) start(r role, args []string) {
-	p.launching = true
-	for _, arg := range args {
-		p.Opaque = p.Opaque || unknown.In(arg)
-	}
-	switch r {
-	case roleLine:
-		p.use(roleShell, strings.Join(args, " "))
-		return
-	case roleScript:
-		p.scriptFile(args)
-		return
-	}
-	if i := strings.LastIndexByte(args[0], '@'); i > 0 && p.Traits&packages != 0 {
-		args = append([]string{args[0][:i]}, args[1:]...)
-	}
-	p.add(Use{Kind: Runs, Args: args})
-}
-
-// scriptFile records a file that a shell or an interpreter runs, which is
-// another way to start that file.
-func (p *parser) scriptFile(args []string) {
-	file := args[0]
-	p.Traits &^= Transparent
-	switch {
-	case file == "-" || strings.HasPrefix(file, "/dev/") || strings.HasPrefix(file, "/proc/"):
-		p.inner, p.launching = nil, false
-		if p.Traits&Shell != 0 && file != "-" && file != "/dev/stdin" {
-			p.add(Use{Kind: Obscures, Text: "the shell runs the output of another command"})
-		}
-	case unknown.In(path.Base(file)):
-		if p.inner = nil; p.Traits&Shell != 0 && strings.HasPrefix(file, unknown.Words) {
-			p.add(Use{Kind: Obscures, Text: "what the shell runs is known only at run time"})
-		}
-	default:
-		p.path(roleAny, file)
-		if !strings.Contains(file, "/") {
-			file = "./" + file
-		}
-		p.add(Use{Kind: Runs, Args: append([]string{file}, args[1:]...)})
-		return
-	}
-	for _, arg := range args[1:] {
-		p.path(roleAny, arg)
 	}
 }

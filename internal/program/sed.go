@@ -13,6 +13,18 @@ func (p *parser) scriptEffects() {
 	}
 }
 
+// sedSuffix passes over the operand that macOS takes for the suffix of -i.
+// Neither an empty one nor .bak is a program that GNU's sed would be given.
+func (p *parser) sedSuffix() {
+	inPlace := p.given("-i")
+	if inPlace == nil || inPlace.Valued || p.scripts != nil || p.has("-f") || len(p.operands) < 3 {
+		return
+	}
+	if first := p.Words[p.operands[0]]; first.Arg == inPlace.Arg+1 && (first.Text == "" || first.Text[0] == '.') {
+		p.operands = p.operands[1:]
+	}
+}
+
 // sed finds the commands r, w and e, and the flags w and e of s.
 func (p *parser) sed(script string) {
 	for script != "" {

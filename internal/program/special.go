@@ -32,8 +32,54 @@ func (p *parser) special() {
 		p.ripgrep()
 	case "tar":
 		p.tar()
-	case "curl", "wget":
+	case "curl":
 		p.download()
+		p.curlMethod()
+	case "wget":
+		p.download()
+	case "http", "https":
+		p.httpie()
+	case "gh", "glab":
+		p.apiMethod()
+	case "docker", "podman", "nerdctl", "docker-compose", "podman-compose":
+		p.entrypoint()
+	case "kubectl", "oc":
+		p.resources()
+	case "aws":
+		p.aws()
+	case "npm-run-all", "run-s", "run-p", "concurrently":
+		p.npmScripts()
+	case "pnpm":
+		// What is no script is a package's program. Only a listed one is sure to be none.
+		if run := p.last(); run != nil && run.Kind == Runs && p.entry.names[0] == otherSub && lookup(run.Args[0]) != nil {
+			p.amountTo([]amount{{words: []string{"PROGRAM", "exec"}}}, p.isFrom)
+		}
+	case "yarn":
+		p.yarnWorkspace()
+	case "service":
+		if operands := p.operandTexts(); len(operands) == 2 {
+			p.Also = append(p.Also, []string{"systemctl", operands[1], operands[0]})
+		}
+	case "systemctl":
+		for _, at := range p.operands {
+			unit := strings.TrimSuffix(p.Words[at].Text, ".service")
+			p.Words[at].Names = []string{unit, unit + ".service"}
+		}
+	case "go", "golangci-lint":
+		p.goPackages()
+	case "gradle", "gradlew":
+		p.gradleTasks()
+	case "sed":
+		p.sedSuffix()
+	case "yq":
+		// A lone operand is the file, if there is one of that name.
+		if operands := p.operandTexts(); len(operands) == 1 && p.roles[0].role == roleText && strings.Trim(operands[0], "./") != "" {
+			p.roles = []operand{{role: roleAny}}
+		}
+	case "unzip":
+		if !p.has("-d") {
+			p.path(roleEdit, ".")
+		}
 	case "patch":
 		if operands := p.operandTexts(); len(operands) == 0 {
 			p.patches(p.value("-i", ""), p.value("-p", "4096"))
@@ -216,25 +262,43 @@ func (p *parser) tar() {
 	}
 }
 
-// download adds the files that curl -O and wget name after their URLs.
-func (p *parser) download() {
-	saves, folder := p.has("-O"), p.given("--output-dir")
-	if p.Names[0] == "wget" {
-		saves, folder = !p.has("-O") && !p.has("--spider"), p.given("-P")
-	}
-	if !saves {
-		return
-	}
-	for _, url := range p.operandTexts() {
-		url, _, _ = strings.Cut(url, "?")
-		_, name, _ := strings.Cut(strings.Replace(url, "://", "", 1), "/")
-		name = cmp.Or(name[strings.LastIndexByte(name, '/')+1:], "index.html")
-		if unknown.Leads(url) {
-			name = unknown.Text
+// npmScripts reads the operands that stand for npm run.
+func (p *parser) npmScripts() {
+	for _, at := range p.operands {
+		word := &p.Words[at]
+		if p.Names[0] != "concurrently" {
+			p.Also = append(p.Also, append([]string{"npm", "run"}, strings.Fields(word.Text)...))
+		} else if tool, script, ok := strings.Cut(word.Text, ":"); ok && among("npm pnpm yarn bun", tool) {
+			word.Text = tool + " run " + script
 		}
-		if folder != nil {
-			name = folder.Value + "/" + name
+	}
+}
+
+// yarnWorkspace reads what follows yarn workspace NAME, which is a command of yarn's.
+func (p *parser) yarnWorkspace() {
+	if run := p.last(); run != nil && run.Kind == Runs && len(p.subs) > 0 && strings.HasPrefix(p.Args[p.subs[0]], "workspace") {
+		run.Args = append([]string{"yarn"}, run.Args...)
+	}
+}
+
+// goPackages takes ./... for the folder that it starts from.
+func (p *parser) goPackages() {
+	for i, at := range p.operands {
+		if folder, ok := strings.CutSuffix(p.Words[at].Text, "/..."); ok && len(p.roles) == 1 && p.roles[0].role.listed() {
+			p.path(p.roles[0].role, folder)
+			p.operands[i] = -1
 		}
-		p.add(Use{Kind: Edits, Text: name})
+	}
+	if len(p.operands) > 0 {
+		p.operands = slices.DeleteFunc(p.operands, func(at int) bool { return at < 0 })
+		p.Traits &^= cwd
+	}
+}
+
+// gradleTasks lets a rule about publish hold for :app:publish.
+func (p *parser) gradleTasks() {
+	for _, at := range p.operands {
+		word := &p.Words[at]
+		word.Names = []string{word.Text[strings.LastIndexByte(word.Text, ':')+1:]}
 	}
 }

@@ -33,16 +33,20 @@ type nameFilter struct {
 	pattern string
 }
 
-// tree returns what the program takes of a folder, or nil if it does not descend.
-func (p *parser) tree() *Tree {
+// tree returns what the program takes of a folder, or nil if it does not
+// descend. Where that is one folder, filters may name files by way of it.
+func (p *parser) tree(folders ...string) *Tree {
 	if p.Traits&deep == 0 {
 		return nil
 	}
-	traits, filters := p.Traits, p.filters
+	traits, filters, folder := p.Traits, p.filters, "."
+	if len(folders) == 1 {
+		folder = folders[0]
+	}
 	tree := &Tree{Follows: traits&follows != 0}
 	tree.Pick = func(name string, isDir bool, ignored func() bool) Choice {
-		keep := name == "" || passes(filters, name, isDir, func() bool {
-			return traits&hidden != 0 && path.Base(name)[0] == '.' || traits&ignores != 0 && ignored()
+		keep := name == "" || passes(filters, folder, name, isDir, func(typed bool) bool {
+			return traits&hidden != 0 && !typed && path.Base(name)[0] == '.' || traits&ignores != 0 && ignored()
 		})
 		return Choice{Picked: keep, Enters: keep}
 	}
@@ -59,35 +63,50 @@ func (p *parser) tree() *Tree {
 }
 
 // passes applies the filters, of which the last that matches wins. As in
-// ripgrep, a glob that names a file brings it back even if it is skipped.
-func passes(filters []nameFilter, name string, isDir bool, skipped func() bool) bool {
-	narrowed, typed, ofType := false, false, false
+// ripgrep, a glob that names a file brings it back even if it is skipped, and
+// a type brings back a hidden one.
+func passes(filters []nameFilter, folder, name string, isDir bool, skipped func(typed bool) bool) bool {
+	narrowed, typed, ofType := false, false, no
+	if slices.ContainsFunc(filters, func(f nameFilter) bool {
+		return f.role == roleRescue && (isDir || unknown.In(f.pattern) || f.names(folder, name, isDir))
+	}) {
+		return true
+	}
 	for i, f := range slices.Backward(filters) {
 		pattern, negated := strings.CutPrefix(f.pattern, "!")
+		whole := path.Join(folder, name)
+		if f.role == roleFoldedGlob {
+			f.role, pattern, whole = roleGlob, strings.ToLower(pattern), strings.ToLower(whole)
+		}
 		switch {
 		case unknown.In(pattern) || strings.Count(pattern, "{") > maxAlternatives:
 			if f.role == roleInclude || f.role == roleGlob && !negated {
 				return true
 			}
 		case f.role == roleGlob:
-			if slices.ContainsFunc(alternatives(pattern), func(p string) bool { return glob.Ignore(p, name, isDir) }) {
+			if slices.ContainsFunc(alternatives(pattern), func(p string) bool { return glob.Ignore(p, strings.TrimPrefix(whole, "/"), isDir) }) {
 				return !negated
 			}
 			narrowed = narrowed || !negated
 		case f.role == roleType:
-			typed, ofType = true, ofType || hasType(name, pattern)
+			typed, ofType = true, max(ofType, hasType(name, pattern))
 		case f.role == roleInclude && !isDir:
 			if glob.Path(f.pattern, path.Base(name)) {
-				return !skipped()
+				return !skipped(false)
 			}
 			narrowed = narrowed || i == slices.IndexFunc(filters, func(f nameFilter) bool { return f.role != rolePrune })
 		case f.role == roleExclude || f.role == rolePrune && isDir:
-			if glob.Ignore(strings.TrimPrefix(f.pattern, "./"), name, isDir) || glob.Text(f.pattern, "./"+name) {
+			if f.names(folder, name, isDir) {
 				return false
 			}
 		}
 	}
-	return (isDir || !narrowed && typed == ofType) && !skipped()
+	return (isDir || !narrowed && typed == (ofType != no)) && !skipped(ofType == yes && !isDir)
+}
+
+// names reports whether the filter matches a file, by its path below the folder or by way of it.
+func (f nameFilter) names(folder, name string, isDir bool) bool {
+	return glob.Ignore(strings.TrimPrefix(f.pattern, "./"), name, isDir) || glob.Text(f.pattern, folder+"/"+name) || glob.Text(f.pattern, path.Join(folder, name))
 }
 
 // maxAlternatives is how many braces a glob may have and still narrow a search.
@@ -107,8 +126,8 @@ func alternatives(pattern string) []string {
 	return all
 }
 
-// hasType reports whether a file could be of one of ripgrep's types.
-func hasType(name, fileType string) bool {
+// hasType says whether a file is of one of ripgrep's types.
+func hasType(name, fileType string) truth {
 	endings := fileType
 	switch fileType {
 	case "go", "java", "lua", "sql", "swift", "vue", "svelte", "scala", "dart", "zig":
@@ -132,12 +151,17 @@ func hasType(name, fileType string) bool {
 		endings = "yaml yml"
 	case "json", "toml":
 		endings += " lock sarif"
+	case "sh":
+		if path.Ext(name) == ".env" {
+			return yes // from ripgrep 14 on
+		}
+		return maybe
 	case "css":
 		endings = "css scss"
 	case "html":
 		endings = "htm html ejs"
 	default:
-		return true
+		return maybe
 	}
-	return slices.Contains(strings.Fields(endings), strings.TrimPrefix(path.Ext(name), "."))
+	return truthOf(slices.Contains(strings.Fields(endings), strings.TrimPrefix(path.Ext(name), ".")))
 }

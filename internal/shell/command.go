@@ -149,7 +149,7 @@ func (a *analyzer) afterUnknown(args []string, st state, sc scope) result {
 }
 
 // runnersOwn reports whether c is the interpreter that a project's runner starts.
-func runnersOwn(c *Command, sc scope) bool { return sc.runner && c.Traits&program.Interpreter != 0 }
+func runnersOwn(c *Command, sc scope) bool { return sc.runner && c.Traits&program.Runtime != 0 }
 
 func taints(c *Command, st state, sc scope) []string {
 	names := slices.Clip(sc.taints)

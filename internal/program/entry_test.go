@@ -1,0 +1,134 @@
+package program
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func allNames(t *table) []string {
+	if t == nil {
+		return nil
+	}
+	return strings.FieldsFunc(string(t.names), func(r rune) bool { return r == ',' })
+}
+
+func TestEntries(t *testing.T) { checkTable(t, "", programs()) }
+
+func checkTable(t *testing.T, above string, table *table) {
+	seen := map[string]bool{}
+	for _, name := range allNames(table) {
+		if seen[name] {
+			t.Errorf("%s%s has two entries", above, name)
+		}
+		seen[name] = true
+		e := table.find(name)
+		if e.names[0] != name {
+			continue
+		}
+		if e.err != nil {
+			t.Errorf("%s%v", above, e.err)
+		}
+		options := map[string]bool{}
+		for _, o := range e.options {
+			for _, option := range o.names {
+				if options[option] {
+					t.Errorf("%s%s lists %s twice", above, name, option)
+				}
+				options[option] = true
+			}
+		}
+		if i := slices.IndexFunc(e.operands, func(o operand) bool { return o.role.rest() }); i >= 0 && i < len(e.operands)-1 {
+			t.Errorf("%s%s has a role after the one that takes all that follows", above, name)
+		}
+		checkTable(t, above+name+" ", e.subs)
+	}
+}
+
+// TestLayout finds the mistakes that would make a line mean something else, or nothing.
+func TestLayout(t *testing.T) {
+	files, err := filepath.Glob("data/*.txt")
+	if err != nil || len(files) == 0 {
+		t.Fatal("no data:", err)
+	}
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		inEntry := false
+		for i, line := range strings.Split(string(data), "\n") {
+			first, _, _ := strings.Cut(strings.TrimLeft(line, "\t"), " ")
+			problem := ""
+			switch {
+			case line == "" || line[0] == '#':
+			case line[0] == ' ' || strings.Contains(line, "\t ") || strings.TrimRight(line, " \t\r") != line:
+				problem = "indent with tabs, and end the line after its last word"
+			case heading(line) == "" && (line[0] != '\t' || !strings.ContainsAny(first[:1], "-~+")):
+				problem = "want names, a colon and a space; or, indented, more options"
+			case line[0] == '\t' && !inEntry:
+				problem = "this continues no entry"
+			case line[0] != '\t' && programs().find(strings.FieldsFunc(first, func(r rune) bool { return r == ',' || r == '|' || r == ':' })[0]) == nil:
+				problem = "the file is not embedded"
+			}
+			if inEntry = line != "" && line[0] != '#'; problem != "" {
+				t.Errorf("%s:%d: %s", file, i+1, problem)
+			}
+		}
+	}
+}
+
+func TestBadEntries(t *testing.T) {
+	for source, want := range map[string]string{
+		"x: raed*":            `x: unknown role "raed"`,
+		"x: -o=edti":          `x: unknown role "edti"`,
+		"x: -r{+depp}":        `x: unknown trait "depp"`,
+		"x: +like=git,nosuch": `x: no entry for "git,nosuch"`,
+	} {
+		if err := newEntry([]string{"x"}, source).err; err == nil || err.Error() != want {
+			t.Errorf("%s: got %v, want %s", source, err, want)
+		}
+	}
+}
+
+func TestREADMEExplainsAll(t *testing.T) {
+	readme, err := os.ReadFile("data/README.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for prefix, names := range map[string][]string{"`": roleNames[:], "`+": traitNames[:]} {
+		for _, name := range names {
+			if !strings.Contains(string(readme), prefix+name+"`") {
+				t.Errorf("data/README.md does not explain %s`", prefix+name)
+			}
+		}
+	}
+}
+
+func TestLookup(t *testing.T) {
+	for name, want := range map[string]string{
+		"python3.12": "python", "gcc-13": "gcc", "node.exe": "node", "gawk": "awk", "sha256sum": "sha256sum", "podman": "podman",
+		"": "", "7": "", "cat,tac": "", "gi": "", "rm|": "",
+	} {
+		got := ""
+		if e := lookup(name); e != nil {
+			got = e.names[0]
+		}
+		if got != want {
+			t.Errorf("lookup(%q) is %q, want %q", name, got, want)
+		}
+	}
+}
+
+// BenchmarkFirstLookup is what each hook's process pays before it can read a command.
+func BenchmarkFirstLookup(b *testing.B) {
+	for _, command := range [][2]string{{"ls"}, {"unlisted"}, {"git", "status"}, {"npm", "run"}, {"docker", "run"}} {
+		b.Run(command[0], func(b *testing.B) {
+			for b.Loop() {
+				readPrograms().find(command[0]).sub(command[1])
+			}
+		})
+	}
+}

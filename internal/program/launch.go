@@ -1,0 +1,117 @@
+package program
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// maxGuesses is how many possible starts of a launched command are followed.
+const maxGuesses = 16
+
+// launch takes first and all that follows it as what the program runs.
+func (p *parser) launch(r role, first string) {
+	args := p.Args[p.next-1:]
+	if args[0] != first { // python -mpytest
+		args = append([]string{first}, args[1:]...)
+	} else if r == roleCommand || r == roleScript {
+		p.inner = args
+	}
+	if p.Traits&Remote == 0 && slices.ContainsFunc(p.Args[1:p.next-1], func(s string) bool { return strings.Contains(s, unknown.Words) }) {
+		p.add(Use{Kind: Obscures, Text: "an unquoted value, known only at run time, could hold the command"})
+	}
+	if n := len(p.Words); n == 0 || !p.Words[n-1].Valued || p.Words[n-1].Value != first {
+		names := []string{path.Base(first)}
+		if p.Traits&packages != 0 {
+			names = append(names, unpackaged(args[:1])[0])
+		}
+		p.Words = append(p.Words, Word{Text: first, Names: names, Arg: p.next - 1})
+	}
+	launched := lookup(path.Base(first))
+	for i, arg := range args[1:] { // read as those of a program with no entry, but for the names of subcommands
+		word := Word{Text: arg, Arg: p.next + i}
+		if previous := p.Words[len(p.Words)-1]; len(arg) > 1 && arg[0] == '-' {
+			word.Option, word.Local = true, true
+			word.Text, word.Value, word.Valued = strings.Cut(arg, "=")
+		} else {
+			word.Loose = previous.Option && !previous.Valued
+			if sub := launched.subFor(arg); sub != nil {
+				word.Names, launched = sub.names, sub
+			} else if !word.Loose {
+				launched = nil
+			}
+		}
+		p.Words = append(p.Words, word)
+	}
+	p.next = len(p.Args)
+	p.start(r, args)
+}
+
+// start records the command, script file or shell line that args make up.
+func (p *parser) start(r role, args []string) {
+	p.launching = true
+	for _, arg := range args {
+		p.Opaque = p.Opaque || unknown.In(arg)
+	}
+	if p.Traits&packages != 0 && r != roleLine {
+		args = unpackaged(args)
+	}
+	switch {
+	case r == roleLine:
+		p.use(roleShell, strings.Join(args, " "))
+	case r == roleScript:
+		p.scriptFile(args)
+	case p.Traits&door != 0:
+		p.inner, p.exact = nil, true
+		p.add(Use{Kind: Runs, Args: args, Door: true})
+	default:
+		p.add(Use{Kind: Runs, Args: args})
+	}
+}
+
+// unpackaged returns a command without the version after its name, as in
+// jest@29 or ruff==0.5, and without the -- that parts it from its arguments.
+func unpackaged(args []string) []string {
+	args = slices.Clone(args)
+	name := strings.LastIndexByte(args[0], '/') + 1
+	if i := strings.IndexAny(args[0][name:], "@=<>[~"); i > 0 {
+		args[0] = args[0][:name+i]
+	}
+	if i := slices.Index(args, "--"); i > 0 {
+		args = slices.Delete(args, i, i+1)
+	}
+	return args
+}
+
+// scriptFile records a file that a shell or an interpreter runs, which is
+// another way to start that file.
+func (p *parser) scriptFile(args []string) {
+	file := args[0]
+	p.Traits &^= Transparent
+	switch {
+	case file == "-" || strings.HasPrefix(file, "/dev/") || strings.HasPrefix(file, "/proc/"):
+		p.inner, p.launching = nil, false
+		if p.Traits&Shell != 0 && file != "-" && file != "/dev/stdin" {
+			p.add(Use{Kind: Obscures, Text: "the shell runs the output of another command"})
+		}
+	case unknown.In(path.Base(file)):
+		if p.inner = nil; p.Traits&Shell != 0 && strings.HasPrefix(file, unknown.Words) {
+			p.add(Use{Kind: Obscures, Text: "what the shell runs is known only at run time"})
+		}
+	case strings.Trim(path.Base(file), ".") == "": // a folder with no name to go by
+		p.inner = nil
+		p.path(roleAny, file)
+	default:
+		p.path(roleAny, file)
+		if !strings.Contains(file, "/") {
+			file = "./" + file
+		}
+		p.add(Use{Kind: Runs, Args: append([]string{file}, args[1:]...)})
+		return
+	}
+	for _, arg := range args[1:] {
+		p.path(roleAny, arg)
+	}
+}

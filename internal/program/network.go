@@ -1,0 +1,102 @@
+package program
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// download adds the files that curl -O and wget name after their URLs.
+func (p *parser) download() {
+	saves, folder := p.has("-O"), p.given("--output-dir")
+	if p.Names[0] == "wget" {
+		saves, folder = !p.has("-O") && !p.has("--spider"), p.given("-P")
+	}
+	if !saves {
+		return
+	}
+	for _, url := range p.operandTexts() {
+		url, _, _ = strings.Cut(url, "?")
+		_, name, _ := strings.Cut(strings.Replace(url, "://", "", 1), "/")
+		name = cmp.Or(name[strings.LastIndexByte(name, '/')+1:], "index.html")
+		if unknown.Leads(url) {
+			name = unknown.Text
+		}
+		if folder != nil {
+			name = folder.Value + "/" + name
+		}
+		p.add(Use{Kind: Edits, Text: name})
+	}
+}
+
+// curlMethod lets a rule about -X POST hold where curl picks the method itself.
+func (p *parser) curlMethod() {
+	if p.has("-T") {
+		p.imply("-X", "PUT")
+	} else if !p.has("-G") && slices.ContainsFunc([]string{"-d", "--data-binary", "--data-raw", "--data-urlencode", "--json", "-F", "--form-string"}, p.has) {
+		p.imply("-X", "POST")
+	}
+}
+
+// apiMethod does the same for gh api. A GraphQL query is sent by POST, but only reads.
+func (p *parser) apiMethod() {
+	if p.entry.names[0] != "api" || !p.has("-f") && !p.has("-F") && !p.has("--input") {
+		return
+	}
+	if !slices.Contains(p.operandTexts(), "graphql") || slices.ContainsFunc(p.Args, func(arg string) bool { return strings.Contains(arg, "mutation") }) {
+		p.imply("-X", "POST")
+	}
+}
+
+// httpie takes an optional method, a URL, in which :3000 is short for localhost, and items.
+func (p *parser) httpie() {
+	if len(p.operands) > 1 && among("GET POST PUT PATCH DELETE HEAD OPTIONS", strings.ToUpper(p.Words[p.operands[0]].Text)) {
+		method := &p.Words[p.operands[0]]
+		method.Names, p.operands = []string{strings.ToUpper(method.Text), strings.ToLower(method.Text)}, p.operands[1:]
+	}
+	if len(p.operands) == 0 {
+		return
+	}
+	url := p.Words[p.operands[0]].Text
+	if strings.HasPrefix(url, ":") {
+		url = "localhost" + strings.Replace(url, ":/", "/", 1)
+	}
+	if !strings.Contains(url, "://") && !unknown.Leads(url) {
+		url = p.Names[0] + "://" + url
+	}
+	p.use(roleURL, url)
+	p.operands = p.operands[1:]
+}
+
+// sshOption reads the value of -o, which may be a command for this host or the other.
+func (p *parser) sshOption(arg string) {
+	arg = strings.TrimSpace(arg)
+	end := strings.IndexAny(arg+"=", "= \t")
+	value := strings.TrimLeft(arg[end:], "= \t")
+	switch key := strings.ToLower(arg[:end]); {
+	case value == "none":
+	case key == "proxycommand", key == "localcommand", key == "knownhostscommand":
+		p.use(roleDoor, value)
+	case key == "remotecommand":
+		p.use(roleShell, value)
+	case key == "pkcs11provider", key == "securitykeyprovider":
+		p.taint(arg[:end])
+	}
+}
+
+// remoteShell reads the value of rsync -e. Only ssh with plain options is no side door.
+func (p *parser) remoteShell(arg string) {
+	words := strings.Fields(arg)
+	if len(words) == 0 || words[0] != "ssh" || strings.ContainsAny(arg, `'"\`) || unknown.In(arg) {
+		p.use(roleDoor, arg)
+		return
+	}
+	for _, use := range Parse(words).Uses {
+		if use.Kind != Obeys {
+			use.Door = use.Kind == Interprets
+			p.add(use)
+		}
+	}
+}
