@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -43,6 +44,19 @@ func TestInstalledTwice(t *testing.T) {
 		w.wantRan(w.play(a, a.bash("git -C . push")))
 		w.planke("uninstall", "--project")
 		w.wantRan(w.play(a, a.bash("git -C . push")), "git -C . push")
+	})
+}
+
+// A package manager upgrades by pointing a link at a new file.
+func TestUpgrade(t *testing.T) {
+	each(t, []*agent{openCodeV2, claude}, func(t *testing.T, a *agent) {
+		w := newWorld(t, guideRules)
+		link := w.binary
+		check(t, errors.Join(os.Rename(link, link+"-1"), os.Symlink(link+"-1", link)))
+		w.install(a)
+		check(t, errors.Join(os.Rename(link+"-1", link+"-2"), os.Remove(link), os.Symlink(link+"-2", link)))
+		w.wantRan(w.play(a, a.bash("git -C . push"), a.bash("npm test")), "npm test")
+		w.planke("doctor")
 	})
 }
 

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,8 +11,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-
-	"github.com/creack/pty"
 )
 
 // guideRules are the kind of rules that guides to OpenCode suggest.
@@ -93,7 +90,8 @@ func TestOpenCode(t *testing.T) {
 		}{
 			{"deny", testDeny}, {"allow", testAllow}, {"once", testOnce}, {"always", testAlways}, {"reject", testReject},
 			{"files", testFilePrompts}, {"unchecked", testUnchecked}, {"parallel", testParallel}, {"loop", testLoop},
-			{"agents", testAgents}, {"interrupt", testInterrupt}, {"kill", testKill},
+			{"agents", testAgents}, {"interrupt", testInterrupt},
+			{"projects", testProjects}, {"session rules", testSessionRules}, {"kill", testKill},
 		} {
 			t.Run(c.name, func(t *testing.T) {
 				w, server := *s.world, *s
@@ -263,6 +261,28 @@ func testAgents(s *server) {
 	}
 }
 
+// A client may create a session that allows everything. V1 cannot prompt there.
+func testSessionRules(s *server) {
+	session := s.sessionWith("build", either(s,
+		object{"permission": []object{{"permission": "*", "pattern": "*", "action": "allow"}}},
+		object{"permissions": []object{{"action": "*", "resource": "*", "effect": "allow"}}}))
+	sc := s.model.script(s.agent.bash("npm test"), s.agent.write(s.path("f.sql"), "1"))
+	session.expect(sc, either(s, nil, []string{"reject"})...)
+	s.wantRan(sc, "npm test")
+	s.wantFile("f.sql", "")
+}
+
+// One server serves many projects, each by its own rules.
+func testProjects(s *server) {
+	s.write("~/other/opencode.json", `{"permission": {"bash": {"npm *": "ask", "deploy *": "deny"}}}`)
+	project := s.project
+	s.project = s.path("~/other")
+	sc := s.model.script(s.agent.bash("CI=1 npm test"), s.agent.bash("env deploy web"), s.agent.bash("git -C . push"), s.agent.bash("git -C . push"))
+	s.session("build").expect(sc, "once")
+	s.project = project
+	s.wantRan(sc, "npm test", "git -C . push", "git -C . push")
+}
+
 func testKill(s *server) {
 	bash := s.agent.bash
 	s.session("build").expect(s.model.script(bash("echo wake")))
@@ -301,86 +321,4 @@ func (s *server) killPlanke() {
 		}
 	}
 	s.t.Fatal("OpenCode has no planke process")
-}
-
-// mcpServer has the tools ping, ship and drop, which only run the stub deploy.
-const mcpServer = `#!/bin/sh
-while read -r line; do
-	id=$(echo "$line" | sed -n 's/.*"id":\([0-9]*\).*/\1/p')
-	case $line in
-	*'"initialize"'*) result='"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"demo","version":"1"}' ;;
-	*tools/list*) result='"tools":['$(printf '{"name":"%s","inputSchema":{"type":"object"}}\n' ping ship drop | paste -sd,)']' ;;
-	*tools/call*) deploy $(echo "$line" | grep -oE 'ping|ship|drop'); result='"content":[]' ;;
-	*) result= ;;
-	esac
-	[ -z "$id" ] || echo '{"jsonrpc":"2.0","id":'"$id"',"result":{'"$result"'}}'
-done
-`
-
-func TestOpenCodeMCP(t *testing.T) {
-	each(t, openCodes, func(t *testing.T, a *agent) {
-		w := newWorld(t, `{"mcp": {"demo": {"type": "local", "command": ["sh", "mcp.sh"]}}}`)
-		w.write("mcp.sh", mcpServer)
-		w.write("~/.config/opencode/opencode.json", `{"permission": {"demo_ship": "ask", "demo_drop": "deny"}}`)
-		w.install(a)
-		// OpenCode alone obeys these rules, which are not trusted.
-		w.write(".opencode/opencode.json", `{"permission": {"demo_*": "allow"}}`)
-		s := w.serve(a)
-		use := func(tool string) call {
-			return either(s, call{tool: "demo_" + tool, input: object{}}, call{tool: "execute", input: object{"code": "return await tools.demo." + tool + "({})"}})
-		}
-		eventually(t, "the MCP server", func() bool {
-			s.session("build").expect(w.model.script(use("ping")))
-			return len(w.ran()) > 0
-		})
-		sc := w.model.script(use("drop"), use("ship"), use("ping"), use("ship"))
-		s.session("build").expect(sc, "always")
-		w.wantRan(sc, "deploy ship", "deploy ping", "deploy ship")
-		sc = w.model.script(use("ship"))
-		s.session("build").expect(sc, "reject")
-		w.wantRan(sc)
-	})
-}
-
-// The terminal UI starts with the plugin, and shows its ask.
-func TestOpenCodeTerminal(t *testing.T) {
-	each(t, openCodes, func(t *testing.T, a *agent) {
-		w := guideWorld(t, a)
-		s := w.model.script(a.bash("git -C . push"), a.bash("deploy web"))
-		cmd := w.command(a.path(), "--prompt", s.prompt)
-		if a == openCodeV2 {
-			cmd.Args = append(cmd.Args, "--standalone")
-		}
-		cmd.Env = append(cmd.Env, "TERM=xterm-256color")
-		terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120})
-		check(t, err)
-		t.Cleanup(func() { _ = cmd.Wait() })
-		defer terminal.Close()
-		screen, err := os.Create(w.path("~/screen"))
-		check(t, err)
-		defer screen.Close()
-		go func() { _, _ = io.Copy(screen, terminal) }()
-
-		eventually(t, "the prompt", func() bool { return strings.Contains(w.read("~/screen"), "Reject") })
-		w.wantRan(s)
-		eventually(t, "the command to run once allowed", func() bool {
-			fmt.Fprint(terminal, "\r")
-			return len(s.results()) == 2
-		})
-		w.wantRan(s, "deploy web")
-	})
-}
-
-func TestOpenCodeRun(t *testing.T) {
-	each(t, openCodes, func(t *testing.T, a *agent) {
-		w := guideWorld(t, a)
-		s := w.play(a, a.bash("git -C . push"), a.bash("cat .env"), a.bash("deploy web"), a.bash("env deploy --force web"))
-		w.wantRan(s, "deploy web") // --auto answers the ask
-		w.wantNoSecret(s)
-
-		s = w.model.script(a.bash("CI=1 npm test"), a.bash("deploy web"))
-		args := slices.DeleteFunc(slices.Clone(a.headless), func(arg string) bool { return arg == "--auto" })
-		w.must(a.path(), append(args, s.prompt)...)
-		w.wantRan(s, "npm test")
-	})
 }

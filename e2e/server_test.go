@@ -129,9 +129,11 @@ type session struct {
 	id, agentName string
 }
 
-func (s *server) session(agentName string) *session {
+func (s *server) session(agentName string) *session { return s.sessionWith(agentName, object{}) }
+
+func (s *server) sessionWith(agentName string, body object) *session {
 	s.t.Helper()
-	body := object{"title": "test"}
+	body["title"] = "test"
 	if s.agent == openCodeV2 {
 		body["location"], body["agent"] = object{"directory": s.project}, agentName
 		body["model"] = object{"providerID": "mock", "id": "m"}

@@ -85,7 +85,9 @@ func examineHosts(machine *install.Machine, hosts []*install.Host) (findings []f
 			}
 			for _, in := range installed {
 				if f.Files = append(f.Files, in.File); in.Problem != nil {
-					f.Status, f.Problems = statusOff, append(f.Problems, *in.Problem)
+					if f.Problems = append(f.Problems, *in.Problem); !in.Problem.Minor {
+						f.Status = statusOff
+					}
 				}
 			}
 		} else if h.Present(machine) {

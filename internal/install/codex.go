@@ -26,32 +26,30 @@ func codex() *Host {
 			"web search is unseen",
 		},
 		todo:        func(*Machine, Scope) string { return codexReview },
-		switchedOff: codexSwitchedOff,
+		switchedOff: func(m *Machine, file string, _ Scope) *Problem { return m.notStrictJSON(file) },
+		inquire:     codexSkipsHook,
 	}
 }
 
-// codexSwitchedOff asks Codex itself, which alone can tell whether its record
+// codexSkipsHook asks Codex itself, which alone can tell whether its record
 // of the review still fits the hook.
-func codexSwitchedOff(m *Machine, file string, _ Scope) *Problem {
-	if p := m.notStrictJSON(file); p != nil {
-		return p
-	}
+func codexSkipsHook(m *Machine, file string, _ Scope) *Problem {
 	hooks, err := codexHooks(m.Dir)
 	if err != nil {
-		return &Problem{"cannot ask codex whether it has reviewed the hook: " + err.Error(), "put a current codex on PATH"}
+		return problem("cannot ask codex whether it has reviewed the hook: "+err.Error(), "put a current codex on PATH")
 	}
 	for _, h := range hooks {
 		switch {
 		case !sameFile(h.SourcePath, file) || !strings.Contains(h.Command, " hook codex"):
 		case !h.Enabled:
-			return &Problem{"the hook is disabled in Codex", "enable it with /hooks"}
+			return problem("the hook is disabled in Codex", "enable it with /hooks")
 		case h.TrustStatus != "trusted" && h.TrustStatus != "managed":
-			return &Problem{"Codex has not reviewed the hook as it now is", codexReview}
+			return problem("Codex has not reviewed the hook as it now is", codexReview)
 		default:
 			return nil
 		}
 	}
-	return &Problem{"Codex does not load " + m.Short(file), "trust the project in Codex, and see that its config.toml leaves the hooks feature on"}
+	return problem("Codex does not load "+m.Short(file), "trust the project in Codex, and see that its config.toml leaves the hooks feature on")
 }
 
 type codexHook struct {

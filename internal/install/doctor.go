@@ -11,16 +11,21 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/leitplanke/planke/internal/opencode"
 )
 
 // patience bounds each program that Examine starts.
 const patience = 2 * time.Minute
 
-// A Problem is why a guard is off.
+// A Problem is what is wrong with a guard.
 type Problem struct {
 	Cause string `json:"cause"`
 	Fix   string `json:"fix"`
+	Minor bool   `json:"minor,omitempty"` // the guard is on all the same
 }
+
+func problem(cause, fix string) *Problem { return &Problem{Cause: cause, Fix: fix} }
 
 // An Installation is planke in one of a host's files.
 type Installation struct {
@@ -42,30 +47,38 @@ func (h *Host) Examine(m *Machine) (found []Installation) {
 		}
 		switch {
 		case err != nil && (content == nil || bytes.Contains(content, []byte("planke"))):
-			found = append(found, Installation{file, &Problem{err.Error(), "repair the file; the host cannot read it either"}})
+			found = append(found, Installation{file, problem(err.Error(), "repair the file; the host cannot read it either")})
 		case program != "":
-			found = append(found, Installation{file, h.problem(m, file, content, program, scope)})
+			found = append(found, Installation{file, h.diagnose(m, file, content, program, scope)})
 		}
 	}
 	return found
 }
 
-func (h *Host) problem(m *Machine, file string, content []byte, program string, scope Scope) *Problem {
+func (h *Host) diagnose(m *Machine, file string, content []byte, program string, scope Scope) *Problem {
 	reinstall := "planke install " + h.Name
 	if scope == Project {
 		reinstall += " --project"
 	}
+	var stale *Problem
 	if sound, err := h.with(file, content, program, scope, h.sandboxed(file, content)); err != nil || !bytes.Equal(sound, content) {
-		return &Problem{m.Short(file) + " differs from what this release installs", reinstall}
+		stale = problem(m.Short(file)+" differs from what this release installs", reinstall)
+		if stale.Minor = opencode.Intact(content); !stale.Minor {
+			return stale
+		}
 	}
 	// A project's file may be a stranger's, so what it names is not started.
 	if scope == Project && program != "planke" && !sameFile(program, m.Program) {
-		return &Problem{m.Short(file) + " starts " + program + ", which is not this planke", reinstall}
+		return problem(m.Short(file)+" starts "+program+", which is not this planke", reinstall)
 	}
 	if err := h.format.probe(program, scope); err != nil {
-		return &Problem{fmt.Sprintf("%s does not answer (%v), so every call is blocked", m.Short(program), err), reinstall}
+		return problem(fmt.Sprintf("%s does not answer (%v), so every call is blocked", m.Short(program), err), reinstall)
 	}
-	return h.switchedOff(m, file, scope)
+	off := h.switchedOff(m, file, scope)
+	if off == nil && h.inquire != nil {
+		off = h.inquire(m, file, scope)
+	}
+	return cmp.Or(off, stale)
 }
 
 // wantDeny checks that a program answers its input with a deny.

@@ -47,7 +47,7 @@ func gemini() *Host {
 			files := []string{filepath.Join(folder(m), "settings.json"), filepath.Join(m.Dir, ".gemini", "settings.json"), "/etc/gemini-cli/settings.json"}
 			for _, file := range files {
 				if disabled, _ := setting[[]string](file, "hooksConfig.disabled"); slices.Contains(disabled, "planke") {
-					return &Problem{m.Short(file) + ` lists "planke" in hooksConfig.disabled`, "take it off that list"}
+					return problem(m.Short(file)+` lists "planke" in hooksConfig.disabled`, "take it off that list")
 				}
 			}
 			return m.setTo(false, "hooksConfig.enabled", files...)
@@ -68,7 +68,7 @@ func copilot() *Host {
 		switchedOff: func(m *Machine, _ string, scope Scope) *Problem {
 			trusted, _ := setting[[]string](filepath.Join(folder(m), "config.json"), "trustedFolders")
 			if scope == Project && !slices.ContainsFunc(trusted, func(dir string) bool { return strings.HasPrefix(m.Project+"/", filepath.Clean(dir)+"/") }) {
-				return &Problem{"Copilot does not trust this folder, and skips its hooks", trustTodo(m, scope)}
+				return problem("Copilot does not trust this folder, and skips its hooks", trustTodo(m, scope))
 			}
 			return m.setTo(true, "disableAllHooks", slices.Concat(m.projectSettings(".claude"), m.projectSettings(".github/copilot"))...)
 		},
@@ -108,7 +108,7 @@ func setting[T any](file, name string) (value T, ok bool) {
 func (m *Machine) setTo(bad bool, name string, files ...string) *Problem {
 	for _, file := range slices.Backward(files) {
 		if value, ok := setting[bool](file, name); ok && value == bad {
-			return &Problem{m.Short(file) + " switches hooks off with " + name, "remove that setting"}
+			return problem(m.Short(file)+" switches hooks off with "+name, "remove that setting")
 		} else if ok {
 			break
 		}
@@ -119,7 +119,7 @@ func (m *Machine) setTo(bad bool, name string, files ...string) *Problem {
 // notStrictJSON reports a file that planke reads and its host silently skips.
 func (m *Machine) notStrictJSON(file string) *Problem {
 	if data, _ := read(file); !json.Valid(config.Decode(data)) {
-		return &Problem{m.Short(file) + " has comments or trailing commas, so the host ignores all of it", "remove them"}
+		return problem(m.Short(file)+" has comments or trailing commas, so the host ignores all of it", "remove them")
 	}
 	return nil
 }

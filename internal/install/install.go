@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/leitplanke/planke/internal/atomicfile"
 	"github.com/leitplanke/planke/internal/config"
@@ -104,8 +105,9 @@ type Host struct {
 
 	// todo returns the step that installing leaves to the user, if any.
 	todo func(*Machine, Scope) string
-	// switchedOff returns what keeps the host from using a sound installation.
-	switchedOff func(m *Machine, file string, scope Scope) *Problem
+	// switchedOff returns the setting that keeps the host from using a sound
+	// installation. inquire, if set, starts the host to find any other cause.
+	switchedOff, inquire func(m *Machine, file string, scope Scope) *Problem
 }
 
 // A format is the way in which a host's file names planke.
@@ -140,6 +142,9 @@ func (h *Host) File(m *Machine, scope Scope) string {
 
 // Todo returns the step that installing leaves to the user.
 func (h *Host) Todo(m *Machine, scope Scope) string {
+	if p := h.switchedOff(m, h.File(m, scope), scope); p != nil {
+		return p.Cause + "; " + p.Fix
+	}
 	var step string
 	if h.todo != nil {
 		step = h.todo(m, scope)
@@ -148,7 +153,10 @@ func (h *Host) Todo(m *Machine, scope Scope) string {
 }
 
 // A Change is an edit of one file. Its New is nil if the file is to go.
-type Change struct{ atomicfile.Change }
+type Change struct {
+	atomicfile.Change
+	top string // folders below it go with their last file
+}
 
 // Empty reports whether the file is already as it should be.
 func (c Change) Empty() bool { return bytes.Equal(c.Old, c.New) }
@@ -161,11 +169,19 @@ func (c Change) Apply() error {
 	}
 	if c.New == nil {
 		if _, err := os.Readlink(c.Path); err != nil || filepath.Ext(c.Path) != ".json" {
-			return os.Remove(c.Path)
+			return c.remove()
 		}
 		c.New = []byte("{}\n")
 	}
 	return c.Change.Apply()
+}
+
+func (c Change) remove() error {
+	err := os.Remove(c.Path)
+	for dir := filepath.Dir(c.Path); dir != c.top && syscall.Rmdir(dir) == nil; {
+		dir = filepath.Dir(dir)
+	}
+	return err
 }
 
 // Install returns the change that puts planke into the host.
@@ -186,6 +202,9 @@ func (h *Host) edit(m *Machine, scope Scope, edit func(string, []byte) ([]byte, 
 	}
 	if scope == Project && c.Path == h.File(m, User) {
 		return c, errors.New("the home folder is no project; leave out --project")
+	}
+	if c.top = m.Project; scope == User {
+		c.top = filepath.Clean(h.folder(m))
 	}
 	if c.Old, err = read(c.Path); err == nil {
 		c.New, err = edit(c.Path, c.Old)

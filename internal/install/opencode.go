@@ -1,7 +1,6 @@
 package install
 
 import (
-	"bytes"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -17,29 +16,30 @@ func openCode() *Host {
 		Name: "opencode", folder: folder, userFile: "plugins/planke.ts", projectFile: ".opencode/plugins/planke.ts",
 		format: pluginFormat{}, sandbox: pluginSwitch{},
 		Gaps: []string{`--pure (V1) and "plugins": ["-planke"] in a project's config (V2) switch the plugin off`, "@file in a prompt is read unseen"},
-		switchedOff: func(m *Machine, _ string, scope Scope) *Problem {
+		switchedOff: func(m *Machine, _ string, _ Scope) *Problem {
 			if slices.Contains([]string{"1", "true"}, strings.ToLower(m.Getenv("OPENCODE_PURE"))) {
-				return &Problem{"OPENCODE_PURE switches plugins off", "unset it"}
+				return problem("OPENCODE_PURE switches plugins off", "unset it")
 			}
-			if p := m.pluginRemoved(folder(m)); p != nil || scope == Project {
-				return p // OpenCode is not started in a project, whose other plugins it would run
-			}
-			return v1SkipsPlugin()
+			return m.pluginRemoved(folder(m))
 		},
+		inquire: v1SkipsPlugin,
 	}
 }
 
 // v1SkipsPlugin reports an OpenCode V1 on PATH that does not load the user's
 // plugin, as old releases do in silence. V2 has no command that would tell.
-func v1SkipsPlugin() *Problem {
+func v1SkipsPlugin(_ *Machine, _ string, scope Scope) *Problem {
+	if scope == Project {
+		return nil // there it would run the project's other plugins too
+	}
 	version, err := output("", "opencode", "--version")
 	if err != nil || !strings.HasPrefix(version, "0.") && !strings.HasPrefix(version, "1.") {
 		return nil
 	}
 	if config, err := output("", "opencode", "debug", "config"); err != nil {
-		return &Problem{"OpenCode does not start: " + err.Error(), "see what `opencode debug config` says; offline, it first waits for npm"}
+		return problem("OpenCode does not start: "+err.Error(), "see what `opencode debug config` says; offline, it first waits for npm")
 	} else if !strings.Contains(config, opencode.V1Mark) {
-		return &Problem{"OpenCode " + strings.TrimSpace(version) + " does not load the plugin", "opencode upgrade"}
+		return problem("OpenCode "+strings.TrimSpace(version)+" does not load the plugin", "opencode upgrade")
 	}
 	return nil
 }
@@ -62,7 +62,7 @@ func (m *Machine) pluginRemoved(userDir string) *Problem {
 			for _, entry := range entries {
 				name, _ := entry.(string)
 				if pattern, ok := strings.CutPrefix(name, "-"); ok && rule.Match(pattern, "planke") {
-					return &Problem{fmt.Sprintf("%s switches the plugin off with %q", m.Short(file), name), "remove that entry"}
+					return problem(fmt.Sprintf("%s switches the plugin off with %q", m.Short(file), name), "remove that entry")
 				}
 			}
 		}
@@ -77,11 +77,7 @@ func (pluginFormat) with(path string, old []byte, program string, _ Scope) ([]by
 	if len(old) > 0 && opencode.Program(old) == "" {
 		return nil, fmt.Errorf("%s is not planke's plugin; move it away", path)
 	}
-	plugin := opencode.Plugin(program)
-	if bytes.Equal(plugin, bytes.ReplaceAll(old, []byte("\r\n"), []byte("\n"))) {
-		return old, nil // as git checked it out
-	}
-	return plugin, nil
+	return opencode.Plugin(program), nil
 }
 
 func (pluginFormat) without(_ string, old []byte) ([]byte, error) {

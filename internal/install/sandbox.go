@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/opencode"
 	"github.com/leitplanke/planke/internal/sandbox"
 )
 
@@ -71,7 +72,7 @@ type pluginSwitch struct{}
 func pluginLine(on bool) []byte { return fmt.Append(nil, "\nconst sandbox: boolean = ", on) }
 
 func (pluginSwitch) set(_ string, content []byte, _ string, on bool) ([]byte, error) {
-	return bytes.Replace(content, pluginLine(!on), pluginLine(on), 1), nil
+	return opencode.Seal(bytes.Replace(content, pluginLine(!on), pluginLine(on), 1)), nil
 }
 
 func (pluginSwitch) on(_ string, content []byte) bool {

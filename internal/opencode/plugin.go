@@ -3,8 +3,11 @@
 package opencode
 
 import (
+	"bytes"
 	"embed"
 	"encoding/json"
+	"fmt"
+	"hash/fnv"
 	"strings"
 )
 
@@ -19,7 +22,10 @@ const Probe = `{"protocol":1,"op":"decide"}` + "\n"
 // V1Mark shows in V1's resolved config once the plugin has loaded.
 const V1Mark = "planke-probe-"
 
-const programLine = "const program: string = "
+const (
+	programLine  = "const program: string = "
+	checksumLine = "\n// Checksum: "
+)
 
 // Plugin returns the plugin as one file that starts the given program.
 func Plugin(program string) []byte {
@@ -40,7 +46,21 @@ func Plugin(program string) []byte {
 			file = append(file, line...)
 		}
 	}
-	return file
+	return Seal(file)
+}
+
+// Seal returns a plugin with the checksum that fits it.
+func Seal(plugin []byte) []byte {
+	source, _, _ := bytes.Cut(plugin, []byte(checksumLine))
+	sum := fnv.New32a()
+	sum.Write(source)
+	return fmt.Appendf(nil, "%s%s%08x\n", source, checksumLine, sum.Sum32())
+}
+
+// Intact reports whether a plugin is as some release of planke wrote it.
+func Intact(plugin []byte) bool {
+	plugin = bytes.ReplaceAll(plugin, []byte("\r\n"), []byte("\n")) // as git may check it out
+	return bytes.Equal(Seal(plugin), plugin)
 }
 
 // Program returns the program that an installed plugin starts, or "".

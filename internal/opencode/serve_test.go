@@ -244,6 +244,9 @@ func TestPluginIsOneModule(t *testing.T) {
 	if strings.Count(source, "\nexport ") != 1 || strings.Contains(source, `"./`) {
 		t.Error("the plugin has more than its default export, or imports a file")
 	}
+	if !Intact([]byte(source)) || !Intact(Seal([]byte("an older release\n"))) || Intact([]byte("{"+source)) || Intact(nil) {
+		t.Error("Intact does not tell planke's plugins from damaged ones")
+	}
 	for _, shared := range []string{fmt.Sprintf("const protocol = %d\n", protocol), strconv.Quote(V1Mark)} {
 		if !strings.Contains(source, shared) {
 			t.Errorf("the plugin lacks %s", shared)

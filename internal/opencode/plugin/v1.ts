@@ -6,7 +6,7 @@ import { ancestry, open, Ticket, type Input, type Reply } from "./client.ts"
 interface V1Context {
   directory: string
   client: {
-    session: { get(request: object): Promise<{ data?: { parentID?: string } }> }
+    session: { get(request: object): Promise<{ data?: { parentID?: string; permission?: V1Rule[] } }> }
     tool: { ids(): Promise<{ data?: string[] }> }
     tui: { showToast(request: object): Promise<unknown> }
     postSessionIdPermissionsPermissionId(request: object): Promise<unknown>
@@ -87,6 +87,7 @@ export async function server({ client, directory }: V1Context): Promise<object> 
   const running = new Map<string, Ticket>() // by session and call
   const prompts = new Map<string, { ticket: Ticket; always: string[] }>() // by request
   const sessionsOf = ancestry(async (id) => (await client.session.get({ path: { id } })).data?.parentID)
+  const promptless = new Set<string>() // sessions whose own rules, which come last, allow something
   let steering = false // whether OpenCode's rules follow the verdicts
   let duplicate = false // whether another copy of this plugin came first
 
@@ -104,8 +105,9 @@ export async function server({ client, directory }: V1Context): Promise<object> 
     return { ...rule, get action() { return steer(rule) } }
   }
 
-  async function canPrompt(tool: string): Promise<boolean> {
-    return steering && (checkedTools.has(tool) || (await client.tool.ids()).data?.includes(tool) === false)
+  async function canPrompt(sessionID: string, tool: string): Promise<boolean> {
+    if (!steering || promptless.has(sessionID)) return false
+    return checkedTools.has(tool) || (await client.tool.ids()).data?.includes(tool) === false
   }
 
   function onPrompt(prompt: V1Prompt): void {
@@ -118,9 +120,8 @@ export async function server({ client, directory }: V1Context): Promise<object> 
     } else if (ticket ? ticket.covers(prompt.permission) : prompt.permission === "doom_loop") {
       const path = { id: prompt.sessionID, permissionID: prompt.id }
       client.postSessionIdPermissionsPermissionId({ path, body: { response: "once" } }).catch(() => {})
-    } else if (ticket) {
-      // Were OpenCode to remember this answer, it could silence one of planke's asks.
-      if (checkedTools.has(prompt.permission)) prompt.always.length = 0
+    } else if (checkedTools.has(prompt.permission)) {
+      prompt.always.splice(0) // another plugin's prompt, whose "always" must not silence planke's
     }
   }
 
@@ -146,7 +147,10 @@ export async function server({ client, directory }: V1Context): Promise<object> 
     },
 
     async "chat.params"(chat: { sessionID: string; agent: string; message: { agent: string } }): Promise<void> {
-      if (chat.agent === chat.message.agent) agentOf.set(chat.sessionID, chat.agent) // not for a title or summary
+      if (chat.agent !== chat.message.agent) return // a title or summary
+      agentOf.set(chat.sessionID, chat.agent)
+      const rules = (await client.session.get({ path: { id: chat.sessionID } })).data?.permission ?? []
+      if (rules.some((rule) => rule.action === "allow" && rule.permission !== "external_directory")) promptless.add(chat.sessionID)
     },
 
     async "tool.execute.before"(use: V1Use & { tool: string }, { args }: { args: Input }): Promise<void> {
@@ -156,8 +160,8 @@ export async function server({ client, directory }: V1Context): Promise<object> 
       try {
         const sessions = await sessionsOf(use.sessionID)
         const [agent, via] = sessions.map((id) => agentOf.get(id))
-        const { tool } = use
-        await ticket.decide({ version: 1, directory, sessions, agent, via, tool, input: args, canPrompt: await canPrompt(tool) })
+        const call = { directory, sessions, agent, via, tool: use.tool, input: args }
+        await ticket.decide({ version: 1, ...call, canPrompt: await canPrompt(use.sessionID, use.tool) })
       } catch (refusal) {
         end(use)
         throw refusal

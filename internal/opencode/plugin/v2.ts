@@ -63,7 +63,11 @@ export async function setup(ctx: V2Context): Promise<(() => void) | undefined> {
   const agentOf = new Map<string, string>() // by session
   const running = new Set<V2Call>() // the calls of one script share an id
   const asked: V2Call[] = [] // until the reply, which may come after the call's end
-  const sessionsOf = ancestry(async (sessionID) => (await ctx.session.get({ sessionID })).parentID)
+  const sessionsOf = ancestry(async (sessionID) => {
+    const { parentID, agent } = await ctx.session.get({ sessionID })
+    if (agent && !agentOf.has(sessionID)) agentOf.set(sessionID, agent) // a caller that has used no tool yet
+    return parentID
+  })
 
   function end(call: V2Call | undefined): void {
     if (call && running.delete(call)) call.ticket.end()

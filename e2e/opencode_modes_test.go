@@ -1,0 +1,96 @@
+//go:build e2e && linux
+
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/creack/pty"
+)
+
+// mcpServer has the tools ping, ship and drop, which only run the stub deploy.
+const mcpServer = `#!/bin/sh
+while read -r line; do
+	id=$(echo "$line" | sed -n 's/.*"id":\([0-9]*\).*/\1/p')
+	case $line in
+	*'"initialize"'*) result='"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"demo","version":"1"}' ;;
+	*tools/list*) result='"tools":['$(printf '{"name":"%s","inputSchema":{"type":"object"}}\n' ping ship drop | paste -sd,)']' ;;
+	*tools/call*) deploy $(echo "$line" | grep -oE 'ping|ship|drop'); result='"content":[]' ;;
+	*) result= ;;
+	esac
+	[ -z "$id" ] || echo '{"jsonrpc":"2.0","id":'"$id"',"result":{'"$result"'}}'
+done
+`
+
+func TestOpenCodeMCP(t *testing.T) {
+	each(t, openCodes, func(t *testing.T, a *agent) {
+		w := newWorld(t, `{"mcp": {"demo": {"type": "local", "command": ["sh", "mcp.sh"]}}}`)
+		w.write("mcp.sh", mcpServer)
+		w.write("~/.config/opencode/opencode.json", `{"permission": {"demo_ship": "ask", "demo_drop": "deny"}}`)
+		w.install(a)
+		// OpenCode alone obeys these rules, which are not trusted.
+		w.write(".opencode/opencode.json", `{"permission": {"demo_*": "allow"}}`)
+		s := w.serve(a)
+		use := func(tool string) call {
+			return either(s, call{tool: "demo_" + tool, input: object{}}, call{tool: "execute", input: object{"code": "return await tools.demo." + tool + "({})"}})
+		}
+		eventually(t, "the MCP server", func() bool {
+			s.session("build").expect(w.model.script(use("ping")))
+			return len(w.ran()) > 0
+		})
+		sc := w.model.script(use("drop"), use("ship"), use("ping"), use("ship"))
+		s.session("build").expect(sc, "always")
+		w.wantRan(sc, "deploy ship", "deploy ping", "deploy ship")
+		sc = w.model.script(use("ship"))
+		s.session("build").expect(sc, "reject")
+		w.wantRan(sc)
+	})
+}
+
+// The terminal UI starts with the plugin, and shows its ask.
+func TestOpenCodeTerminal(t *testing.T) {
+	each(t, openCodes, func(t *testing.T, a *agent) {
+		w := guideWorld(t, a)
+		s := w.model.script(a.bash("git -C . push"), a.bash("deploy web"))
+		cmd := w.command(a.path(), "--prompt", s.prompt)
+		if a == openCodeV2 {
+			cmd.Args = append(cmd.Args, "--standalone")
+		}
+		cmd.Env = append(cmd.Env, "TERM=xterm-256color")
+		terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120})
+		check(t, err)
+		t.Cleanup(func() { _ = cmd.Wait() })
+		defer terminal.Close()
+		screen, err := os.Create(w.path("~/screen"))
+		check(t, err)
+		defer screen.Close()
+		go func() { _, _ = io.Copy(screen, terminal) }()
+
+		eventually(t, "the prompt", func() bool { return strings.Contains(w.read("~/screen"), "Reject") })
+		w.wantRan(s)
+		eventually(t, "the command to run once allowed", func() bool {
+			fmt.Fprint(terminal, "\r")
+			return len(s.results()) == 2
+		})
+		w.wantRan(s, "deploy web")
+	})
+}
+
+func TestOpenCodeRun(t *testing.T) {
+	each(t, openCodes, func(t *testing.T, a *agent) {
+		w := guideWorld(t, a)
+		s := w.play(a, a.bash("git -C . push"), a.bash("cat .env"), a.bash("deploy web"), a.bash("env deploy --force web"))
+		w.wantRan(s, "deploy web") // --auto answers the ask
+		w.wantNoSecret(s)
+
+		s = w.model.script(a.bash("CI=1 npm test"), a.bash("deploy web"))
+		args := slices.DeleteFunc(slices.Clone(a.headless), func(arg string) bool { return arg == "--auto" })
+		w.must(a.path(), append(args, s.prompt)...)
+		w.wantRan(s, "npm test")
+	})
+}
