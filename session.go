@@ -20,6 +20,13 @@ const (
 	Always = approve.Always // run it, and grant the Always pattern of each reason
 )
 
+// A Grant lifts the asks of one agent that match it, and never beats a deny.
+type Grant struct {
+	Agent      string // "build" if empty
+	Permission string
+	Pattern    string
+}
+
 // A Session is one conversation with an agent, kept in memory. To a policy's
 // rules it adds the doom loop, grants and auto mode. It is safe for concurrent use.
 type Session struct {
@@ -28,7 +35,7 @@ type Session struct {
 
 	mu      sync.Mutex
 	auto    bool
-	grants  map[string][]rule.Rule     // by agent
+	grants  []Grant
 	history map[string]session.History // by agent
 }
 
@@ -38,7 +45,7 @@ type Session struct {
 // Before it replies Always, ask may edit the Always patterns of the decision's
 // reasons.
 func (p *Policy) NewSession(ask func(Call, Decision) Reply) *Session {
-	return &Session{policy: p, ask: ask, grants: map[string][]rule.Rule{}, history: map[string]session.History{}}
+	return &Session{policy: p, ask: ask, history: map[string]session.History{}}
 }
 
 // SetAuto turns auto mode on or off. Auto mode allows what would be asked,
@@ -49,25 +56,57 @@ func (s *Session) SetAuto(on bool) {
 	s.auto = on
 }
 
-// Revoke withdraws every grant.
-func (s *Session) Revoke() {
+// Grants returns the session's grants, oldest first.
+func (s *Session) Grants() []Grant {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	clear(s.grants)
+	return slices.Clone(s.grants)
+}
+
+// Grant adds a grant, as the reply Always does.
+func (s *Session) Grant(g Grant) {
+	g.Agent = session.Agent(Call{Agent: g.Agent})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !slices.Contains(s.grants, g) {
+		s.grants = append(s.grants, g)
+	}
+}
+
+// Revoke withdraws a grant.
+func (s *Session) Revoke(g Grant) {
+	g.Agent = session.Agent(Call{Agent: g.Agent})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.grants = slices.DeleteFunc(s.grants, func(have Grant) bool { return have == g })
+}
+
+func (s *Session) recall(agent string) (grants []rule.Rule, auto bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, g := range s.grants {
+		if g.Agent == agent {
+			grants = append(grants, rule.Rule{Permission: g.Permission, Pattern: g.Pattern, Action: Allow})
+		}
+	}
+	return grants, s.auto
 }
 
 // Decide counts a call that is about to run, and asks if it must. The action
 // is Allow or Deny; where an ask was answered, the reasons are those that asked.
 func (s *Session) Decide(call Call) Decision {
+	if s.policy == nil || s.policy.eval == nil {
+		return s.policy.Decide(call) // which says so
+	}
 	agent, step := session.Agent(call), session.NewStep(call, 0, "")
 	s.mu.Lock()
-	history, grants, auto := s.history[agent], slices.Clip(s.grants[agent]), s.auto
+	history := s.history[agent]
 	loop, _ := history.Add(step)
 	s.history[agent] = history
 	s.mu.Unlock()
 
 	turn := session.Turn{Call: call, Policies: []*eval.Policy{s.policy.eval}, Loop: loop}
-	d, outcome := turn.Settle(func() ([]rule.Rule, bool) { return grants, auto })
+	d, outcome := turn.Settle(func() ([]rule.Rule, bool) { return s.recall(agent) })
 	if outcome == session.Asked {
 		outcome = session.Refused
 		if s.ask != nil {
@@ -75,11 +114,9 @@ func (s *Session) Decide(call Call) Decision {
 		}
 	}
 	if outcome == session.Always {
-		s.mu.Lock()
 		for _, g := range session.Offers(d) {
-			s.grants[agent] = append(s.grants[agent], g.Rule())
+			s.Grant(Grant{agent, g.Permission, g.Pattern})
 		}
-		s.mu.Unlock()
 	}
 	d.Action = outcome.Action()
 	return d

@@ -67,7 +67,10 @@ func TestSession(t *testing.T) {
 	other := shellCall("git log")
 	other.Agent = "review"
 	want(other, planke.Allow, 2)
-	s.Revoke()
+	s.Revoke(planke.Grant{Permission: "bash", Pattern: "git *"})
+	if got := s.Grants(); len(got) != 1 || got[0].Agent != "review" {
+		t.Errorf("got %v", got)
+	}
 	want(shellCall("git diff"), planke.Allow, 3)
 	s.SetAuto(true)
 	want(shellCall("make"), planke.Allow, 3)
