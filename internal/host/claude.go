@@ -127,9 +127,14 @@ func claudeReply(v verdict) any {
 // vouched reports whether an allowed call may skip Claude Code's own prompt: a
 // person has approved it, or specific patterns cover all that it does. Where the
 // project is not trusted, the checks include those of the user's rules alone.
-func vouched(call eval.Call, result live.Result) bool {
+func vouched(payload object, call eval.Call, result live.Result) bool {
 	if result.Outcome == session.Once || result.Outcome == session.Always {
 		return true
+	}
+	// No rule speaks of plan mode, of leaving Claude Code's own sandbox, or of PowerShell.
+	input, _ := payload["tool_input"].(object)
+	if str(payload, "permission_mode") == "plan" || input["dangerouslyDisableSandbox"] == true || str(payload, "tool_name") == "PowerShell" {
+		return false
 	}
 	builtIn := rule.Pos{}.String()
 	specific := func(r eval.Reason) bool {

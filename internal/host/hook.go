@@ -82,13 +82,17 @@ func NewHook(host string, getenv func(string) string) (*Hook, error) {
 
 // Answer reads a payload and returns the reply, which is empty for no opinion,
 // and a warning for the user. Whatever goes wrong, the reply blocks the call.
-func (h *Hook) Answer(ctx context.Context, payload io.Reader) (reply []byte, warning string) {
+func (h *Hook) Answer(ctx context.Context, input io.Reader) (reply []byte, warning string) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			reply = h.Block(fmt.Errorf("internal error: %v; please report it", cause))
 		}
 	}()
-	req, err := h.read(payload)
+	req := live.Request{Host: h.host}
+	payload, err := readPayload(input)
+	if err == nil {
+		req, err = h.request(payload)
+	}
 	var result live.Result
 	switch {
 	case err != nil:
@@ -104,7 +108,7 @@ func (h *Hook) Answer(ctx context.Context, payload io.Reader) (reply []byte, war
 	switch result.Action {
 	case rule.Allow:
 		v.warning = result.Warning
-		if req.Host != "claude" || !vouched(req.Call, result) {
+		if req.Host != "claude" || !vouched(payload, req.Call, result) {
 			v.decision = ""
 		}
 	case rule.Ask:
@@ -133,24 +137,29 @@ func (h *Hook) render(v verdict) []byte {
 	return append(data, '\n')
 }
 
-func (h *Hook) read(r io.Reader) (req live.Request, err error) {
-	req.Host = h.host
+// readPayload decodes into a map, because encoding/json would fill a struct from
+// keys in any letter case.
+func readPayload(r io.Reader) (object, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxPayload+1))
 	if err != nil {
-		return req, fmt.Errorf("cannot read the hook's payload: %w", err)
+		return nil, fmt.Errorf("cannot read the hook's payload: %w", err)
 	}
 	if len(data) > maxPayload {
-		return req, fmt.Errorf("the call is larger than %d MiB; split it", maxPayload>>20)
+		return nil, fmt.Errorf("the call is larger than %d MiB; split it", maxPayload>>20)
 	}
-	// A map, because encoding/json would fill a struct from keys in any case.
 	var decoded any
 	if err := json.Unmarshal(data, &decoded); err != nil {
-		return req, fmt.Errorf("the hook's payload is not JSON: %w", err)
+		return nil, fmt.Errorf("the hook's payload is not JSON: %w", err)
 	}
 	payload, ok := decoded.(object)
 	if !ok {
-		return req, errors.New("the hook's payload is not a JSON object")
+		return nil, errors.New("the hook's payload is not a JSON object")
 	}
+	return payload, nil
+}
+
+func (h *Hook) request(payload object) (req live.Request, err error) {
+	req.Host = h.host
 	switch event := str(payload, "hook_event_name"); {
 	case event == "BeforeTool" && h.host != "gemini", event == "PreToolUse" && h.host == "gemini":
 		return req, fmt.Errorf("%s sends no %s event; `planke install` sets up the right hook", h.host, event)

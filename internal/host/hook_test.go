@@ -97,6 +97,8 @@ var uses = []struct{ host, tool, input, more, want string }{
 	{"claude", "Bash", `{"command":"deploy x"}`, ``, "ask"},
 	{"claude", "Bash", `{"command":"CI=1 npm test"}`, ``, "allow"},
 	{"claude", "Bash", `{"command":"mkdir out"}`, ``, "allow"},
+	{"claude", "Bash", `{"command":"mkdir out"}`, `,"permission_mode":"plan"`, ""},
+	{"claude", "Bash", `{"command":"mkdir out","dangerouslyDisableSandbox":true}`, ``, ""},
 	{"claude", "Bash", `{"command":"make"}`, ``, ""},
 	{"claude", "Bash", `{"command":"npm test && make"}`, ``, ""},
 	{"claude", "Bash", `{"command":"echo x > main.go"}`, ``, ""},

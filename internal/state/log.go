@@ -85,13 +85,14 @@ func (s *Store) Log(e Entry) error {
 
 // lockLog locks the newest log file, after rotating one that is full.
 func (s *Store) lockLog() (_ *os.File, size int64, _ error) {
-	for {
+	for try := 0; ; try++ {
 		f, err := lock(s.logPath(0), os.O_APPEND)
 		if err != nil {
 			return nil, 0, err
 		}
 		info, err := f.Stat()
-		if err == nil && s.logAge(info, 1) == 0 { // else it was rotated while we waited
+		// Another process may have rotated it while we waited, but not again and again.
+		if err == nil && (s.logAge(info, 1) == 0 || try > logFiles) {
 			if info.Size() < maxLog {
 				return f, info.Size(), nil
 			}
