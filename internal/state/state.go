@@ -221,16 +221,23 @@ func unwritable(err error) error {
 	return fmt.Errorf("%w; remove what is in the way, or set XDG_STATE_HOME to a writable folder", err)
 }
 
-// prune removes the older quarter of a kind's files once it has too many. What
-// fails now is tried again the next time.
+// prune removes what a killed writer left, and the older quarter of a kind's files
+// once it has too many. What fails now is tried again the next time.
 func (s *Store) prune(k kind) {
 	entries, _ := os.ReadDir(s.path(k.folder))
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
+		hidden := strings.HasPrefix(e.Name(), ".")
+		if hidden && e.Name() != ".lock" { // records are written under the lock, which we hold
+			os.Remove(s.path(k.folder, e.Name()))
+		}
+		return hidden
+	})
 	if len(entries) < k.max {
 		return
 	}
 	var files []fs.FileInfo
 	for _, e := range entries {
-		if info, err := e.Info(); err == nil && e.Name() != ".lock" {
+		if info, err := e.Info(); err == nil {
 			files = append(files, info)
 		}
 	}

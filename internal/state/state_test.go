@@ -119,6 +119,10 @@ func TestKilledWriterLeavesStateReadable(t *testing.T) {
 			t.Fatalf("the entry after the kill is lost: %v", err)
 		}
 	}
+	must(t, s.UpdateSession("s", grant("last")))
+	if files, _ := os.ReadDir(s.path("sessions")); len(files) != 2 { // the record and the lock
+		t.Errorf("got %v", files)
+	}
 }
 
 func TestDamagedRecord(t *testing.T) {
