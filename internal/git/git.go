@@ -1,7 +1,7 @@
 // Package git answers the few questions that planke has about a repository.
 //
-// Finding a worktree and its ignored files takes no other program. Tracked
-// files and aliases are rarely needed, and git itself is asked for them.
+// Finding a worktree and its ignored and tracked files takes no other program.
+// Git itself is asked for aliases, and to read an unusual index.
 package git
 
 import (
@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unsafe"
 )
 
 // Root returns the root of the worktree that holds the absolute path dir, or
@@ -46,9 +47,11 @@ func Open(root string, getenv func(string) string) *Repo {
 	r.ignore = NewIgnore(root, ".gitignore")
 	r.ignore.everywhere = []string{filepath.Join(r.CommonDir, "info", "exclude"), userIgnoreFile(getenv)}
 	r.tracked = sync.OnceValue(func() []string {
-		files := strings.FieldsFunc(ask(root, getenv, "ls-files", "-z"), func(c rune) bool { return c == 0 })
-		slices.Sort(files)
-		return files
+		index := read(r.Dir + "/index")
+		if names, ok := indexNames(index); ok || index == "" {
+			return names
+		}
+		return strings.FieldsFunc(ask(root, getenv, "ls-files", "-z"), func(c rune) bool { return c == 0 })
 	})
 	return r
 }
@@ -129,7 +132,7 @@ func read(file string) string {
 		return ""
 	}
 	data, _ := os.ReadFile(file)
-	return string(data)
+	return unsafe.String(unsafe.SliceData(data), len(data)) // an index can be large
 }
 
 func userIgnoreFile(getenv func(string) string) string {

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/leitplanke/planke/internal/config"
 )
 
 // caches returns the folders in which tools keep what they download and build.
@@ -35,8 +37,8 @@ func (l *layout) caches() (dirs []string) {
 	for _, dir := range slices.Compact([]string{l.project.Root, l.call.Dir}) {
 		readDir(dir, make([]byte, 8<<10), func(name []byte, _ bool) { words = append(words, string(name)) })
 	}
-	tool := func(signs string, folders ...string) {
-		likely := signs == "*" || slices.ContainsFunc(strings.Fields(signs), func(sign string) bool { return slices.Contains(words, sign) })
+	tool := func(signs string, folders ...string) (likely bool) {
+		likely = signs == "*" || slices.ContainsFunc(strings.Fields(signs), func(sign string) bool { return slices.Contains(words, sign) })
 		for _, dir := range folders {
 			dir = place("", dir)
 			if _, err := os.Stat(dir); err != nil && likely {
@@ -46,11 +48,19 @@ func (l *layout) caches() (dirs []string) {
 			}
 			dirs = append(dirs, dir)
 		}
+		return likely
 	}
 	tool("*", cache)
 	tool("go go.mod", place("GOCACHE", cache), place("GOMODCACHE", gopath+"/pkg/mod"), gopath+"/pkg/sumdb", settings+"/go/telemetry")
 	tool("npm npx package.json", place("npm_config_cache", cmp.Or(l.getenv("NPM_CONFIG_CACHE"), ".npm")))
-	tool("pnpm pnpm-lock.yaml", place("PNPM_HOME", data+"/pnpm")+"/store", place("XDG_STATE_HOME", ".local/state")+"/pnpm")
+	store := place("PNPM_HOME", data+"/pnpm") + "/store"
+	if tool("pnpm pnpm-lock.yaml", store, place("XDG_STATE_HOME", ".local/state")+"/pnpm") {
+		l.keepPnpmStore(store, settings)
+	}
+	if runtime := l.getenv("XDG_RUNTIME_DIR"); filepath.IsAbs(runtime) {
+		tool("just justfile Justfile", runtime+"/just")
+		tool("", runtime+"/fnm_multishells")
+	}
 	tool("yarn .yarnrc.yml", ".yarn/berry")
 	tool("bun bunx bun.lock bun.lockb", place("BUN_INSTALL", ".bun")+"/install/cache")
 	tool("cargo Cargo.toml", cargo+"/registry", cargo+"/git")
@@ -68,7 +78,20 @@ func (l *layout) caches() (dirs []string) {
 		data+"/virtualenv", ".conda/pkgs", ".cabal/packages", ".stack/pantry", ".konan", ".terraform.d/plugin-cache", ".kube/cache", ".docker/buildx")
 
 	// What these hold is run outside the sandbox.
-	l.protect(l.real(cache + "/opencode"))
-	l.protect(l.real(place("GRADLE_USER_HOME", ".gradle") + "/init.d"))
+	l.protect(cache + "/opencode")
+	l.protect(place("GRADLE_USER_HOME", ".gradle") + "/init.d")
 	return dirs
+}
+
+// keepPnpmStore names pnpm's usual store, unless the user has named one. Since it
+// cannot link from there to the project, pnpm would start a new one in the project.
+func (l *layout) keepPnpmStore(store, settings string) {
+	for _, file := range []string{l.home + "/.npmrc", settings + "/pnpm/rc", settings + "/pnpm/config.yaml", l.project.Root + "/.npmrc", l.project.Root + "/pnpm-workspace.yaml"} {
+		if data, _ := config.ReadFile(file); strings.Contains(string(data), "store-dir") || strings.Contains(string(data), "storeDir") {
+			return
+		}
+	}
+	if l.getenv("npm_config_store_dir")+l.getenv("pnpm_config_store_dir") == "" {
+		l.env = append(l.env, "npm_config_store_dir="+store, "pnpm_config_store_dir="+store)
+	}
 }

@@ -84,6 +84,31 @@ func TestGit(t *testing.T) {
 	})
 }
 
+func TestGitsOwnWork(t *testing.T) {
+	on(t, all, func(w *world) {
+		w.rules(`{"permission": {"bash": {"rm *": "deny", "git reset --hard*": "deny", "git clean *": "deny"}}}`)
+		w.write("draft", "old")
+		w.write("src/main.txt", "new")
+		w.sh("rm .env")
+		w.works("git stash -u && test ! -e draft && grep -q old src/main.txt && git stash pop")
+		w.holds("draft", "old")
+		w.fails(w.script("git reset --hard"), `the bash rule "git reset --hard*"`)
+		w.holds("src/main.txt", "new")
+
+		// A rule file that git did not track when the command began.
+		w.write("opencode.json", "{}")
+		if w.level == "full" {
+			w.works("git stash -u && git stash pop")
+		}
+		w.works(`git add -A && git commit -qm rules && git checkout -q HEAD~ && test ! -e opencode.json && git checkout -q main`)
+		w.holds("opencode.json", "{}")
+
+		w.sh("mkdir ~/new")
+		w.project = w.path("~/new")
+		w.works("git init -q && git commit -q --allow-empty -m first")
+	})
+}
+
 func TestGitFileCannotOpenOtherFolders(t *testing.T) {
 	w := newWorld(t, ordinary)
 	w.sh(`git worktree add -q ~/linked; git init -q ~/victim; echo "gitdir: $HOME/victim/.git" >~/linked/.git`)

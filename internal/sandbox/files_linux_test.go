@@ -38,6 +38,7 @@ func TestOutsidePaths(t *testing.T) {
 		w.holds("~/notes/a", "new")
 		w.fails(`echo new >~/notes/c && `+w.script(`echo new >~/notes/b`), "~/notes/b is read-only")
 		w.fails(`cat ~/notes/b && `+w.script(`echo new >~/notes/b`), "~/notes/b is read-only")
+		w.fails(`ls ~/notes / && `+w.script(`echo new >~/notes/b`), "~/notes/b is read-only")
 		w.holds("~/notes/b", "old")
 		w.works(`cd ~/notes && ` + w.script(`echo new >b`))
 	})

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -38,19 +37,14 @@ func dependencies(name []byte) bool {
 	return false
 }
 
-// addSecrets hides the files that may not be read, but for those that git tracks:
-// git would see them as changed, and shows them anyway.
-func (l *layout) addSecrets() {
-	s := search{layout: l, clues: l.clues(), found: map[string]eval.Reason{}}
-	if kernel.Within(l.home, l.project.Root) && l.rules.Config.Root == "" {
-		s.in(l.project.Root, outsideDepth+1, outsideLimit) // this is no project
-	} else {
-		l.partial = !s.in(l.project.Root, math.MaxInt, projectLimit)
-	}
+// finish searches around the project, and hides what was found but for the files
+// that git tracks: git would see those as changed, and shows them anyway.
+func (s *search) finish() {
+	l := s.layout
 	near := []string{l.home, filepath.Dir(l.project.Root)}
 	for _, dir := range slices.Compact(near) {
 		if dir != "" && dir != "/" && !slices.Contains(l.scratch, dir) {
-			s.in(dir, outsideDepth, outsideLimit)
+			s.in(dir, outsideDepth)
 		}
 	}
 	far := slices.Clone(l.named)
@@ -62,7 +56,7 @@ func (l *layout) addSecrets() {
 	slices.Sort(far)
 	for _, dir := range slices.Compact(far) {
 		if dir = l.real(dir); !l.inside(dir) && !system(dir) && !slices.Contains(l.scratch, dir) && l.access(dir) != kernel.Hide {
-			s.in(dir, math.MaxInt, outsideLimit)
+			s.in(dir, math.MaxInt)
 		}
 	}
 
@@ -101,6 +95,10 @@ type search struct {
 	found map[string]eval.Reason
 }
 
+func (l *layout) newSearch() *search {
+	return &search{layout: l, clues: l.clues(), found: map[string]eval.Reason{}}
+}
+
 func (s *search) suspect(name []byte) bool {
 	var buf [256]byte
 	lower := append(buf[:0], name...)
@@ -120,19 +118,24 @@ func (s *search) suspect(name []byte) bool {
 	return false
 }
 
-func (s *search) in(root string, depth, limit int) (complete bool) {
-	return walk(root, depth, limit, func(dir string) visitor {
-		if dir == s.project.Root && root != dir {
+// in searches outside the project.
+func (s *search) in(root string, depth int) {
+	walk(root, depth, outsideLimit, func(dir string) visitor {
+		if dir == s.project.Root {
 			return nil
 		}
-		suspectDir := s.suspect([]byte(dir))
-		return func(name []byte, isDir bool) bool {
-			if !isDir && (suspectDir || s.suspect(name)) {
-				s.check(subject.Join(dir, string(name)))
-			}
-			return !dependencies(name)
-		}
+		return s.enter(dir)
 	})
+}
+
+func (s *search) enter(dir string) visitor {
+	suspectDir := s.suspect([]byte(dir))
+	return func(name []byte, isDir bool) bool {
+		if !isDir && (suspectDir || s.suspect(name)) {
+			s.check(subject.Join(dir, string(name)))
+		}
+		return !dependencies(name)
+	}
 }
 
 func (s *search) check(name string) {
@@ -204,31 +207,4 @@ func (l *layout) hide(name string, r eval.Reason) {
 		Text: fmt.Sprintf("# planke hides this from commands in its sandbox, by %s. It is not really empty.\n# %s\n",
 			text.Escape(cite(r)), l.advice(config.Secrets, "commands that need it")),
 	})
-}
-
-// unstage makes git ignore the hidden files, or `git add -A` would stage their
-// stand-ins. The list of ignored files is replaced for this command alone.
-func (l *layout) unstage() {
-	lists := map[string]string{}
-	for name := range l.hidden {
-		repo := l.repo(filepath.Dir(name))
-		if rest, ok := strings.CutPrefix(name, repo.Root+"/"); ok && !repo.Ignored(name, false) {
-			quote := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
-			lists[l.real(repo.CommonDir)] += "/" + quote.Replace(rest) + "\n"
-		}
-	}
-	for dir, list := range lists {
-		if l.access(dir) != kernel.Write {
-			continue
-		}
-		_ = os.Mkdir(dir+"/info", 0o777)
-		exclude := dir + "/info/exclude"
-		if f, err := os.OpenFile(exclude, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err == nil {
-			f.Close()
-		}
-		// What a command has made of the file must not show it a secret.
-		if old, err := config.ReadFile(exclude); err == nil && l.real(exclude) == exclude {
-			l.paths = append(l.paths, kernel.Path{Name: exclude, Access: kernel.Hide, Text: strings.ReplaceAll(string(old), "\x00", "") + "\n" + list})
-		}
-	}
 }

@@ -8,8 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/leitplanke/planke/internal/config"
-	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/sandbox/kernel"
@@ -25,93 +24,21 @@ type judge struct {
 	enforced kernel.Paths // as they are at the level
 	notes    *notes
 
-	mu      sync.Mutex
-	made    map[string]bool // by this command, in places where that matters
-	gone    map[string]bool // hidden files that were let go
-	blocked []kernel.Change
-	hints   []string
-	told    []string
-	loads   bool // a program ran that could need what is hidden, as a search does not
-
-	lastArgs   []string // one rm removes many files
-	lastReason eval.Reason
+	mu       sync.Mutex
+	made     map[string]bool // by this command, in places where that matters
+	gone     map[string]bool // protected files that were let go
+	blocked  []kernel.Change
+	hints    []string
+	told     []string
+	loads    bool // a program ran that could need what is hidden, as a search does not
+	removers map[kernel.Process]remover
 }
 
 func newJudge(l *layout, level kernel.Level, notes *notes) *judge {
 	return &judge{
 		layout: l, level: level, view: l.paths.At(kernel.Full), enforced: l.paths.At(level), notes: notes,
-		made: map[string]bool{}, gone: map[string]bool{},
+		made: map[string]bool{}, gone: map[string]bool{}, removers: map[kernel.Process]remover{},
 	}
-}
-
-// Exec holds a program to the specific bash denies. Programs that only work on
-// files answer to the file rules instead, since no build runs without them.
-func (j *judge) Exec(p kernel.Process, argv []string) bool {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	name := filepath.Base(argv[0])
-	argv[0] = name
-	if slices.Contains([]string{"sudo", "doas", "pkexec", "su"}, name) {
-		why := name + " cannot work in the sandbox. " + j.advice(config.Unconfined, fmt.Sprintf("%q", name+" *"))
-		if os.Geteuid() != 0 {
-			j.refuse(eval.Reason{Permission: rule.Bash, Subject: name, Source: "sandbox"}, why)
-			return false
-		}
-		j.hint(why) // root can still use it to become someone else
-	}
-	if inspects(argv) {
-		j.hint(name + " sees only the processes of its own call here. Alone in a call, or with kill, it sees them all.")
-	}
-	traits := program.Parse(argv).Traits
-	if j.loads = j.loads || traits&(program.Shell|program.Utility) == 0; traits&generic != 0 {
-		return true
-	}
-	dir := p.Dir()
-	if hidden := j.stagedByForce(argv, dir); hidden != "" {
-		j.refuse(j.hidden[hidden], fmt.Sprintf("%s is hidden by %s, and git would stage its stand-in.", j.project.Short(hidden), cite(j.hidden[hidden])))
-		return false
-	}
-	r := j.exec(argv, dir)
-	if !forbids(r) || program.Parse(append(strings.Fields(r.Subject), "")).Traits&generic != 0 {
-		return true
-	}
-	j.refuse(r, fmt.Sprintf("%s is denied by %s, also for a program that a command starts. %s", brief(r.Subject), cite(r), giveUp))
-	return false
-}
-
-// generic are the programs that answer to the file rules.
-const generic = program.Shell | program.Interpreter | program.Utility
-
-// stagedByForce returns a hidden file that a git command would add although it
-// is ignored, or "".
-func (j *judge) stagedByForce(argv []string, dir string) string {
-	if argv[0] != "git" || j.level != kernel.Full {
-		return ""
-	}
-	words := program.Parse(argv).Words
-	has := func(name string) bool {
-		return slices.ContainsFunc(words, func(w program.Word) bool { return w.Is(name) })
-	}
-	if !has("update-index") && (!has("add") || !has("-f") && !has("--force")) {
-		return ""
-	}
-	var operands []string
-	for _, w := range words {
-		if w.Global && w.Is("-C") {
-			dir = subject.Join(dir, w.Value)
-		} else if !w.Option {
-			operands = append(operands, filepath.Clean(subject.Join(dir, w.Text)))
-		}
-	}
-	if len(operands) == 1 && has("add") { // only the subcommand, as with -A
-		operands = append(operands, j.project.Root)
-	}
-	for name := range j.hidden {
-		if slices.ContainsFunc(operands, func(pattern string) bool { return kernel.Within(name, pattern) || rule.Match(pattern, name) }) {
-			return name
-		}
-	}
-	return ""
 }
 
 // Change judges a change of a file.
@@ -123,6 +50,8 @@ func (j *judge) Change(p kernel.Process, c kernel.Change) bool {
 	case j.gone[c.Path]:
 	case place.Access == kernel.Hide:
 		return j.changeHidden(p, c, place)
+	case place.Access == kernel.Read && c.Op == kernel.Remove && j.checkedOut(p, c.Path) && j.release(c.Path):
+		return true
 	case place.Access == kernel.Read:
 		j.block(p, c)
 		return j.level == kernel.Full // whose error says more
@@ -167,16 +96,31 @@ func (j *judge) changeHidden(p kernel.Process, c kernel.Change, place kernel.Pat
 	output := slices.ContainsFunc(strings.Split(filepath.Dir(name), "/"), func(dir string) bool {
 		return slices.Contains([]string{"dist", "build", "out", "target", "tmp", ".next", ".nuxt", ".output", ".svelte-kit"}, dir)
 	})
-	if output && c.Path == place.Name && c.Op != kernel.Move && j.disposable(filepath.Dir(c.Path), true) {
-		// The command cannot remove a mount point, but from outside it is a file.
-		if root, err := os.OpenRoot(j.project.Root); err == nil {
-			defer root.Close()
-			j.gone[c.Path] = j.level < kernel.Full || root.Remove(name) == nil
-			return j.gone[c.Path]
-		}
+	if output && c.Path == place.Name && c.Op != kernel.Move && j.disposable(filepath.Dir(c.Path), true) && j.release(c.Path) {
+		return true
 	}
 	j.refuse(r, fmt.Sprintf("%s is hidden by %s, so it cannot be changed. %s", j.project.Short(c.Path), cite(r), giveUp))
 	return false
+}
+
+// checkedOut reports whether git is removing a file of the guard that this
+// command has had it track. Such a file must follow a checkout like any other.
+func (j *judge) checkedOut(p kernel.Process, name string) bool {
+	return !j.sealed && withinAny(name, j.untracked) && isGit(p.Args()) && git.Open(j.project.Root, j.getenv).Tracked(name)
+}
+
+// release ends the protection of a file in the project that is about to be
+// replaced or removed. To the command it is a mount point, which it cannot
+// remove, but from outside it is a file.
+func (j *judge) release(abs string) bool {
+	name, _ := j.project.Inside(abs)
+	root, err := os.OpenRoot(j.project.Root)
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	j.gone[abs] = j.level < kernel.Full || root.Remove(name) == nil
+	return j.gone[abs]
 }
 
 // staysHidden reports whether the hidden files of a folder that is being moved
@@ -235,44 +179,6 @@ func (j *judge) mayEdit(p kernel.Process, c kernel.Change, place kernel.Path) bo
 // a test's fixture do not.
 func (j *judge) governs(name string) bool {
 	return slices.ContainsFunc(j.guard, func(guard string) bool { return kernel.Within(name, guard) || kernel.Within(guard, name) })
-}
-
-func isGit(args []string) bool { return len(args) > 0 && filepath.Base(args[0]) == "git" }
-
-// inline reports whether a process runs code that the agent wrote into its
-// command, and not code that a build tool passes along.
-func (j *judge) inline(args []string) bool { return j.inlines && isInline(args) }
-
-func isInline(args []string) bool { return len(args) > 0 && program.Parse(args).Inline() }
-
-// mayRemove lets a denied rm, in any spelling, remove only what nobody will miss.
-// Other programs remove files as part of their work.
-func (j *judge) mayRemove(p kernel.Process, name string) bool {
-	args := p.Args()
-	if len(args) == 0 || j.fresh(name) {
-		return true
-	}
-	if j.inline(args) {
-		args = []string{"rm", j.project.Short(name)}
-	}
-	if args[0] = filepath.Base(args[0]); !slices.Equal(args, j.lastArgs) {
-		j.lastArgs, j.lastReason = args, j.exec(args, p.Dir())
-	}
-	r := j.lastReason
-	if !forbids(r) || !slices.Contains([]string{"rm", "unlink", "find", "git"}, args[0]) || j.removable(name) {
-		return true
-	}
-	j.refuse(r, fmt.Sprintf("removing %s is denied by %s, which spares only temp files, what git ignores and what this command made. %s",
-		j.project.Short(name), cite(r), giveUp))
-	return false
-}
-
-func (j *judge) removable(name string) bool {
-	if j.fresh(name) || !j.inside(name) && slices.Contains(j.scratch, j.view.Find(name).Name) || j.disposable(name, false) {
-		return true
-	}
-	info, err := os.Lstat(name)
-	return err == nil && info.Mode()&os.ModeSocket != 0
 }
 
 // fresh reports whether this command made a path, or a folder that holds it.

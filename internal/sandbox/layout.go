@@ -1,25 +1,20 @@
 package sandbox
 
 import (
-	"cmp"
-	"fmt"
-	"hash/crc32"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/leitplanke/planke/internal/approve"
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/git"
+	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/sandbox/kernel"
-	"github.com/leitplanke/planke/internal/session"
-	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/subject"
 )
 
@@ -38,14 +33,16 @@ type layout struct {
 
 	inlines bool // the command holds code for an interpreter
 
-	scratch []string // temp and caches, where no rule applies
-	missing []string // caches that must be made first
-	listed  []string // writable by a setting
-	guard   []string // where rules and hooks come from
-	named   []string // outside paths that the command names and may change
-	opened  []string // their folders, which are writable for their sake alone
-	hidden  map[string]eval.Reason
-	partial bool // the project is too large to search for all that is hidden
+	scratch   []string // temp and caches, where no rule applies
+	missing   []string // caches that must be made first
+	listed    []string // writable by a setting
+	guard     []string // where rules and hooks come from
+	untracked []string // those of them in the project that are protected
+	named     []string // outside paths that the command names and may change
+	opened    []string // their folders, which are writable for their sake alone
+	hidden    map[string]eval.Reason
+	env       []string // more variables
+	partial   bool     // the project is too large to search for all that is hidden
 }
 
 // layout works out the paths. It changes nothing.
@@ -57,13 +54,15 @@ func (p *policy) layout() *layout {
 	}
 	l.addScratch()
 	l.addProject()
+	secrets := l.newSearch()
+	l.walkProject(secrets)
 	l.addOutside()
 	checks := p.rules.Current.Decide(l.call).Checks
 	l.inlines = slices.ContainsFunc(checks, func(r eval.Reason) bool { return r.Permission == rule.Bash && isInline(strings.Fields(r.Subject)) })
 	l.addNamed(checks)
 	l.addGuard()
 	if !p.lists(config.Secrets) {
-		l.addSecrets()
+		secrets.finish()
 	}
 	return l
 }
@@ -112,7 +111,6 @@ func (l *layout) addProject() {
 	access := kernel.Write
 	if l.sealed {
 		access = kernel.Read
-		l.seal()
 	} else {
 		l.add(l.project.Root, access)
 	}
@@ -123,12 +121,38 @@ func (l *layout) addProject() {
 		l.add(dir, access)
 		l.add(common, access)
 	}
-	l.protect(common + "/hooks")
+	if unix.Access(common+"/HEAD", unix.F_OK) != nil || l.access(common) != kernel.Write {
+		return
+	}
+	hooks := l.real(common + "/hooks")
+	l.missing = append(l.missing, hooks)
+	l.paths = append(l.paths, kernel.Path{Name: hooks, Access: kernel.Read, Pin: true, FullOnly: true})
+	submodules, _ := os.ReadDir(common + "/modules")
+	for _, e := range submodules {
+		l.protect(common + "/modules/" + e.Name() + "/hooks")
+	}
+}
+
+// walkProject reads the project's folders, once for all who need them.
+func (l *layout) walkProject(secrets *search) {
+	enter := secrets.enter
+	if l.sealed {
+		seal := l.newSeal()
+		defer seal.finish()
+		enter = func(dir string) visitor { return both(secrets.enter(dir), seal.enter(dir)) }
+	}
+	if kernel.Within(l.home, l.project.Root) && l.rules.Config.Root == "" {
+		walk(l.project.Root, outsideDepth+1, outsideLimit, enter) // this is no project
+	} else {
+		l.partial = !walk(l.project.Root, math.MaxInt, projectLimit, enter)
+	}
 }
 
 // protect makes a path read-only within a writable folder, where the level can.
 func (l *layout) protect(name string) {
-	l.paths = append(l.paths, kernel.Path{Name: name, Access: kernel.Read, Pin: true, FullOnly: true})
+	if unix.Access(name, unix.F_OK) == nil {
+		l.paths = append(l.paths, kernel.Path{Name: l.real(name), Access: kernel.Read, Pin: true, FullOnly: true})
+	}
 }
 
 // addOutside adds the places outside the project that a rule names.
@@ -193,7 +217,8 @@ func (l *layout) addNamed(checks []eval.Reason) {
 			continue
 		}
 		path, edited := l.project.Resolve(r.Subject), checked(rule.Edit, r.Subject)
-		if !edited && checked(rule.Read, r.Subject) || l.file(rule.Edit, path.Real, path.IsDir).Action == rule.Deny ||
+		if !edited && (checked(rule.Read, r.Subject) || system(path.Real) || onlyLooks(checks, r)) ||
+			l.file(rule.Edit, path.Real, path.IsDir).Action == rule.Deny ||
 			l.file(rule.ExternalDirectory, path.Real, path.IsDir).Action == rule.Deny {
 			continue
 		}
@@ -210,96 +235,17 @@ func (l *layout) addNamed(checks []eval.Reason) {
 	}
 }
 
-// addGuard keeps a command from changing the rules, and from reaching whatever
-// would act for it outside the sandbox.
-func (l *layout) addGuard() {
-	if dir := state.Dir(l.getenv); dir != "" {
-		l.paths = append(l.paths, kernel.Path{Name: l.real(dir), Access: kernel.Read, Pin: true})
-		l.hideSocket(approve.Folder(dir))
-	}
-	self, _ := os.Executable()
-	for _, name := range append(l.rules.Current.Guarded(), self) {
-		if l.guard = append(l.guard, name); unix.Access(name, unix.F_OK) != nil {
-			continue
-		}
-		switch path := l.project.Resolve(name); {
-		case !l.inside(path.Real):
-			if name == self || l.file(rule.Edit, path.Real, path.IsDir).Action == rule.Deny {
-				l.paths = append(l.paths, kernel.Path{Name: path.Real, Access: kernel.Read, Pin: true, FullOnly: name == self})
+// onlyLooks reports whether a check is of a file utility, such as ls. Where those
+// change a file there is an edit check.
+func onlyLooks(checks []eval.Reason, of eval.Reason) bool {
+	looks := false
+	for _, r := range checks {
+		if r.Permission == rule.Bash && r.Start <= of.Start && of.End <= r.End {
+			if program.Parse(append(strings.Fields(r.Subject), "")).Traits&program.Utility == 0 {
+				return false
 			}
-		case path.IsDir:
-			entries, _ := os.ReadDir(path.Real)
-			for _, e := range entries {
-				l.protectUntracked(l.project.Resolve(subject.Join(path.Real, e.Name())))
-			}
-		default:
-			l.protectUntracked(path)
+			looks = true
 		}
 	}
-
-	// Through these, a command could type into the console or start a program
-	// outside.
-	uid, runtime := strconv.Itoa(os.Getuid()), l.getenv("XDG_RUNTIME_DIR")
-	tmux, _, _ := strings.Cut(l.getenv("TMUX"), ",")
-	for _, name := range []string{
-		tmux, cmp.Or(l.getenv("TMUX_TMPDIR"), "/tmp") + "/tmux-" + uid, l.getenv("SCREENDIR"), "/run/screen", l.home + "/.screen",
-		runtime + "/systemd/private", runtime + "/bus", runtime + "/zellij", runtime + "/wezterm", "/run/systemd/private",
-		strings.TrimPrefix(l.getenv("KITTY_LISTEN_ON"), "unix:"), l.getenv("NVIM"),
-	} {
-		if filepath.IsAbs(name) && l.project.Resolve(name).Exists {
-			l.hideSocket(name)
-		}
-	}
-}
-
-// protectUntracked protects a file of the guard in the project. One that git
-// tracks must follow a checkout, and trust keeps it from loosening anything.
-func (l *layout) protectUntracked(path subject.Path) {
-	if guarded(l.file(rule.Edit, path.Real, path.IsDir)) && !l.git.Tracked(path.Real) && !l.git.TracksIn(path.Real) {
-		l.protect(path.Real)
-	}
-}
-
-func (l *layout) hideSocket(name string) {
-	l.paths = append(l.paths, kernel.Path{
-		Name: l.real(name), Access: kernel.Hide, FullOnly: true,
-		Text: "# planke hides this from commands in its sandbox, since it leads out of the sandbox.\n",
-	})
-}
-
-// prepare makes what the layout needs on disk, and returns the command's
-// environment.
-func (l *layout) prepare(level kernel.Level) []string {
-	if dir := state.Dir(l.getenv); dir != "" {
-		_ = os.MkdirAll(approve.Folder(dir), 0o700) // what does not exist cannot be hidden
-	}
-	for _, dir := range l.missing {
-		_ = os.MkdirAll(dir, 0o700)
-	}
-	if level == kernel.Full {
-		l.unstage()
-	}
-	if name := l.req.Report; name != "" && level == kernel.Landlock && withinAny(l.real(name), l.scratch) {
-		_ = os.WriteFile(name, nil, 0o600) // the temp folder may take no new file
-	}
-
-	// A tmux that a command starts is confined like the command. Each agent of
-	// each project has its own, since one would run commands for the others.
-	temp := l.real(cmp.Or(l.getenv("TMPDIR"), "/tmp"))
-	own := fmt.Sprintf("%s/planke-%d-%08x", temp, os.Getuid(), crc32.ChecksumIEEE([]byte(l.project.Root+" "+session.Agent(l.call))))
-	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "TMUX") })
-	if strings.Contains(l.req.Command, "tmux") && privateFolder(own) {
-		env = append(env, "TMUX_TMPDIR="+own)
-	}
-	if level == kernel.Landlock && l.paths.At(level).Split(temp) && privateFolder(own) {
-		env = append(slices.DeleteFunc(env, func(v string) bool { return strings.HasPrefix(v, "TMPDIR=") }), "TMPDIR="+own)
-	}
-	return env
-}
-
-// privateFolder makes a folder, and reports whether it is this user's alone.
-func privateFolder(dir string) bool {
-	_ = os.Mkdir(dir, 0o700)
-	var st unix.Stat_t
-	return unix.Lstat(dir, &st) == nil && st.Mode&unix.S_IFMT == unix.S_IFDIR && int(st.Uid) == os.Geteuid()
+	return looks
 }

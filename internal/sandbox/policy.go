@@ -200,5 +200,9 @@ func (p *policy) firstAt(level kernel.Level) bool {
 // call returns the request as the call of one of its callers.
 func (p *policy) call(c Caller) eval.Call {
 	dir, _ := os.Getwd()
-	return eval.Call{Tool: rule.Bash, Input: map[string]any{"command": p.req.Command}, Agent: c.Agent, Via: c.Via, Dir: cmp.Or(dir, p.req.Start)}
+	call := eval.Call{Tool: rule.Bash, Input: map[string]any{"command": p.req.Command}, Agent: c.Agent, Via: c.Via, Dir: cmp.Or(dir, p.req.Start)}
+	if p.req.Host == "opencode" { // where the call chose the folder, which was approved with it
+		call.Input["workdir"] = call.Dir
+	}
+	return call
 }

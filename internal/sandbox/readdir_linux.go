@@ -3,6 +3,7 @@ package sandbox
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 	"os"
 	"unsafe"
 
@@ -17,7 +18,7 @@ func readDir(dir string, buf []byte, visit func(name []byte, isDir bool)) {
 		return
 	}
 	defer unix.Close(fd)
-	for {
+	for last := false; !last; {
 		n, err := unix.Getdents(fd, buf)
 		if n <= 0 || err != nil {
 			return
@@ -25,6 +26,8 @@ func readDir(dir string, buf []byte, visit func(name []byte, isDir bool)) {
 		var layout unix.Dirent
 		for rest := buf[:n]; len(rest) > 0; {
 			size := binary.NativeEndian.Uint16(rest[unsafe.Offsetof(layout.Reclen):])
+			// ext4 marks a folder's last entry, which spares the call that finds none.
+			last = binary.NativeEndian.Uint64(rest[unsafe.Offsetof(layout.Off):]) == math.MaxInt64
 			kind, name := rest[unsafe.Offsetof(layout.Type)], rest[unsafe.Offsetof(layout.Name):size]
 			name, rest = name[:bytes.IndexByte(name, 0)], rest[size:]
 			switch {

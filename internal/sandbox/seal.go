@@ -1,82 +1,113 @@
 package sandbox
 
 import (
-	"math"
+	"bytes"
+	"cmp"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
+	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/sandbox/kernel"
 	"github.com/leitplanke/planke/internal/subject"
 )
 
 // maxSealed bounds the mounts that open folders cost.
-const maxSealed = 2000
+const maxSealed = 1000
 
-// seal lays out the project of an agent that may not edit: read-only, but for
+// A seal lays out the project of an agent that may not edit: read-only, but for
 // what git ignores and what a rule allows.
 //
 // Builds make and remove their output folders, which a read-only folder does not
 // let them do. So a folder in which builds run stays open, with each source in it
 // made read-only by itself, and the judge refuses new sources there.
-func (l *layout) seal() {
-	type folder struct {
-		sources, free []string
-		builds        bool
-	}
-	var mu sync.Mutex
-	var order []string
-	folders := map[string]*folder{}
-	ignore := l.git.Ignore()
-	excepted := slices.ContainsFunc(l.written(rule.Edit), func(r rule.Rule) bool { return r.Action != rule.Deny && !r.CatchAll() })
-	walk(l.project.Root, math.MaxInt, projectLimit, func(dir string) visitor {
-		f := &folder{builds: dir == l.project.Root}
-		mu.Lock()
-		folders[dir], order = f, append(order, dir)
-		mu.Unlock()
-		return func(base []byte, isDir bool) bool {
-			// Judging every file would take too long, and is not needed: one that
-			// is ignored is free if its folder is open, or else read-only.
-			name := subject.Join(dir, string(base))
-			if isDir && ignore.Names(name, true) && !l.git.TracksIn(name) || excepted && l.file(rule.Edit, name, isDir).Action != rule.Deny {
-				f.free = append(f.free, name)
-				return false
-			}
-			f.sources, f.builds = append(f.sources, name), f.builds || manifest(string(base))
-			return string(base) != ".git"
-		}
-	})
+type seal struct {
+	*layout
+	ignore   *git.Ignore
+	excepted bool // some rule allows an edit
 
-	l.paths = append(l.paths, kernel.Path{Name: l.project.Root, Access: kernel.Read, Fallback: true})
-	var open kernel.Paths
-	for _, dir := range order {
-		f := folders[dir]
-		for _, name := range f.free {
-			l.add(name, kernel.Write)
-		}
-		if !f.builds && !ignore.Ignored(dir, true) || len(open)+len(f.sources) > maxSealed {
-			continue
-		}
-		open = slices.DeleteFunc(open, func(p kernel.Path) bool { return p.Name == dir })
-		open = append(open, kernel.Path{Name: dir, Access: kernel.Write, FullOnly: true})
-		for _, name := range f.sources {
-			if folders[name] != nil || !l.disposable(name, false) {
-				open = append(open, kernel.Path{Name: name, Access: kernel.Read, FullOnly: true})
-			}
+	mu     sync.Mutex
+	free   map[string]bool // what is writable with all that it holds
+	builds []string
+}
+
+func (l *layout) newSeal() *seal {
+	return &seal{
+		layout: l, ignore: l.git.Ignore(), free: map[string]bool{}, builds: []string{l.project.Root},
+		excepted: slices.ContainsFunc(l.written(rule.Edit), func(r rule.Rule) bool { return r.Action != rule.Deny && !r.CatchAll() }),
+	}
+}
+
+// enter looks at one folder of the project, after those above it.
+func (s *seal) enter(dir string) visitor {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for above := dir; above != s.project.Root; above = filepath.Dir(above) {
+		if s.free[above] {
+			return nil
 		}
 	}
-	l.paths = append(l.paths, open...)
+	return func(base []byte, isDir bool) bool {
+		if manifest(base) {
+			s.mu.Lock()
+			s.builds = append(s.builds, dir)
+			s.mu.Unlock()
+		}
+		// Matching every file against the ignore files would take too long. One
+		// that is ignored is writable if its folder is open.
+		if !isDir && !s.excepted {
+			return true
+		}
+		name := subject.Join(dir, string(base))
+		if isDir && s.ignore.Names(name, true) && !s.git.TracksIn(name) || s.excepted && s.file(rule.Edit, name, isDir).Action != rule.Deny {
+			s.mu.Lock()
+			s.free[name] = true
+			s.mu.Unlock()
+		}
+		return true
+	}
+}
+
+// finish adds the paths, once the walk is over.
+func (s *seal) finish() {
+	s.paths = append(s.paths, kernel.Path{Name: s.project.Root, Access: kernel.Read, Fallback: true})
+	for name := range s.free {
+		s.add(name, kernel.Write)
+	}
+	slices.SortFunc(s.builds, func(a, b string) int {
+		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), strings.Compare(a, b))
+	})
+	open, buf := map[string]kernel.Access{}, make([]byte, 32<<10)
+	for _, dir := range slices.Compact(s.builds) {
+		var sources []string
+		readDir(dir, buf, func(base []byte, isDir bool) {
+			if name := subject.Join(dir, string(base)); !s.free[name] && (isDir || !s.disposable(name, false)) {
+				sources = append(sources, name)
+			}
+		})
+		if len(open)+len(sources) > maxSealed {
+			break
+		}
+		open[dir] = kernel.Write
+		for _, name := range sources {
+			open[name] = kernel.Read
+		}
+	}
+	for name, access := range open {
+		s.paths = append(s.paths, kernel.Path{Name: name, Access: access, FullOnly: true})
+	}
 }
 
 // manifest reports whether a file's name shows that builds run in its folder.
-func manifest(name string) bool {
-	switch name {
+func manifest(name []byte) bool {
+	switch string(name) {
 	case "package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod", "pom.xml", "build.gradle", "build.gradle.kts",
 		"composer.json", "Gemfile", "mix.exs", "Makefile", "CMakeLists.txt", ".gitignore":
 		return true
 	}
-	return filepath.Ext(name) == ".csproj"
+	return bytes.HasSuffix(name, []byte(".csproj"))
 }
 
 // disposable reports whether git ignores a path and does not track it.

@@ -12,6 +12,18 @@ import (
 // it. name is valid only during the call.
 type visitor func(name []byte, isDir bool) bool
 
+// both returns a visitor that calls a and then b, which may be nil. It enters
+// what a enters.
+func both(a, b visitor) visitor {
+	if b == nil {
+		return a
+	}
+	return func(name []byte, isDir bool) bool {
+		b(name, isDir)
+		return a(name, isDir)
+	}
+}
+
 // walk reads root and the folders below it, each with the visitor that enter
 // returns for it, unless that is nil. It goes level by level on every processor,
 // and starts no folder past depth levels or limit entries. It reports whether it

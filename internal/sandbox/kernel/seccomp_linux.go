@@ -20,6 +20,7 @@ const (
 	overwrites
 	makesFile
 	makesFolder
+	binds
 	modifies
 	removes
 	renames
@@ -42,6 +43,7 @@ func traps() []trap {
 		trap{unix.SYS_MKNODAT, makesFile, 1, true},
 		trap{unix.SYS_SYMLINKAT, makesFile, 2, true},
 		trap{unix.SYS_LINKAT, makesFile, 3, true},
+		trap{unix.SYS_BIND, binds, 1, false},
 		trap{unix.SYS_TRUNCATE, modifies, 0, false},
 		trap{unix.SYS_FCHMODAT, modifies, 1, true},
 		trap{unix.SYS_UNLINKAT, removes, 1, true},

@@ -98,7 +98,7 @@ func (c call) allowed(judge Judge) bool {
 func (c call) changes(name string) []Change {
 	flags := c.args[c.path+1]
 	creates := c.verb == overwrites || c.verb == opens && flags&unix.O_CREAT != 0
-	exclusive := c.verb == makesFile || c.verb == makesFolder || c.verb == opens && flags&unix.O_EXCL != 0
+	exclusive := c.verb == makesFile || c.verb == binds || c.verb == makesFolder || c.verb == opens && flags&unix.O_EXCL != 0
 	path, mode := resolve(name, !exclusive && c.verb != removes && c.verb != renames)
 	dir := mode == unix.S_IFDIR
 	switch {
@@ -161,7 +161,14 @@ func resolve(name string, follow bool) (path string, mode uint32) {
 
 // name returns the path in argument i, made absolute, or "".
 func (c call) name(i int) string {
-	name, ok := c.string(c.args[i])
+	addr := c.args[i]
+	if c.verb == binds { // the path follows the address family
+		if family := c.read(addr, make([]byte, 2)); len(family) < 2 || binary.NativeEndian.Uint16(family) != unix.AF_UNIX {
+			return ""
+		}
+		addr += 2
+	}
+	name, ok := c.string(addr)
 	if !ok || filepath.IsAbs(name) {
 		return name
 	}
