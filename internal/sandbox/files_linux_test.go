@@ -11,7 +11,8 @@ func TestWrites(t *testing.T) {
 		w.works(w.script(`echo new >src/new; mkdir -p a/b; mv src/new a/b; t=$(mktemp); echo x >$t; mkdir ~/.cache/tool; cat ~/shared/lib.txt; echo >/dev/stderr`) + " 2>out.log")
 		w.holds("a/b/new", "new")
 
-		w.fails(w.script(`echo x >~/.profile`), `~/.profile is read-only in the sandbox, since it is outside the project. The user can list "~" under sandbox.writable in planke.json.`)
+		w.fails(w.script(`echo x >~/.profile`), `~/.profile is read-only in the sandbox, since it is outside the project. The user can list the command under sandbox.unconfined`)
+		w.fails(w.script(`mkdir ~/.tool`), `The user can list "~/.tool" under sandbox.writable in planke.json.`)
 		w.fails(w.script(`ln -s ~ link; echo x >link/.profile`), "~/.profile is read-only")
 		w.holds("~/.profile", "")
 		w.fails(w.script(`echo x >~/shared/lib.txt`), `~/shared/lib.txt is read-only, by the edit rule "~/shared/**" (`)

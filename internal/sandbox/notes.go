@@ -162,5 +162,9 @@ func (j *judge) whyBlocked(c kernel.Change) (eval.Reason, string) {
 	if !c.Dir {
 		folder = j.project.Short(filepath.Dir(c.Path))
 	}
-	return r, name + " is read-only in the sandbox, since it is outside the project. " + j.advice(config.Writable, fmt.Sprintf("%q", folder))
+	advice := j.advice(config.Writable, fmt.Sprintf("%q", folder))
+	if folder == "~" || system(folder) { // too much to open for every command
+		advice = j.advice(config.Unconfined, "the command")
+	}
+	return r, name + " is read-only in the sandbox, since it is outside the project. " + advice
 }
