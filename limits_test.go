@@ -24,6 +24,8 @@ func hostile() map[string]string {
 		"doubling":      "a=aaaaaaaa; " + repeat("a=$a$a; ", 60),
 		"arrays":        "a=(a); " + repeat(`a+=("${a[@]}"); `, 60),
 		"calls":         "f0() { ls; }; " + chain(40),
+		"redirections":  "ls" + repeat(" >a", 400_000),
+		"actions":       "find ." + repeat(` -exec ls \;`, 60_000),
 		"globs":         "ls " + repeat("*/../", 40) + "*",
 	}
 }
@@ -44,6 +46,7 @@ func large() map[string]string {
 		"pipeline":      repeat("ls | ", 5000) + "ls",
 		"arguments":     "rm -f " + repeat("a ", 100_000),
 		"options":       "git push " + repeat("-v ", 100_000),
+		"path":          "cat " + repeat("a/../", 400_000) + "a",
 		"word":          "echo " + repeat("a", 1<<20),
 		"assignments":   repeat("a=1 b=$a\n", 20_000),
 	}

@@ -68,8 +68,11 @@ func (c *checker) spell(command *shell.Command) *spelled {
 		add(&s.strict, with(path.Base(s.Program), s.Plain))
 		add(&s.strict, with(s.Names[0], s.Plain))
 	}
+	if strings.Contains(s.Outputs, ">") { // >> and 2> write as > does
+		add(&s.strict, join(s.Plain)+strings.NewReplacer(" >> ", " > ", " 2> ", " > ", " 2>> ", " > ").Replace(s.Outputs))
+	}
 	// To a database client, say, a here-document is the command.
-	if s.Input != "" && s.Traits&(program.Utility|program.Shell) == 0 && s.Names[0] != "git" && s.Names[0] != "gh" {
+	if s.Input != "" && s.Traits&(program.Utility|program.Shell|program.Interpreter) == 0 && s.Names[0] != "git" && s.Names[0] != "gh" {
 		add(&s.strict, s.plain+"\n"+s.Input)
 	}
 	s.forms = forms(s.Invocation)
@@ -139,13 +142,13 @@ func (l *list) command(s *spelled) verdict {
 	for _, spelling := range s.alike {
 		i := l.lastFor(s, spelling)
 		switch p := &l.commands[i]; {
-		case p.match(s.plain):
+		case p.match(s.plain), p.Action != rule.Allow && p.overreaches(s):
 		case p.Action != rule.Allow:
 			if p.Action < objection.action {
 				objection = l.verdict(i)
 				objection.subject = spelling
 			}
-		case spelling == s.Written && s.Assigns && p.Pattern[0] != '*' && !strings.ContainsAny(strings.Fields(p.Pattern)[0], "=<>"):
+		case spelling == s.Written && s.Assigns && !strings.HasPrefix(p.Pattern, "*") && strings.IndexAny(p.Pattern+"=", "=<>") >= strings.IndexByte(p.Pattern+" ", ' '):
 			// ls* is not about ls=1 rm x.
 		case l.List[best].Action == rule.Allow && !l.catchAll(best):
 		case l.catchAll(best) || l.commands[best].match(spelling) || l.excepts(i, best, s.plain):
@@ -238,7 +241,7 @@ const unknownArgument = "an argument is known only at run time"
 // text, nor about the options of cat and its kin.
 func open(p *commandPattern, s *spelled) bool {
 	rest := strings.TrimLeft(p.Pattern, "* ")
-	return p.Pattern[0] != '*' || s.Opaque && (s.Traits&program.Utility == 0 || !strings.HasPrefix(rest, "-"))
+	return !strings.HasPrefix(p.Pattern, "*") || s.Opaque && (s.Traits&program.Utility == 0 || !strings.HasPrefix(rest, "-"))
 }
 
 // excepts reports whether rule allow was written as an exception to the earlier

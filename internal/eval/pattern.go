@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/shell"
 	"github.com/leitplanke/planke/internal/subject"
 	"github.com/leitplanke/planke/internal/text"
 )
@@ -13,6 +14,7 @@ type commandPattern struct {
 	*rule.Rule
 	catchAll  bool
 	operators bool   // it holds |, ;, & or >
+	lists     bool   // it holds ;, &, && or ||
 	other     string // the pattern in the form of a spelling, if that differs
 }
 
@@ -21,6 +23,7 @@ func newCommandPattern(r *rule.Rule, project *subject.Project) commandPattern {
 	switch {
 	case p.operators:
 		p.other = tighten(r.Pattern)
+		p.lists = strings.Contains(p.other, "||") || strings.Contains(p.other, ";") || strings.Count(p.other, "&") > strings.Count(p.other, ">&")+strings.Count(p.other, "&>")
 	case strings.ContainsAny(r.Pattern, "'\"~$\t") || strings.Contains(r.Pattern, "./") || strings.Contains(r.Pattern, "  "):
 		words, exact := split(r.Pattern)
 		if exact || r.Action != rule.Allow {
@@ -35,6 +38,17 @@ func newCommandPattern(r *rule.Rule, project *subject.Project) commandPattern {
 
 func (p *commandPattern) match(spelling string) bool {
 	return p.catchAll || rule.Match(p.Pattern, spelling) || p.other != "" && !p.operators && rule.Match(p.other, spelling)
+}
+
+// joins reports whether the pattern holds an operator of a kind of list.
+func (p *commandPattern) joins(kind shell.Kind) bool {
+	return p.lists || kind == shell.Pipeline && p.operators && strings.Contains(p.other, "|")
+}
+
+// overreaches reports whether a pattern about redirections, such as * > *,
+// matches a command only for its 2>&1 or >/dev/null, which it does not name.
+func (p *commandPattern) overreaches(s *spelled) bool {
+	return s.Outputs == "" && strings.Contains(p.Pattern, ">") && !strings.Contains(p.Pattern, "/dev/") && !strings.Contains(p.Pattern, "&")
 }
 
 // form returns the pattern as words are compared with it.

@@ -1,7 +1,7 @@
 package eval
 
 import (
-	"cmp"
+	"path/filepath"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/rule"
@@ -29,15 +29,15 @@ func (c *checker) script(script, dir string) {
 				}
 				covering[e.Command] = true
 			}
-		case shell.List:
-			c.list(e.Text)
+		case shell.Pipeline, shell.List:
+			c.list(e, script)
 		case shell.Unknown, shell.Unreadable:
 			if e.Tree == nil || c.oddName(c.resolve(e.From), e.Tree) {
 				c.unknown(e, script, e.Command != nil && covering.cover(e.Command))
 			}
 		case shell.Fetch:
 			if url := subject.ParseURL(e.Text); !url.Loopback() {
-				c.fetch(url)
+				c.fetch(url, e.Private)
 			}
 		default:
 			c.file(e)
@@ -67,9 +67,21 @@ func (c *checker) file(e shell.Effect) {
 		}
 		return
 	}
-	switch path := c.resolve(e.Text); {
+	path := c.resolve(e.Text)
+	_, inside := c.policy.Project.Inside(path.Real)
+	// To name a symlink to a file is not to go where it leads.
+	if dir, name := filepath.Split(e.Text); path.Real != path.Written && strings.Trim(name, ".") != "" && (e.Itself || e.Kind == shell.Name && !path.IsDir) {
+		if link := subject.Join(c.resolve(dir).Real, name); link != path.Real {
+			path = subject.Path{Written: path.Written, Real: link, Exists: true}
+			e.Tree = nil
+		}
+	}
+	switch {
+	case e.Doubtful && !inside && (e.Kind == shell.Name || e.Kind != shell.Edit && !path.Exists):
 	case e.Kind == shell.Name:
 		c.external(path, false)
+	case e.Kind == shell.Mention && e.Tree != nil:
+		c.search(path, search{Tree: e.Tree, lenient: true})
 	case e.Kind == shell.Mention:
 		c.mention(path)
 	case e.Kind == shell.Read && e.Tree != nil:
@@ -77,18 +89,26 @@ func (c *checker) file(e shell.Effect) {
 	case e.Kind == shell.Read:
 		c.read(path)
 	case e.Tree != nil && !unknown.In(e.From):
-		c.editTree(path, c.resolve(cmp.Or(e.From, e.Text)), e.Tree)
+		from := path
+		if e.From != "" {
+			from = c.resolve(e.From)
+		}
+		c.editTree(path, from, e.Tree)
 	default:
 		c.edit(path)
 	}
 }
 
 // list checks a pipeline or list against the ask and deny patterns that hold an operator.
-func (c *checker) list(text string) {
-	tight := tighten(text)
+// A * does not run on from one pipeline into the next, unless the pattern is about lists.
+func (c *checker) list(e shell.Effect, script string) {
+	tight, text := tighten(e.Text), e.Text
+	if e.Private {
+		text = source(e, script)
+	}
 	v := c.judge(rule.Bash, func(l *list) verdict {
 		v := l.verdict(l.Last(func(i int) bool {
-			return l.catchAll(i) || l.commands[i].operators && rule.Match(l.commands[i].other, tight)
+			return l.catchAll(i) || l.commands[i].joins(e.Kind) && rule.Match(l.commands[i].other, tight)
 		}))
 		if !v.specific() || v.action == rule.Allow {
 			v.action, v.silent = rule.Allow, true
@@ -123,7 +143,13 @@ func (c *checker) unknown(e shell.Effect, script string, covered bool) {
 		v = v.stricter(verdict{action: rule.Ask, rule: v.rule, might: true})
 	}
 	v.note = e.Text + v.note
-	c.add(rule.Bash, strings.TrimSpace(script[min(e.Start, e.End):min(e.End, len(script))]), v, "")
+	c.add(rule.Bash, source(e, script), v, "")
+}
+
+// source returns the text that caused an effect.
+func source(e shell.Effect, script string) string {
+	end := min(e.End, len(script))
+	return strings.TrimSpace(script[min(e.Start, end):end])
 }
 
 // Exec judges the start of a program, and of what that surely starts, by the

@@ -12,7 +12,6 @@ import (
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/subject"
-	"github.com/leitplanke/planke/internal/unknown"
 )
 
 // Decide judges a call by the rules alone.
@@ -96,7 +95,9 @@ func (c *checker) tool(in *input) {
 	if field := SubjectField(tool); tool == rule.Listing {
 		text = in.optional(field)
 	} else if field != "" {
-		text = in.required(field)
+		if text = in.required(field); text == "" && field == "filePath" {
+			in.err = cmp.Or(in.err, errors.New(`"filePath" is empty`))
+		}
 	}
 	switch tool {
 	case "":
@@ -128,7 +129,7 @@ func (c *checker) tool(in *input) {
 		c.external(path, false)
 		c.addPath(tool, path, c.judge(tool, c.pathJudge(tool, path)))
 	case rule.WebFetch:
-		c.fetch(subject.ParseURL(text))
+		c.fetch(subject.ParseURL(text), false)
 	case rule.WebSearch:
 		c.plain(tool, text, "*")
 	case rule.Task, rule.Skill:
@@ -172,29 +173,5 @@ func (c *checker) grep(path subject.Path, include string) {
 	tree := *program.Parse(args).Uses[0].Tree
 	tree.Hint = "an include pattern or a path that does not take in %s"
 	c.Hides = nil // the tool runs outside the sandbox
-	c.search(path, search{Tree: &tree, byTool: true})
-}
-
-func (c *checker) fetch(url subject.URL) {
-	v := c.judge(rule.WebFetch, func(l *list) verdict {
-		by := func(match func(string, string) bool) func(int) bool {
-			return func(i int) bool {
-				return l.catchAll(i) || url.MatchBy(match, l.List[i].Pattern, l.List[i].Action != rule.Allow)
-			}
-		}
-		v := l.verdict(l.Last(by(rule.Match)))
-		if unknown.In(url.String()) {
-			v = l.might(v, by(rule.Match), by(unknown.MayMatch), "the URL is not known in full")
-		}
-		return v
-	})
-	shown := url
-	if path, _, query := strings.Cut(url.Rest, "?"); query { // which may hold a token
-		shown.Rest = path + "?…"
-	}
-	always := literal(url.Origin())
-	if always != "" {
-		always += "/*"
-	}
-	c.add(rule.WebFetch, shown.String(), v, always)
+	c.search(path, search{Tree: &tree, lenient: true})
 }

@@ -15,14 +15,14 @@ import (
 // A search reads the files of a tree.
 type search struct {
 	*program.Tree
-	copies bool // they are copied, which is denied where a search asks
-	byTool bool // the grep tool has a permission of its own, so a catch-all ask about reading does not count
+	copies  bool // they are copied, which is denied where a search asks
+	lenient bool // a catch-all ask about reading does not count: the grep tool has its own permission, and an unknown program may read nothing
 }
 
 // search checks the files below a path that a program would open.
 func (c *checker) search(root subject.Path, s search) {
 	if !root.IsDir {
-		if _, forbidden := c.unreadable(root); s.byTool && !forbidden {
+		if _, forbidden := c.unreadable(root); s.lenient && !forbidden {
 			c.external(root, false)
 		} else if s.Pick("", false, never).Picked {
 			c.read(root)
@@ -43,7 +43,7 @@ func (c *checker) search(root subject.Path, s search) {
 				}
 			}
 		}
-		if v.action == rule.Allow || v.action == rule.Ask && !v.specific() && s.byTool || v.guard() && packaged(root.Real, file.Real) || !picked().Picked ||
+		if v.action == rule.Allow || v.action == rule.Ask && !v.specific() && s.lenient || v.guard() && packaged(root.Real, file.Real) || !picked().Picked ||
 			c.Hides != nil && c.Hides(file.Real) || secret(filepath.Base(file.Real)) && c.worktree().Tracked(file.Real) {
 			return true
 		}
@@ -63,8 +63,8 @@ func (c *checker) search(root subject.Path, s search) {
 // editTree checks the change of what a program picks below root. With from, it
 // is the files of that folder which arrive in root.
 func (c *checker) editTree(root, from subject.Path, tree *program.Tree) {
-	if !from.IsDir || root == from && tree.Pick("", true, never) == (program.Choice{Picked: true, Enters: true}) {
-		if tree.Pick("", root.IsDir, never).Picked {
+	if !from.IsDir || (root == from || !root.Exists) && tree.Pick("", true, never) == (program.Choice{Picked: true, Enters: true}) {
+		if root.IsDir = root.IsDir || from.IsDir; tree.Pick("", root.IsDir, never).Picked {
 			c.edit(root)
 		}
 	} else {

@@ -63,10 +63,15 @@ func packaged(root, abs string) bool {
 
 // skips reports whether a folder is packaged, and no rule could object to what is in it.
 func (w *walker) skips(dir string) bool {
-	could := func(l *list, i int) bool {
-		return l.paths[i] != nil && l.List[i].Action != rule.Allow && l.paths[i].MatchBy(unknown.MayMatch, dir+"/"+unknown.Words)
+	could := func(catchAll bool) func(*list, int) bool {
+		return func(l *list, i int) bool {
+			if l.List[i].Action == rule.Allow || l.paths[i] == nil {
+				return l.List[i].Action != rule.Allow && catchAll
+			}
+			return l.paths[i].MatchBy(unknown.MayMatch, dir+"/"+unknown.Words)
+		}
 	}
-	return w.permission != "" && packaged(dir, dir) && !w.some(w.permission, could) && !w.some(rule.ExternalDirectory, could)
+	return w.permission != "" && packaged(dir, dir) && !w.some(w.permission, could(true)) && !w.some(rule.ExternalDirectory, could(false))
 }
 
 // folder visits what is in a folder. If whole is picked, so is all of that.

@@ -346,10 +346,11 @@ func (p *parser) leaveOut() {
 	p.head -= before
 }
 
-// given returns the last option that has the name, or nil.
+// given returns the last listed option that has the name, or nil. The options
+// of a command that the program launches are never listed.
 func (p *parser) given(name string) *Word {
 	for i := len(p.Words) - 1; i >= 0; i-- {
-		if w := &p.Words[i]; w.Option && w.Is(name) {
+		if w := &p.Words[i]; w.Option && slices.Contains(w.Names, name) {
 			return w
 		}
 	}

@@ -5,6 +5,8 @@ package shell
 // sees none of that, so each text that reaches arithmetic must be shown to be plain.
 
 import (
+	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -35,6 +37,30 @@ func (a *analyzer) arithmetic(expr syntax.ArithmExpr, st *state, sc scope) {
 		}
 	}
 	a.nesting--
+}
+
+// subscript follows the index of an array, and returns it if it is a plain
+// number. The key of an associative array is text, and is not evaluated.
+func (a *analyzer) subscript(array string, index syntax.ArithmExpr, st *state, sc scope) (n int, plain bool) {
+	if word, ok := index.(*syntax.Word); ok && slices.Equal(a.value(*st, keyedName+array), value{""}) {
+		a.text(word, st, sc)
+		return 0, false
+	}
+	a.arithmetic(index, st, sc)
+	return number(index)
+}
+
+// number returns the value of an expression that is a plain number.
+func number(expr syntax.ArithmExpr) (int, bool) {
+	switch expr := expr.(type) {
+	case *syntax.Word:
+		n, err := strconv.Atoi(expr.Lit())
+		return n, err == nil && (n == 0 || expr.Lit()[0] != '0')
+	case *syntax.UnaryArithm:
+		n, ok := number(expr.X)
+		return -n, ok && expr.Op == syntax.Minus
+	}
+	return 0, false
 }
 
 // operand expands a word whose text is then evaluated.

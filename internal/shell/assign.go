@@ -15,6 +15,10 @@ import (
 func (a *analyzer) assign(name string, v value, computed bool, st state, sc scope) state {
 	a.spend(8 * len(st))
 	reach := program.Variable(name, v.first())
+	if reach == program.OtherCode && !computed && program.Variable(name, ".") == program.ProjectCode {
+		// PYTHONPATH=$PWD/src:$PYTHONPATH adds no more than PYTHONPATH=src.
+		reach = program.Variable(name, strings.NewReplacer(":"+unknown.Text+":", ":", ":"+a.Dir+"/", ":./", ":"+a.Dir+":", ":.:").Replace(":"+v.first()+":"))
+	}
 	if reach == program.Command && !unknown.In(v.first()) {
 		sc.covered, sc.input = true, input{}
 		a.nested(strings.TrimLeft(v.first(), "|"), st, sc)
@@ -27,7 +31,11 @@ func (a *analyzer) assign(name string, v value, computed bool, st state, sc scop
 		a.evaluates(strings.Join(v, " "), st, sc)
 		v = value{unknown.Number}
 	}
-	return st.with(variable{name: name, values: []value{v}, computed: computed, reach: reach})
+	after := st.with(variable{name: name, values: []value{v}, computed: computed, reach: reach})
+	if st.find(readonlyName+name) >= 0 {
+		return a.merge(st, after)
+	}
+	return after
 }
 
 // assignment follows NAME=value in any of its forms.
@@ -40,7 +48,7 @@ func (a *analyzer) assignment(as *syntax.Assign, st state, sc scope) state {
 	} else {
 		for _, elem := range as.Array.Elems {
 			if elem.Index != nil {
-				a.arithmetic(elem.Index, &st, sc)
+				a.subscript(name, elem.Index, &st, sc)
 				v = append(v, unknown.Words)
 			}
 			if elem.Value != nil {
@@ -59,8 +67,14 @@ func (a *analyzer) assignment(as *syntax.Assign, st state, sc scope) state {
 	}
 	switch {
 	case as.Index != nil:
-		a.arithmetic(as.Index, &st, sc)
-		v = slices.Concat(value{unknown.Words}, old, v)
+		if i, ok := a.subscript(name, as.Index, &st, sc); ok && !as.Append && i >= 0 && i < len(old) && !unknown.In(strings.Join(old[:i], "")) {
+			v = slices.Concat(old[:i], v, old[min(i+1, len(old)):])
+			if strings.Contains(old[i], unknown.Words) {
+				v = append(v, unknown.Words)
+			}
+		} else {
+			v = slices.Concat(value{unknown.Words}, old, v)
+		}
 	case as.Append && as.Array != nil:
 		v = slices.Concat(old, v)
 	case as.Append:
@@ -93,6 +107,9 @@ func (a *analyzer) declare(s *syntax.Stmt, decl *syntax.DeclClause, st state, sc
 		if args = append(args, name); strings.Contains(options, "i") {
 			st = st.set(integerName+name, "")
 		}
+		if strings.Contains(options, "A") {
+			st = st.set(keyedName+name, "")
+		}
 		if as.Value != nil {
 			for _, word := range a.braces(as.Value) { // which count here, unlike in a plain assignment
 				each := *as
@@ -103,6 +120,11 @@ func (a *analyzer) declare(s *syntax.Stmt, decl *syntax.DeclClause, st state, sc
 			st = a.assignment(as, st, sc)
 		} else if as.Index != nil {
 			a.arithmetic(as.Index, &st, sc)
+		} else if decl.Variant.Value != "export" && decl.Variant.Value != "readonly" { // local x starts out unset
+			st = st.with(a.lookup(st, name).or(nil))
+		}
+		if decl.Variant.Value == "readonly" || strings.Contains(options, "r") {
+			st = st.set(readonlyName+name, "")
 		}
 		if decl.Variant.Value == "export" && args[1] != "-n" {
 			st = st.export(name)
@@ -127,7 +149,9 @@ func (a *analyzer) declareWord(word string, st state, sc scope) state {
 	case assigns && syntax.ValidName(strings.TrimSuffix(name, "+")):
 		return a.assign(strings.TrimSuffix(name, "+"), value{unknown.Text}, true, st, sc)
 	}
-	a.names(word, st, sc)
+	if a.names(word, st, sc); assigns && strings.HasPrefix(name, "BASH_FUNC_") {
+		return st.with(variable{name: "BASH_FUNC", values: []value{{""}}, reach: program.OtherCode})
+	}
 	return st
 }
 

@@ -31,6 +31,9 @@ func (a *analyzer) builtin(args []string, st state, sc scope) (result, bool) {
 		if i := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-v") || name == "wait" && arg == "-p" }); i >= 0 && (i == 0 || name != "printf") {
 			target := strings.Join(append([]string{args[i][2:]}, args[i+1:min(i+2, len(args))]...), "")
 			if a.names(target, st, sc); name == "printf" {
+				if text, known := printf(args[min(2, len(args)):]); known && args[0] == "-v" && syntax.ValidName(target) {
+					return leaves(a.assign(target, value{text}, a.computed, st, sc)), true
+				}
 				return leaves(a.overwrite(args[i][2:]+" "+strings.Join(args[1:min(2, len(args))], ""), st, sc)), true
 			}
 		}
@@ -64,7 +67,16 @@ func (a *analyzer) builtin(args []string, st state, sc scope) (result, bool) {
 		}
 	case "trap":
 		if args = operands(args); len(args) > 1 {
-			st = a.merge(st, a.after(a.nested(args[0], st, sc.subshell())))
+			a.traps = append(a.traps, &trap{args[0], st, sc.subshell(), a.start, a.end})
+			// One that lets the script go on may change a variable between any two commands.
+			resumes := slices.ContainsFunc(args[1:], func(signal string) bool { return signal != "EXIT" && signal != "0" })
+			if resumes && !strings.Contains(args[0], "exit") {
+				first := len(a.effects)
+				_, changes := a.widen(st, a.after(a.nested(args[0], st, sc.subshell())), 0)
+				if a.effects = a.effects[:first]; changes {
+					a.unknown(sc, "a trap changes variables while the script runs")
+				}
+			}
 		}
 	case "hash", "enable", "fc":
 		if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") && strings.ContainsAny(arg, "pfse") }) {
@@ -119,9 +131,9 @@ func (a *analyzer) cd(name string, args []string, st state, sc scope) result {
 		return leaves(st)
 	}
 	a.spend(len(to))
-	a.file(Effect{Kind: Name}, from, to)
+	a.add(Effect{Kind: Name, Text: to, Doubtful: a.doubtful && !path.IsAbs(target)})
 	r := result{ok: after.set("OLDPWD", from).set(workingDir, to), failed: st}
-	if a.isFolder(to) {
+	if a.isFolder(to) || a.nesting == 1 && slices.Equal(a.value(st, exitsOnError), value{"on"}) && !sc.negated {
 		r.failed = st.set(ended)
 	}
 	return r
@@ -176,6 +188,11 @@ func (a *analyzer) overwrite(names string, st state, sc scope) state {
 
 func (a *analyzer) setArguments(args []string, st state) state {
 	for i, arg := range args {
+		if strings.Contains(arg, "e") && (arg[0] == '+' || arg == "errexit") {
+			st = st.set(exitsOnError)
+		} else if strings.Contains(arg, "e") && arg[0] == '-' {
+			st = st.set(exitsOnError, "on")
+		}
 		option := strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "+") || i > 0 && strings.HasSuffix(args[i-1], "o")
 		if arg == "--" || arg == "-" {
 			i++

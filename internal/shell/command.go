@@ -127,6 +127,13 @@ func (a *analyzer) command(args []string, c *Command, st state, sc scope) result
 		}
 	}
 	r := a.uses(c, st, sc)
+	a.worked = a.worked || c.Traits&program.Free == 0 && c.Program != "echo"
+	if c.Program == "mkdir" {
+		r.failed = st.set(ended) // so that the folder that it makes is there
+	}
+	if c.Program == "source" || c.Program == "." {
+		r = leaves(st.sourced())
+	}
 	if genuine && !r.prints && len(c.Taints) == 0 {
 		r.output, r.prints = a.output(c, st, sc)
 	}
@@ -154,7 +161,7 @@ func runnersOwn(c *Command, sc scope) bool { return sc.runner && c.Traits&progra
 func taints(c *Command, st state, sc scope) []string {
 	names := slices.Clip(sc.taints)
 	for _, v := range st {
-		if v.reach > program.ProjectCode || v.reach == program.ProjectCode && c.Traits&program.Loads == 0 {
+		if v.reach > program.ProjectCode || v.reach == program.ProjectCode && c.Traits&(program.Loads|program.Utility) == 0 && c.Names[0] != "git" {
 			names = append(names, v.name)
 		}
 	}

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"cmp"
 	"os"
 	"path"
 	"strings"
@@ -24,15 +23,15 @@ func (a *analyzer) file(e Effect, dir, word string) {
 	if word == "" {
 		return
 	}
-	if found := a.found[word]; found != nil {
-		if e.Kind != Read && e.Kind != Edit {
+	if found, ok := a.found[word]; ok {
+		if e.Kind == Name {
 			return
 		}
-		tree := *found
+		tree := *found.Tree
 		tree.Whole = e.Tree != nil
-		e.Tree, word = &tree, cmp.Or(word[:len(word)-len(program.Found(""))], "/")
+		e.Tree, e.Itself, word = &tree, false, found.folder
 	}
-	e.Text = absolute(dir, word)
+	e.Text, e.Doubtful = absolute(dir, word), a.doubtful && !path.IsAbs(word)
 	a.add(e)
 	// A symlink that the script has made is not on the disk yet.
 	for _, link := range a.links {
@@ -45,14 +44,21 @@ func (a *analyzer) file(e Effect, dir, word string) {
 	}
 }
 
-// stands notes the tree that the files which a program prints come from, and
-// returns the word that stands for each.
-func (a *analyzer) stands(folder string, tree *program.Tree) string {
+// A foundFiles is what a program such as find lists.
+type foundFiles struct {
+	*program.Tree
+	folder string // absolute
+}
+
+// stands returns a new word that stands for each file that a use lists.
+func (a *analyzer) stands(use *program.Use, dir string) string {
 	if a.found == nil {
-		a.found = map[string]*program.Tree{}
+		a.found = map[string]foundFiles{}
 	}
-	a.found[program.Found(folder)] = tree
-	return program.Found(folder)
+	a.spend(64 * len(a.found))
+	word := program.Found(use.Text) + strings.Repeat(unknown.File, len(a.found))
+	a.found[word] = foundFiles{use.Tree, absolute(dir, use.Text)}
+	return word
 }
 
 func (a *analyzer) isFolder(abs string) bool {
@@ -70,17 +76,15 @@ func (a *analyzer) makes(dir, word string) {
 	if a.folders == nil {
 		a.folders = map[string]bool{}
 	}
-	for abs = path.Clean(abs); len(abs) > 1 && len(abs) < maxPath; abs = path.Dir(abs) {
+	for abs = path.Clean(abs); len(abs) > 1 && len(abs) < subject.MaxPath; abs = path.Dir(abs) {
 		a.folders[abs] = true
 	}
 }
 
-// maxPath is the length past which the kernel takes no path.
-const maxPath = 4096
-
-// transfer adds the effects of copying, moving or linking.
-func (a *analyzer) transfer(use *program.Use, dir string) {
-	into := !use.Exact && use.Text != "" &&
+// transfer adds the effects of copying, moving or linking. With replacesLink,
+// the target is a symlink that the program does not follow.
+func (a *analyzer) transfer(use *program.Use, dir string, replacesLink bool) {
+	into := !use.Exact && use.Text != "" && !replacesLink &&
 		(len(use.Args) > 1 || strings.HasSuffix(use.Text, "/") || a.isFolder(absolute(dir, use.Text)))
 	for _, source := range use.Args {
 		target := use.Text
@@ -92,13 +96,13 @@ func (a *analyzer) transfer(use *program.Use, dir string) {
 		}
 		switch use.Kind {
 		case program.Moves:
-			a.file(Effect{Kind: Edit, Tree: use.Tree}, dir, source)
+			a.file(Effect{Kind: Edit, Tree: use.Tree, Itself: true}, dir, source)
 		case program.Links:
 			if a.file(Effect{Kind: Mention}, dir, source); target != "" {
 				link := path.Clean(absolute(dir, target))
 				a.file(Effect{Kind: Read}, path.Dir(link), source)
 				a.links = append(a.links, [2]string{link, absolute(path.Dir(link), source)})
-				a.add(Effect{Kind: Edit, Text: link})
+				a.add(Effect{Kind: Edit, Text: link, Itself: true})
 			}
 			continue
 		default:

@@ -88,9 +88,22 @@ func (a *analyzer) locals(f *function) (names []string) {
 	return names
 }
 
-// uncalled follows the functions that the script does not call. The shell may
-// outlive it, or call one by itself.
-func (a *analyzer) uncalled() {
+// A trap may run at any time after it is set, so its state takes in every later one.
+type trap struct {
+	script     string
+	state      state
+	scope      scope
+	start, end int
+}
+
+// finish follows the traps, and the functions that the script does not call:
+// the shell may outlive it, or call one by itself.
+func (a *analyzer) finish() {
+	for len(a.traps) > 0 {
+		t := a.traps[0]
+		a.traps, a.start, a.end = a.traps[1:], t.start, t.end
+		a.nested(t.script, t.state, t.scope)
+	}
 	for i := 0; i < len(a.functions); i++ {
 		if f := a.functions[i]; !f.called {
 			a.enter(f, []string{unknown.Words}, f.state.set(functionName+f.decl.Name.Value, strconv.Itoa(i)), f.scope)

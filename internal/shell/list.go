@@ -1,48 +1,81 @@
 package shell
 
 import (
+	"path"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/leitplanke/planke/internal/program"
 )
 
 // maxListParts is the length of the longest part of a list that gets an effect of its own.
 const maxListParts = 5
 
-// lists adds the effects of kind List: the statements as a whole, and each short run of them.
+// lists adds the effects of kind List for statements, as they are written.
 func (a *analyzer) lists(stmts []*syntax.Stmt, sc scope) {
-	var parts []string // commands, and the operators between them
-	var flatten func(*syntax.Stmt)
-	flatten = func(s *syntax.Stmt) {
-		cmd, ok := s.Cmd.(*syntax.BinaryCmd)
-		if !ok {
-			parts = append(parts, restoreMarks(sc.text(s.Pos(), writtenEnd(s))))
-			return
-		}
-		stmts, ops := links(cmd)
-		for i, stmt := range stmts {
-			if flatten(stmt); i < len(ops) {
-				parts = append(parts, ops[i].String())
-			}
-		}
-	}
+	var parts []string
 	for _, s := range stmts {
-		flatten(s)
-		if parts = append(parts, ";"); s.Background {
-			parts[len(parts)-1] = "&"
+		each, ops := []*syntax.Stmt{s}, []syntax.BinCmdOperator(nil)
+		if cmd, ok := s.Cmd.(*syntax.BinaryCmd); ok && !pipe(cmd.Op) {
+			each, ops = links(cmd)
+		}
+		for i, s := range each {
+			op := ";"
+			if i < len(ops) {
+				op = ops[i].String()
+			} else if s.Background {
+				op = "&"
+			}
+			parts = append(parts, restoreMarks(sc.text(s.Pos(), writtenEnd(s))), op)
 		}
 	}
+	if len(parts) > 0 {
+		a.runs(List, parts[:len(parts)-1])
+	}
+}
+
+// pipeline adds the effects of kind Pipeline: as it is written, and with each
+// part as the command that it comes down to.
+func (a *analyzer) pipeline(stmts []*syntax.Stmt, ran []string, sc scope) {
+	var written, plain []string
+	for i, s := range stmts {
+		written, plain = append(written, "|", restoreMarks(sc.text(s.Pos(), writtenEnd(s)))), append(plain, "|", ran[i])
+	}
+	if a.runs(Pipeline, written[1:]); !slices.Equal(written, plain) {
+		first := len(a.effects)
+		a.runs(Pipeline, plain[1:])
+		for i := range a.effects[first:] {
+			a.effects[first+i].Private = true
+		}
+	}
+}
+
+// innermost returns the last command of a statement that launches no other.
+func innermost(effects []Effect) string {
+	for _, e := range slices.Backward(effects) {
+		if c := e.Command; e.Kind == Run && !slices.ContainsFunc(c.Uses, func(u program.Use) bool { return u.Kind == program.Runs && !u.Door }) {
+			return strings.Join(append([]string{path.Base(c.Program)}, c.Plain[1:]...), " ")
+		}
+	}
+	return ""
+}
+
+// runs adds an effect for parts, which are commands and the operators between
+// them, and for each short run of two or more of the commands.
+func (a *analyzer) runs(kind Kind, parts []string) {
 	add := func(parts []string) {
-		list := strings.Join(parts, " ")
-		a.spend(len(list))
-		a.add(Effect{Kind: List, Text: list})
+		text := strings.Join(parts, " ")
+		a.spend(len(text))
+		a.add(Effect{Kind: kind, Text: text})
 	}
 	for from := 0; from < len(parts); from += 2 {
-		for to := from + 1; to < min(from+2*maxListParts, len(parts)); to += 2 {
+		for to := from + 3; to <= min(from+2*maxListParts, len(parts)); to += 2 {
 			add(parts[from:to])
 		}
 	}
 	if len(parts) > 2*maxListParts {
-		add(parts[:len(parts)-1])
+		add(parts)
 	}
 }

@@ -26,6 +26,20 @@ func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bo
 		return text + end, !strings.HasPrefix(text, "-") && !strings.Contains(text, `\`)
 	case "printf":
 		return printf(args)
+	case "true", ":":
+		return "", true
+	case "sort", "uniq", "head", "tail", "tr", "xargs", "cut":
+		// The first four pass on some of the files that find lists, and all leave a number one.
+		passes := !slices.Contains([]string{"tr", "xargs", "cut"}, c.Program) && strings.Contains(sc.input.text, unknown.File)
+		trims := numeric(strings.TrimSpace(sc.input.text)) && (c.Program != "tr" || slices.Contains(args, "-d")) && (c.Program != "xargs" || len(args) == 0)
+		if trims {
+			sc.input.text = unknown.Number
+		}
+		return sc.input.text, sc.input.known && len(c.Uses) == 0 && (passes || trims)
+	case "curl":
+		return unknown.Number, slices.Contains(args, "%{http_code}") && slices.ContainsFunc(c.Words, func(w program.Word) bool { return w.Is("-o") && w.Value == "/dev/null" })
+	case "ls":
+		return strings.Join(args, "\n"), plain && len(args) > 0 && !slices.ContainsFunc(args, func(arg string) bool { return unknown.In(arg) || a.isFolder(absolute(c.Dir, arg)) })
 	case "cat":
 		return sc.input.text, len(args) == 0 && sc.input.known
 	case "pwd":

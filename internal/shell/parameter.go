@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -28,15 +29,12 @@ func (a *analyzer) parameter(p *syntax.ParamExp, kind pieceKind, st *state, sc s
 	elements, all := a.elements(p, st, sc)
 	a.expands = a.expands || p.Param.Value != "HOME" && p.Param.Value != "PWD" && slices.ContainsFunc(elements, func(s string) bool { return len(s) > 1 || !unknown.In(s) })
 	if p.Slice != nil {
-		a.arithmetic(p.Slice.Offset, st, sc)
-		a.arithmetic(p.Slice.Length, st, sc)
-		elements, a.computed = value{unknown.Text}, true
-		if all {
-			elements[0] = unknown.Words
-		}
+		elements = a.slice(p, elements, all, st, sc)
 	}
 	switch {
 	case p.Length:
+		elements = value{unknown.Number}
+	case p.Excl && all && p.Names == 0 && st.find(keyedName+p.Param.Value) < 0 && st.find(p.Param.Value) >= 0: // indexes
 		elements = value{unknown.Number}
 	case p.Excl && (p.Names != 0 || all): // names or keys
 		elements = value{unknown.Words}
@@ -77,10 +75,10 @@ func (a *analyzer) elements(p *syntax.ParamExp, st *state, sc scope) (elements v
 	}
 	if p.Index != nil {
 		index = unknown.Number
-		if word, ok := p.Index.(*syntax.Word); ok && strings.Trim(word.Lit(), "0123456789@*") == "" && word.Lit() != "" {
+		if word, ok := p.Index.(*syntax.Word); ok && (word.Lit() == "@" || word.Lit() == "*") {
 			index = word.Lit()
-		} else {
-			a.arithmetic(p.Index, st, sc)
+		} else if n, ok := a.subscript(name, p.Index, st, sc); ok {
+			index = strconv.Itoa(n)
 		}
 	}
 	elements = a.value(*st, name)
@@ -92,7 +90,9 @@ func (a *analyzer) elements(p *syntax.ParamExp, st *state, sc scope) (elements v
 		return elements, true
 	case index == "*" && st.find("IFS") < 0:
 		return value{strings.ReplaceAll(strings.Join(elements, " "), unknown.Words, unknown.Text)}, false
-	case err != nil || vague >= 0 && vague <= i || name == "0" && elements == nil || i > 0 && st.find(name) < 0:
+	case i < 0 && vague < 0 && -i <= len(elements):
+		return elements[len(elements)+i:][:1], false
+	case err != nil || i < 0 || vague >= 0 && vague <= i || name == "0" && elements == nil || i > 0 && st.find(name) < 0:
 		a.computed = a.computed || st.find(name) >= 0
 		if !slices.ContainsFunc(elements, func(s string) bool { return !numeric(s) }) && elements != nil {
 			return value{unknown.Number}, false
@@ -186,4 +186,32 @@ func operate(op syntax.ParExpOperator, s, pattern string) string {
 		}
 	}
 	return s
+}
+
+// slice applies ${X:offset:length} to a text, or with all to the elements of an array.
+func (a *analyzer) slice(p *syntax.ParamExp, elements value, all bool, st *state, sc scope) value {
+	a.arithmetic(p.Slice.Offset, st, sc)
+	a.arithmetic(p.Slice.Length, st, sc)
+	from, plain := number(p.Slice.Offset)
+	length, counted := number(p.Slice.Length)
+	if p.Param.Value == positional {
+		from-- // which counts from $0
+	}
+	switch {
+	case all && plain && p.Slice.Length == nil && from >= 0 && from <= len(elements) && !strings.Contains(strings.Join(elements[:from], ""), unknown.Words):
+		elements = elements[from:]
+	case !all && plain && from >= 0 && len(elements) == 1 && from <= len(elements[0]) && ascii(elements[0]) && (p.Slice.Length == nil || counted && length >= 0):
+		if elements = (value{elements[0][from:]}); counted {
+			elements[0] = elements[0][:min(length, len(elements[0]))]
+		}
+	case all:
+		elements, a.computed = value{unknown.Words}, true
+	default:
+		elements, a.computed = value{unknown.Text}, true
+	}
+	return elements
+}
+
+func ascii(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII })
 }

@@ -6,6 +6,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/leitplanke/planke/internal/subject"
+	"github.com/leitplanke/planke/internal/unknown"
 )
 
 // redirect adds the effects of redirections, and returns the scope of the command that has them.
@@ -13,6 +14,9 @@ func (a *analyzer) redirect(redirects []*syntax.Redirect, st *state, sc scope) s
 	inner := sc
 	for _, r := range redirects {
 		in := input{}
+		if name, ok := strings.CutPrefix(descriptor(r), "{"); ok {
+			*st = a.assign(strings.TrimSuffix(name, "}"), value{unknown.Number}, false, *st, sc)
+		}
 		switch r.Op {
 		case syntax.Hdoc, syntax.DashHdoc:
 			in = input{known: true, text: a.document(r, st, sc)}
@@ -24,10 +28,13 @@ func (a *analyzer) redirect(redirects []*syntax.Redirect, st *state, sc scope) s
 					in.piped = r.Op == syntax.DplIn
 					continue
 				}
-				if in.piped = strings.HasPrefix(target, "/dev/") && target != "/dev/null"; !subject.Device(target) {
+				if in.piped = strings.HasPrefix(target, "/dev/") && target != "/dev/null"; target == processFile && a.processOutput != "" {
+					in.known, in.text = true, a.processOutput
+				} else if !subject.Device(target) {
 					a.open(r, target, *st, sc)
 					in.file = absolute(a.dir(*st), target)
-					inner.outputs += " " + descriptor(r) + r.Op.String() + " " + target
+					inner.outputs += " " + operator(r) + " " + target
+					a.spend(len(inner.outputs))
 				}
 			}
 		}
@@ -36,6 +43,18 @@ func (a *analyzer) redirect(redirects []*syntax.Redirect, st *state, sc scope) s
 		}
 	}
 	return inner
+}
+
+// operator returns a redirection's operator in its usual form.
+func operator(r *syntax.Redirect) string {
+	op := r.Op.String()
+	if op == ">|" || op == ">&" || op == "&>" || op == "&>>" {
+		op = strings.Trim(op, "|&")
+	}
+	if descriptor(r) == "1" {
+		return op
+	}
+	return descriptor(r) + op
 }
 
 func descriptor(r *syntax.Redirect) string {
@@ -81,5 +100,12 @@ func (a *analyzer) document(r *syntax.Redirect, st *state, sc scope) (text strin
 		text = a.join(pieces, func(p piece) string { return p.text })
 	}
 	a.spend(len(text))
+	if r.Op == syntax.DashHdoc {
+		var b strings.Builder
+		for line := range strings.Lines(text) {
+			b.WriteString(strings.TrimLeft(line, "\t"))
+		}
+		return b.String()
+	}
 	return text
 }

@@ -35,7 +35,8 @@ const (
 	Read
 	Edit
 	Fetch      // fetches the URL in Text
-	List       // Text is a pipeline or list, as written
+	Pipeline   // Text is commands joined by |
+	List       // Text is commands joined by ;, &, && or ||
 	Unknown    // runs what cannot be known; Text says why
 	Unreadable // the script itself cannot be followed; Text says why
 )
@@ -55,6 +56,13 @@ type Effect struct {
 	From string
 	// Copies says that what is read is copied, and not searched.
 	Copies bool
+	// Itself says that if Text is a symlink, its target is left alone.
+	Itself bool
+	// Doubtful says that the effect is in the wrong folder, where the script
+	// is only if a cd before it has failed or has been skipped.
+	Doubtful bool
+	// Private says that Text holds a variable's value.
+	Private bool
 
 	// Start and End are the byte offsets of the cause in the outermost script.
 	Start, End int
@@ -97,7 +105,7 @@ type Env struct {
 	Dir    string // absolute
 	Getenv func(string) string
 
-	// Lists asks for the effects of kind List.
+	// Lists asks for the effects of the kinds Pipeline and List.
 	Lists bool
 }
 
@@ -124,13 +132,18 @@ type analyzer struct {
 
 	steps, globs, nesting int
 	computed              bool // the word at hand holds a command's output
+	doubtful              bool // see Effect.Doubtful
+	worked                bool // a program has run, which may have made folders
 	expands               bool // the word at hand holds a variable's value
 
+	processOutput string // of the latest <(…), if known
+
 	functions []*function
+	traps     []*trap
 	aliases   map[string]gitAlias
-	found     map[string]*program.Tree // by the word that stands for each file
-	links     [][2]string              // the symlinks that the script makes, and their targets
-	folders   map[string]bool          // the folders that the script makes
+	found     map[string]foundFiles // by the word that stands for each file
+	links     [][2]string           // the symlinks that the script makes, and their targets
+	folders   map[string]bool       // the folders that the script makes
 }
 
 // A scope is what a command inherits from the commands around it.
@@ -142,6 +155,7 @@ type scope struct {
 	outputs string
 	shown   string // see Command.Shown
 	remote  bool   // paths are not ours
+	negated bool   // the statement at hand has a !
 
 	covered   bool
 	runner    bool // the command is started by a project's runner
@@ -172,7 +186,7 @@ func analyze(env Env, size int, run func(*analyzer)) (effects []Effect) {
 		effects = a.effects
 	}()
 	run(a)
-	a.uncalled()
+	a.finish()
 	return
 }
 

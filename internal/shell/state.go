@@ -23,6 +23,9 @@ const (
 	newInput     = "<" // set after exec has changed the shell's input
 	ended        = "!" // set after exit, break, continue and return
 	overflow     = "…" // set once there are more variables than are followed
+	exitsOnError = "-e"
+	readonlyName = "r "
+	keyedName    = "A " // an associative array
 	functionName = "f "
 	aliasName    = "a "
 	integerName  = "i "
@@ -31,7 +34,7 @@ const (
 const (
 	maxVariables = 256 // that are followed; any more are unknown
 	maxValues    = 16  // that are followed for one variable; any more are unknown
-	maxForks     = 256 // combinations of values in one command
+	maxForks     = 256 // combinations of values in one command; with more, some variables are unknown
 )
 
 type variable struct {
@@ -82,6 +85,26 @@ func (st state) export(name string) state {
 	v := st[i]
 	v.exported = true
 	return st.with(v)
+}
+
+// sourced returns the state after a file has been run that may set any variable.
+func (st state) sourced() state {
+	st = slices.Clone(st)
+	for i, v := range st {
+		if syntax.ValidName(v.name) && v.name != "IFS" && v.name != "OLDPWD" {
+			st[i] = v.or(value{unknown.Text})
+		}
+	}
+	return st
+}
+
+// unexported returns the state for a launcher that may not pass variables on.
+func (st state) unexported() state {
+	st = slices.Clone(st)
+	for i := range st {
+		st[i].exported = false
+	}
+	return st
 }
 
 // restore gives a variable back what it had in an earlier state.
@@ -204,13 +227,13 @@ func (a *analyzer) fork(st state, source string, nodes []syntax.Node, follow fun
 	}
 	states := []state{st}
 	for _, v := range a.varying(st, nodes) {
-		if len(states)*len(v.values) > maxForks {
-			a.unreadable("the variables of one command have more combinations of values than the limit of %d", maxForks)
-			break
+		values := slices.CompactFunc(slices.Clone(v.values), slices.Equal)
+		if len(states)*len(values) > maxForks {
+			continue
 		}
 		var next []state
 		for _, st := range states {
-			for _, one := range slices.CompactFunc(slices.Clone(v.values), slices.Equal) {
+			for _, one := range values {
 				narrowed := v
 				narrowed.values = []value{one}
 				next = append(next, st.with(narrowed))
@@ -218,10 +241,14 @@ func (a *analyzer) fork(st state, source string, nodes []syntax.Node, follow fun
 		}
 		states = next
 	}
+	// The first value of the working folder is the one after all has gone well.
+	expected, doubtful := a.dir(states[0]), a.doubtful
 	r := follow(states[0])
 	for _, st := range states[1:] {
+		a.doubtful = doubtful || a.worked && a.dir(st) != expected
 		r = a.either(r, follow(st))
 	}
+	a.doubtful = doubtful
 	return r
 }
 

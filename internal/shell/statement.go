@@ -44,6 +44,7 @@ func (a *analyzer) stmt(s *syntax.Stmt, st state, sc scope) (r result) {
 	if sc.outermost {
 		a.start, a.end = int(s.Pos().Offset()), int(writtenEnd(s).Offset())
 	}
+	sc.negated = s.Negated
 	var nodes []syntax.Node
 	switch cmd := s.Cmd.(type) {
 	case *syntax.CallExpr, *syntax.DeclClause:
@@ -64,6 +65,10 @@ func (a *analyzer) stmt(s *syntax.Stmt, st state, sc scope) (r result) {
 	}
 	if s.Background {
 		r = leaves(st)
+	}
+	for _, t := range a.traps {
+		a.spend(0)
+		t.state = a.merge(t.state, r.ok)
 	}
 	a.start, a.end = start, end
 	a.nesting--
@@ -163,9 +168,19 @@ func (a *analyzer) chain(cmd *syntax.BinaryCmd, st state, sc scope) result {
 	stmts, ops := links(cmd)
 	if pipe(cmd.Op) {
 		var r result
+		var ran []string // what each part comes down to
 		for _, stmt := range stmts {
-			r = a.stmt(stmt, st, sc.subshell())
+			first := len(a.effects)
+			if r = a.stmt(stmt, st, sc.subshell()); a.Lists {
+				ran = append(ran, innermost(a.effects[first:]))
+			}
+			if r.prints && a.expands && sc.shown == "" {
+				sc.shown = restoreMarks(sc.text(cmd.Pos(), writtenEnd(cmd.Y)))
+			}
 			sc.input = input{piped: true, known: r.prints, text: r.output}
+		}
+		if a.Lists {
+			a.pipeline(stmts, ran, sc)
 		}
 		// In zsh, and in bash with lastpipe, the last part runs in the shell itself.
 		r.ok = a.merge(st, a.after(r))
@@ -179,7 +194,9 @@ func (a *analyzer) chain(cmd *syntax.BinaryCmd, st state, sc scope) result {
 			r = result{ok: next.ok, failed: a.merge(r.failed, next.failed)}
 		} else {
 			next := a.stmt(stmt, r.failed, sc)
-			r = result{ok: a.merge(r.ok, next.ok), failed: next.failed}
+			// In grep -c x f || true, and with || echo 0, the output stays a number.
+			counts := r.prints && numeric(strings.TrimSpace(r.output)) && next.prints && numeric(strings.TrimSpace(next.output))
+			r = result{ok: a.merge(r.ok, next.ok), failed: next.failed, prints: counts, output: unknown.Number}
 		}
 	}
 	return r

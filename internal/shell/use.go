@@ -2,6 +2,7 @@ package shell
 
 import (
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -16,6 +17,14 @@ import (
 func (a *analyzer) uses(c *Command, st state, sc scope) result {
 	r := leaves(st)
 	inside := st // with the variables that the program sets for what it starts
+	if len(st) > 0 && (!c.Needless || c.Names[0] == "env" && slices.ContainsFunc(c.Words, func(w program.Word) bool { return w.Names != nil && w.Option })) {
+		inside = st.unexported()
+	}
+	for _, use := range c.Uses {
+		if use.Kind == program.Taints {
+			sc.taints = append(slices.Clip(sc.taints), use.Text)
+		}
+	}
 	for i := range c.Uses {
 		use := &c.Uses[i]
 		dir := c.Dir
@@ -46,38 +55,48 @@ func (a *analyzer) uses(c *Command, st state, sc scope) result {
 		case program.WritesAlias:
 			a.remember(use.Text, gitAlias{text: use.Args[0], inline: true})
 		case program.Lists:
-			r.prints, r.output = true, r.output+a.stands(use.Text, use.Tree)+"\n"
+			r.prints, r.output = true, r.output+a.stands(use, dir)+"\n"
 		default:
 			if !sc.remote && (!use.Implicit || sc.input == input{}) {
-				a.path(use, dir)
+				a.path(c, use, dir)
 			}
 		}
 	}
 	return r
 }
 
-func (a *analyzer) path(use *program.Use, dir string) {
+func (a *analyzer) path(c *Command, use *program.Use, dir string) {
+	// These work on a symlink, and not on its target.
+	itself := slices.Contains([]string{"rm", "unlink", "readlink", "stat", "du"}, c.Names[0])
 	switch use.Kind {
 	case program.Names:
-		a.file(Effect{Kind: Name}, dir, use.Text)
+		a.file(Effect{Kind: Name, Itself: itself}, dir, use.Text)
 	case program.Mentions:
 		a.file(Effect{Kind: Mention}, dir, use.Text)
 	case program.Reads:
 		a.file(Effect{Kind: Read, Tree: use.Tree}, dir, use.Text)
 	case program.Edits:
-		a.file(Effect{Kind: Edit, Tree: use.Tree}, dir, use.Text)
+		a.file(Effect{Kind: Edit, Tree: use.Tree, Itself: itself}, dir, use.Text)
 	case program.Makes:
 		a.makes(dir, use.Text)
 	case program.Copies, program.Moves, program.Links:
-		a.transfer(use, dir)
+		replaces := use.Kind == program.Links && slices.ContainsFunc(c.Words, func(w program.Word) bool { return w.Is("-n") })
+		_, notLink := os.Readlink(absolute(dir, use.Text))
+		a.transfer(use, dir, replaces && notLink == nil)
 	}
 }
 
 func (a *analyzer) fetch(url string, sc scope) {
+	// curl expands braces itself.
+	if before, after, found := strings.Cut(url, "{"); found && !strings.Contains(before, "?") {
+		if url = before + unknown.Words; strings.Contains(after, "..") {
+			url = subject.ParseURL(url).Origin() + "/" + unknown.Words
+		}
+	}
 	if len(url) < len("file:") || !strings.EqualFold(url[:len("file:")], "file:") {
-		a.add(Effect{Kind: Fetch, Text: url})
+		a.add(Effect{Kind: Fetch, Text: url, Private: sc.shown != ""})
 	} else if !sc.remote {
-		a.add(Effect{Kind: Read, Text: subject.ParseURL(url).Rest})
+		a.add(Effect{Kind: Read, Text: subject.ParseURL(url).Decoded().Path()})
 	}
 }
 
@@ -94,11 +113,6 @@ func (sc scope) startedBy(c *Command, use *program.Use) scope {
 		sc.launcher = c
 	default:
 		sc.covered = true
-	}
-	for _, use := range c.Uses {
-		if use.Kind == program.Taints {
-			sc.taints = append(slices.Clip(sc.taints), use.Text)
-		}
 	}
 	return sc
 }
@@ -119,14 +133,22 @@ func (a *analyzer) launch(c *Command, use *program.Use, st state, sc scope) resu
 	case use.Kind == program.Interprets && c.Program == "eval":
 		return a.nested(use.Text, st, sc)
 	case use.Kind == program.Interprets:
+		if slices.Contains(c.Args, "dotglob") {
+			st = st.set(dotGlob, "")
+		}
 		return a.nested(use.Text, newShell(st, use.Args), sc.subshell())
 	case use.Feeds:
 		a.feed(use, st, sc)
 	default:
+		args := use.Args
 		if use.Tree != nil {
-			a.stands(use.Text, use.Tree)
+			word := a.stands(use, a.dir(st))
+			args = slices.Clone(args)
+			for i := range args {
+				args[i] = strings.ReplaceAll(args[i], program.Found(use.Text), word)
+			}
 		}
-		return a.command(use.Args, &Command{}, st, sc)
+		return a.command(args, &Command{}, st, sc)
 	}
 	return leaves(st)
 }
@@ -153,7 +175,7 @@ func newShell(st state, args []string) state {
 
 // nested follows a script that is the value of a word.
 func (a *analyzer) nested(script string, st state, sc scope) result {
-	if unknown.Arbitrary(script) && !a.pastesNames(script, st, sc) {
+	if unknown.Arbitrary(script) && !a.pastesNames(script, sc) {
 		a.unknown(sc, "a shell runs text that is known only at run time")
 		if len(strings.TrimSpace(script)) == 1 {
 			return leaves(st)
@@ -169,18 +191,18 @@ func (a *analyzer) nested(script string, st state, sc scope) result {
 // pastesNames reports whether all that is unknown in a script is the names of
 // found files, as in find -exec sh -c 'wc {}'. Those are on the disk, unless the
 // script has changed it, and only a name that is more than a word is a danger.
-func (a *analyzer) pastesNames(script string, st state, sc scope) bool {
+func (a *analyzer) pastesNames(script string, sc scope) bool {
 	a.spend(len(a.effects) + len(a.found)*len(script))
-	if sc.remote || unknown.In(a.dir(st)) || slices.ContainsFunc(a.effects, func(e Effect) bool { return e.Kind == Edit }) {
+	if sc.remote || slices.ContainsFunc(a.effects, func(e Effect) bool { return e.Kind == Edit }) {
 		return false
 	}
 	rest, first := script, len(a.effects)
-	for _, word := range slices.Sorted(maps.Keys(a.found)) {
-		if folder := strings.TrimSuffix(word, unknown.File); strings.Contains(script, word) && !unknown.In(folder) {
+	for _, word := range slices.SortedFunc(maps.Keys(a.found), func(x, y string) int { return strings.Count(y, unknown.File) - strings.Count(x, unknown.File) }) {
+		if found := a.found[word]; strings.Contains(rest, word) && !unknown.In(found.folder) {
 			rest = strings.ReplaceAll(rest, word, "")
 			a.unknown(sc, "the name of a file becomes part of a script")
 			e := &a.effects[len(a.effects)-1]
-			e.Tree, e.From = a.found[word], absolute(a.dir(st), folder)
+			e.Tree, e.From = found.Tree, found.folder
 		}
 	}
 	if unknown.Arbitrary(rest) {

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"path"
 	"strconv"
 	"strings"
 
@@ -132,8 +133,10 @@ func (a *analyzer) pieces(parts []syntax.WordPart, kind pieceKind, st *state, sc
 			if part.Op == syntax.CmdOut {
 				inner.input = input{piped: true}
 			}
-			a.substitute(part.Stmts, *st, inner)
-			pieces = append(pieces, piece{text: "/dev/fd/63"})
+			if a.processOutput = a.substitute(part.Stmts, *st, inner); a.processOutput == unknown.Text {
+				a.processOutput = ""
+			}
+			pieces = append(pieces, piece{text: processFile})
 		case *syntax.ArithmExp:
 			a.arithmetic(part.X, st, sc)
 			pieces = append(pieces, piece{text: unknown.Number})
@@ -150,12 +153,15 @@ func (a *analyzer) pieces(parts []syntax.WordPart, kind pieceKind, st *state, sc
 	return pieces
 }
 
+// processFile is what <(…) becomes.
+const processFile = "/dev/fd/63"
+
 // substitute follows the commands in $(…) and returns their output.
 func (a *analyzer) substitute(stmts []*syntax.Stmt, st state, sc scope) string {
 	expands := a.expands
 	sc.outputs = ""
 	r := a.list(stmts, st, sc.subshell())
-	a.computed, a.expands = true, expands
+	a.computed, a.expands = true, expands || a.expands && r.prints
 	if !r.prints {
 		return unknown.Text
 	}
@@ -302,6 +308,10 @@ func (a *analyzer) glob(fields []string, pattern string, st state, sc scope) []s
 		if a.spend(64 * len(files)); len(files) > 0 {
 			return append(fields, files...)
 		}
+	}
+	// In a folder that is not known, .env* surely stands for .env too.
+	if dir, name := path.Split(pattern); unknown.In(dir) && strings.HasPrefix(name, ".") && glob.Has(name) && !glob.Has(strings.TrimRight(name, "*")) {
+		fields = append(fields, glob.Unquote(strings.TrimRight(pattern, "*")))
 	}
 	return append(fields, glob.Unquote(pattern))
 }

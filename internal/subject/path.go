@@ -43,6 +43,9 @@ type Path struct {
 	IsDir   bool
 }
 
+// MaxPath is the length past which the kernel takes no path.
+const MaxPath = 4096
+
 // maxLinks is how many symlinks Linux follows in one path.
 const maxLinks = 40
 
@@ -51,6 +54,11 @@ const maxLinks = 40
 // such as a new file behind a symlink.
 func (p *Project) Resolve(abs string) Path {
 	path := Path{Written: filepath.Clean(abs), Real: "/", Exists: true, IsDir: true}
+	if len(abs) > MaxPath { // which only a shell takes, and cleans first
+		if abs = path.Written; len(abs) > MaxPath {
+			return Path{Written: abs, Real: abs}
+		}
+	}
 	rest := abs
 	if name, ok := within(p.Root, abs); ok {
 		path.Real, rest = p.Root, name
@@ -86,8 +94,10 @@ func (p *Project) Resolve(abs string) Path {
 			missing++
 		}
 		path.Real, path.Exists, path.IsDir = next, err == nil, err == nil && info.IsDir()
-		if written := filepath.Join(next, rest); !rooted && next == p.Root && strings.HasSuffix(path.Written, written[min(len(next), len(written)):]) {
-			path.Written, rooted = written, true
+		if !rooted && next == p.Root {
+			if written := filepath.Join(next, rest); strings.HasSuffix(path.Written, written[min(len(next), len(written)):]) {
+				path.Written, rooted = written, true
+			}
 		}
 	}
 	return path

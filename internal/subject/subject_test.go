@@ -65,14 +65,15 @@ func TestPathPattern(t *testing.T) {
 }
 
 var urlTests = map[string]string{
-	"HTTPS://u:p@Docs.Example.:443":     "https://docs.example/",
-	"docs.example/a/../b/?q=../#top":    "http://docs.example/b/?q=../",
-	"https://docs.example/a/%2e%2e/%62": "https://docs.example/b",
-	"https:///docs.example":             "https://docs.example/",
-	"http://[::1]:8080/":                "http://[::1]:8080/",
-	"http://2130706433/":                "http://…/",
-	`https://a.test\@docs.example/`:     "https://…/",
-	"file:///etc/../a":                  "file:///a",
+	"HTTPS://u:p@Docs.Example.:443":         "https://docs.example/",
+	"docs.example/a/../b/?q=../#top":        "http://docs.example/b/?q=../",
+	"https://docs.example/a/%2e%2e/%62":     "https://docs.example/b",
+	"https://Bücher。example/a%2fb//../%7e%": "https://xn--bcher-kva.example/a%2fb/~%",
+	"https:///docs.example":                 "https://docs.example/",
+	"http://[::1]:8080/":                    "http://[::1]:8080/",
+	"http://2130706433/":                    "http://…/",
+	`https://a.test\@docs.example/`:         "https://…/",
+	"file:///etc/../a":                      "file:///a",
 }
 
 func TestParseURL(t *testing.T) {

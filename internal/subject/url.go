@@ -2,9 +2,11 @@ package subject
 
 import (
 	"net/netip"
-	"net/url"
-	"path"
+	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/net/idna"
 
 	"github.com/leitplanke/planke/internal/unknown"
 )
@@ -14,12 +16,13 @@ import (
 type URL struct {
 	Scheme, Host, Port string
 	Rest               string // path and query
+	decoded            bool
 }
 
 // ParseURL normalises a URL. If it has no scheme, it is http, as for curl. A
 // host that clients read in different ways is unknown.
 func ParseURL(raw string) URL {
-	u := splitURL(strings.TrimSpace(raw), "http")
+	u := splitURL(strings.TrimSpace(raw), "http", "/?")
 	if u.Rest == "" {
 		u.Rest = "/"
 	}
@@ -39,26 +42,32 @@ func ParseURL(raw string) URL {
 	return u
 }
 
+// maxHost is well above the length of any host that resolves.
+const maxHost = 1024
+
 // splitURL takes apart a URL or a pattern. Unlike net/url it accepts wildcards
-// and unknown parts anywhere.
-func splitURL(raw, scheme string) URL {
+// and unknown parts anywhere. The host ends at one of the given characters.
+func splitURL(raw, scheme, ends string) URL {
 	u := URL{Scheme: scheme}
-	if before, after, ok := strings.Cut(raw, ":/"); ok && !strings.ContainsAny(before, "/.@") {
+	if before, after, ok := strings.Cut(raw, ":/"); ok && !strings.ContainsAny(before, "/.@#") {
 		u.Scheme, raw = lower(before), strings.TrimPrefix(after, "/")
 		if u.Scheme == "file" {
-			raw = "/" + strings.TrimPrefix(raw, "localhost")
+			raw = "/" + strings.TrimLeft(strings.TrimPrefix(raw, "localhost"), "/")
 		} else {
 			raw = strings.TrimLeft(raw, "/")
 		}
 	}
 	raw, _, _ = strings.Cut(raw, "#")
-	end := strings.IndexAny(raw+"/", "/?")
-	u.Host, u.Rest = lower(raw[:end]), cleanRest(raw[end:])
+	end := strings.IndexAny(raw+"/", ends)
+	u.Host, u.Rest = lower(raw[:end]), cleanRest(raw[end:], false)
 	if !strings.Contains(u.Host, `\`) {
 		u.Host = u.Host[strings.LastIndexByte(u.Host, '@')+1:]
 		if i := strings.LastIndexByte(u.Host, ':'); i > strings.LastIndexByte(u.Host, ']') {
 			u.Host, u.Port = u.Host[:i], strings.TrimLeft(u.Host[i+1:], "0")
 		}
+	}
+	if utf8.ValidString(u.Host) && len(u.Host) != utf8.RuneCountInString(u.Host) && len(u.Host) < maxHost {
+		u.Host, _ = idna.Lookup.ToASCII(u.Host) // a pattern's * is an error to it, and stays
 	}
 	u.Host = strings.TrimSuffix(u.Host, ".")
 	if u.Scheme == "http" && u.Port == "80" || u.Scheme == "https" && u.Port == "443" {
@@ -78,20 +87,53 @@ func lower(s string) string {
 	return string(b)
 }
 
-func cleanRest(rest string) string {
+// cleanRest normalises a path as clients do before they send it. If decoded,
+// it does so as a server may, to which %2f is a slash and // is one too.
+func cleanRest(rest string, decoded bool) string {
 	if rest == "" {
 		return ""
 	}
 	end := strings.IndexByte(rest+"?", '?')
-	name := strings.NewReplacer(`\`, "/", "\t", "", "\n", "", "\r", "").Replace(rest[:end])
-	if decoded, err := url.PathUnescape(name); err == nil {
-		name = decoded
+	var name []byte
+	for i := 0; i < end; i++ {
+		c, escaped := rest[i], false
+		if code, err := strconv.ParseUint(rest[min(i+1, end):min(i+3, end)], 16, 8); c == '%' && err == nil && i+2 < end {
+			if escaped = decoded || !strings.ContainsRune("/\\?#%", rune(code)) && code < 0xf8; escaped {
+				c, i = byte(code), i+2
+			}
+		}
+		switch {
+		case c == '\\':
+			name = append(name, '/')
+		case escaped || c != '\t' && c != '\n' && c != '\r':
+			name = append(name, c)
+		}
 	}
-	clean := path.Clean("/" + name)
-	if clean != "/" && (strings.HasSuffix(name, "/") || strings.HasSuffix(name, "/.") || strings.HasSuffix(name, "/..")) {
-		clean += "/"
+	var kept []string
+	segments := strings.Split(strings.TrimPrefix(string(name), "/"), "/")
+	for i, segment := range segments {
+		if segment == ".." {
+			kept = kept[:max(len(kept)-1, 0)]
+		}
+		if dots := segment == "." || segment == ".."; !dots && (segment != "" || !decoded) {
+			kept = append(kept, segment)
+		} else if i == len(segments)-1 {
+			kept = append(kept, "")
+		}
 	}
-	return clean + rest[end:]
+	return "/" + strings.Join(kept, "/") + rest[end:]
+}
+
+// Decoded returns the URL as a server may read it.
+func (u URL) Decoded() URL {
+	u.Rest, u.decoded = cleanRest(u.Rest, true), true
+	return u
+}
+
+// Path returns the path without the query.
+func (u URL) Path() string {
+	name, _, _ := strings.Cut(u.Rest, "?")
+	return name
 }
 
 // Origin returns the URL without its path and query.
@@ -121,7 +163,10 @@ func (u URL) MatchBy(match func(pattern, subject string) bool, pattern string, s
 	if strings.HasPrefix(pattern, "*/") || strict && !strings.Contains(pattern, "/") && match(pattern, u.String()) {
 		return match(pattern, u.String())
 	}
-	p := splitURL(pattern, "*")
+	p := splitURL(pattern, "*", "/")
+	if u.decoded {
+		p = p.Decoded()
+	}
 	switch {
 	case p.Rest == "" && strings.HasSuffix(pattern, "*"):
 		p.Rest = "*"

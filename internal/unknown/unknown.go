@@ -38,12 +38,20 @@ func Arbitrary(s string) bool {
 // Leads reports whether s could begin with anything, such as a dash or a slash.
 func Leads(s string) bool { return s != "" && s[0] >= Words[0] }
 
-// Show returns s with an ellipsis for each mark.
+// Show returns s with an ellipsis for each run of marks.
 func Show(s string) string {
 	if !In(s) {
 		return s
 	}
-	return strings.NewReplacer(File, "…", Number, "…", Words, "…", Text, "…").Replace(s)
+	var shown []byte
+	for i := range len(s) {
+		if s[i] < File[0] {
+			shown = append(shown, s[i])
+		} else if i == 0 || s[i-1] < File[0] {
+			shown = append(shown, "…"...)
+		}
+	}
+	return string(shown)
 }
 
 // MayMatch reports whether some value of the marks in s makes s match pattern,

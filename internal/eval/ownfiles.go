@@ -1,0 +1,158 @@
+package eval
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/state/statedir"
+	"github.com/leitplanke/planke/internal/subject"
+)
+
+// hostFiles returns what is guarded in a host's folder, and whether the folder itself is.
+func hostFiles(folder string) (names []string, itself bool) {
+	switch folder {
+	case ".opencode":
+		return []string{"agent", "agents", "mode", "modes", "plugin", "plugins", "tool", "tools", "package.json", "node_modules"}, true
+	case ".claude":
+		return []string{"settings.json", "settings.local.json", "hooks", "plugins", "agents"}, true
+	case ".codex":
+		return []string{"hooks.json", "config.toml", "hooks", "rules"}, true
+	case ".gemini":
+		return []string{"settings.json", "trustedFolders.json", "trustedfolders.json", "hooks", "policies", "extensions"}, true
+	case ".copilot":
+		return []string{"hooks", "config.json", "settings.json"}, true
+	case ".github":
+		return []string{"hooks"}, false
+	}
+	return nil, false
+}
+
+// ownFile returns the part of a path that makes it a rule, agent, hook, plugin
+// or state file, or "". A new file of such a name counts only where this agent
+// would meet it, so that a project can be copied.
+func (p *Policy) ownFile(abs string, exists bool) string {
+	counts := func(dir string) bool {
+		root := p.Project.Root + "/"
+		n := min(len(dir), len(root))
+		return exists || strings.EqualFold(dir[:n], root[:n]) || strings.EqualFold(dir, p.Project.Resolve(p.Project.Home).Real+"/") || strings.EqualFold(dir, p.Project.Home+"/")
+	}
+	switch dir, name := filepath.Split(abs); name {
+	case "opencode.json", "opencode.jsonc", "planke.json":
+		if counts(dir) {
+			return name
+		}
+	}
+	for rest := abs; ; {
+		_, after, found := strings.Cut(rest, "/.")
+		if !found {
+			break
+		}
+		folder, below, _ := strings.Cut(rest[len(rest)-len(after)-1:], "/")
+		name, _, _ := strings.Cut(below, "/")
+		if names, itself := hostFiles(folder); (slices.Contains(names, name) || itself && name == "") && counts(abs[:len(abs)-len(after)-1]) {
+			return filepath.Join(folder, name)
+		}
+		rest = after
+	}
+	for _, guarded := range p.guarded() {
+		if rest, ok := strings.CutPrefix(abs, guarded); ok && (rest == "" || rest[0] == '/') {
+			return p.Project.Short(guarded)
+		}
+	}
+	return ""
+}
+
+// guardedPaths returns the guarded files and folders that have no fixed name,
+// and the targets of those that are symlinks, as in a folder of dotfiles.
+func (p *Policy) guardedPaths() (paths []string) {
+	var add func(path string, depth int)
+	add = func(path string, depth int) {
+		resolved := p.Project.Resolve(path)
+		paths = append(paths, path, resolved.Real)
+		if resolved.IsDir && depth > 0 {
+			entries, _ := os.ReadDir(resolved.Real)
+			for _, entry := range entries {
+				if entry.Type()&fs.ModeSymlink != 0 {
+					add(filepath.Join(resolved.Real, entry.Name()), depth-1)
+				}
+			}
+		}
+	}
+	// Most share a folder, and most of those do not exist, so each folder is resolved once.
+	folders := map[string]subject.Path{}
+	addIn := func(dir string, names ...string) {
+		if !filepath.IsAbs(dir) {
+			return
+		}
+		folder, ok := folders[dir]
+		if !ok {
+			folder = p.Project.Resolve(dir)
+			folders[dir] = folder
+		}
+		for _, name := range names {
+			if paths = append(paths, subject.Join(folder.Written, name)); folder.Exists {
+				add(subject.Join(folder.Real, name), 1)
+			} else if folder.Real != folder.Written {
+				paths = append(paths, subject.Join(folder.Real, name))
+			}
+		}
+	}
+	for _, path := range p.Config.Guarded() {
+		addIn(filepath.Split(path))
+	}
+	for _, file := range p.Config.Files {
+		addIn(filepath.Split(file.Path))
+	}
+	if state := statedir.Path(p.getenv); state != "" {
+		add(state, 0)
+	}
+	paths = append(paths, "/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/etc/github-copilot")
+	for folder, moved := range map[string][]string{
+		".opencode": {p.Config.UserDir(), p.getenv("OPENCODE_CONFIG_DIR")}, ".claude": {p.getenv("CLAUDE_CONFIG_DIR")},
+		".codex": {p.getenv("CODEX_HOME")}, ".copilot": {p.getenv("COPILOT_HOME")}, ".github": nil,
+		".gemini": {filepath.Join(p.getenv("GEMINI_CLI_HOME"), ".gemini")},
+	} {
+		names, _ := hostFiles(folder)
+		for _, dir := range moved {
+			addIn(dir, names...)
+		}
+		for _, base := range []string{p.Project.Root, p.Project.Home} {
+			if _, err := os.Lstat(base + "/" + folder); err == nil {
+				addIn(base+"/"+folder, names...)
+			}
+		}
+	}
+	if p.Project.IgnoresCase() {
+		for i, path := range paths {
+			paths[i] = strings.ToLower(path)
+		}
+	}
+	return slices.Compact(paths)
+}
+
+// namesOwnFile reports whether a part of a pattern spells out a guarded file's
+// name, or that of its host's folder: opencode.json* and .claude/* do, and
+// *.json and **/hooks/** do not.
+func (p *Policy) namesOwnFile(pattern, abs string) bool {
+	pattern = strings.TrimPrefix(p.Project.ExpandHome(pattern), p.Project.Root+"/")
+	names := strings.Split(p.Project.Short(abs), "/")
+	if file := names[len(names)-1]; filepath.Base(pattern) == file && strings.Contains(file, ".") || strings.Contains(pattern, ".github/hooks") {
+		return true
+	}
+	for _, name := range names {
+		stem, _, _ := strings.Cut(strings.TrimPrefix(name, "."), ".")
+		if _, own := hostFiles("." + stem); !own && stem != "planke" {
+			continue
+		}
+		for part := range strings.SplitSeq(pattern, "/") {
+			if strings.Contains(part, stem) && rule.Match(part, name) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,39 @@
+package eval
+
+import (
+	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/subject"
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// fetch checks a URL, as it is sent and as a server may read it. If private,
+// its path holds a variable's value.
+func (c *checker) fetch(url subject.URL, private bool) {
+	v := c.judge(rule.WebFetch, func(l *list) verdict { return l.url(url).stricter(l.url(url.Decoded())) })
+	shown := url
+	if private {
+		shown.Rest = "/…"
+	} else if url.Path() != url.Rest { // which may hold a token
+		shown.Rest = url.Path() + "?…"
+	}
+	always := literal(url.Origin())
+	if always != "" {
+		always += "/*"
+	}
+	if c.add(rule.WebFetch, shown.String(), v, always); url.Scheme == "file" {
+		c.read(c.resolve(url.Decoded().Path()))
+	}
+}
+
+func (l *list) url(url subject.URL) verdict {
+	by := func(match func(string, string) bool) func(int) bool {
+		return func(i int) bool {
+			return l.catchAll(i) || url.MatchBy(match, l.List[i].Pattern, l.List[i].Action != rule.Allow)
+		}
+	}
+	v := l.verdict(l.Last(by(rule.Match)))
+	if unknown.In(url.String()) {
+		v = l.might(v, by(rule.Match), by(unknown.MayMatch), "the URL is not known in full")
+	}
+	return v
+}
