@@ -2,6 +2,7 @@ package planke_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -112,7 +113,7 @@ func eachCase(t *testing.T, file string, test func(*testing.T, recorded, planke.
 		}
 		count++
 		id := c.ID
-		t.Run(filepath.Base(file), func(t *testing.T) {
+		t.Run(fmt.Sprint(filepath.Base(file), ":", count), func(t *testing.T) {
 			w := newWorld(t, c.Git == nil || *c.Git)
 			c = recorded{}
 			w.must(json.Unmarshal([]byte(w.fill(line)), &c))
