@@ -119,7 +119,7 @@ func permit(ctx context.Context, req live.Request) error {
 		return exitStatus(128 + int(stop.Signal))
 	}
 	if result.Action != rule.Allow {
-		warnf("%s", strings.TrimPrefix(result.Message, "planke: "))
+		warnf("%s", strings.TrimPrefix(strings.TrimPrefix(result.Message, "planke: "), "planke "))
 		return exitStatus(statusRefused)
 	}
 	return nil

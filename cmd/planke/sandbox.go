@@ -19,6 +19,9 @@ func examineSandbox(machine *install.Machine) finding {
 		f.Problems = append(f.Problems, install.Problem{Cause: s.Why, Fix: s.Fix})
 		f.Gaps = append(f.Gaps, sandbox.LeftOpen(s.Level))
 	}
+	if s.Blind {
+		f.Problems = append(f.Problems, install.Problem{Cause: sandbox.Blind, Fix: "set kernel.yama.ptrace_scope to 1 and, in a container, allow process_vm_readv"})
+	}
 	if s.Level > kernel.None {
 		f.Gaps = append(f.Gaps, "the network, Docker, and secrets in git or in the environment")
 	}

@@ -15,15 +15,29 @@ import (
 type Status struct {
 	Level    kernel.Level
 	Why, Fix string // if the level is not the full one
+	Blind    bool   // see the constant
 
 	Hidden []string // at the full level
 	Off    bool     // a setting turns the sandbox off
 	Err    error    // what in the settings stops every command
 }
 
+// Blind says what is lost where the supervisor cannot read a command's arguments.
+const Blind = "this system forbids reading another process's memory, so only the writable, read-only and hidden paths hold"
+
+// Probe returns the part of the status that depends on the machine alone.
+func Probe() Status {
+	box, err := kernel.Open()
+	if err != nil {
+		return Status{Why: err.Error()}
+	}
+	defer box.Close()
+	return Status{Level: box.Level, Why: box.Why, Blind: box.Blind}
+}
+
 // Examine returns the sandbox's status in a folder.
 func Examine(guard *live.Guard, start string) (s Status) {
-	if s.Level, s.Why = Probe(); s.Level < kernel.Full {
+	if s = Probe(); s.Level < kernel.Full {
 		s.Fix = raise(s.Why)
 	}
 	if _, s.Err = guard.Rules(start).Settings(); s.Err != nil {
@@ -63,7 +77,7 @@ func raise(why string) string {
 // LeftOpen says what a level below the full one does not do.
 func LeftOpen(level kernel.Level) string {
 	if level == kernel.Landlock {
-		return "programs can read the files that the rules hide, and reach tmux and systemd"
+		return "programs can read the files that would be hidden, and reach tmux and systemd"
 	}
 	return "what a command starts is not confined"
 }

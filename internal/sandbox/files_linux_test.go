@@ -142,12 +142,13 @@ func TestReviewAgent(t *testing.T) {
 	on(t, all, func(w *world) {
 		w.write("pkg/package.json", "{}")
 		w.write("src/node_modules/old", "old")
-		w.sh("ln -s src link")
+		w.sh("ln -s src link; mkdir log; touch log/.keep; echo '/log/*' >>.gitignore; git add -f log/.keep")
 		w.agent = "review"
 		w.works(w.script(`git status; git diff; git log; echo x >src/node_modules/new; echo x >$(mktemp)`))
 		if w.level == "full" {
 			w.works(w.script(`for dir in . pkg; do mkdir $dir/dist; echo x >$dir/dist/out; echo x >$dir/test.log; done`))
-			w.works(w.script(`rm -rf dist pkg/dist; mkdir dist; echo y >test.log`))
+			w.works(w.script(`rm -rf dist pkg/dist; mkdir dist; echo y >test.log; echo x >log/test`))
+			w.works(w.script(`echo x >vite.config.ts.timestamp-1.mjs; rm *.mjs`))
 		}
 		before := w.sh("git status --short; git log")
 		for _, code := range []string{
@@ -208,7 +209,7 @@ func TestInstallAndDoctorNameTheLevel(t *testing.T) {
 	on(t, []machine{ordinary, {false, "landlock"}}, func(w *world) {
 		want := "hidden from commands: .env\n"
 		if w.level == "landlock" {
-			want = "not covered: programs can read the files that the rules hide"
+			want = "not covered: programs can read the files that would be hidden"
 		}
 		for _, command := range []string{"planke install claude", "planke doctor claude"} {
 			if out := w.sh(command); !strings.Contains(out, "level "+w.level) || !strings.Contains(out, want) {

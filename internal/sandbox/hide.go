@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/rule"
@@ -29,10 +31,12 @@ const (
 // dependencies reports whether a folder holds other people's code, or git's. A
 // rule about such a folder is there to save the model's attention, the folder
 // holds most of a project's files, and nothing works with it hidden.
-func dependencies(name []byte) bool {
+func dependencies(dir string, name []byte) bool {
 	switch string(name) {
 	case ".git", "node_modules", "site-packages", "__pycache__":
 		return true
+	case "target": // Cargo's
+		return unix.Access(dir+"/target/CACHEDIR.TAG", unix.F_OK) == nil
 	}
 	return false
 }
@@ -134,7 +138,7 @@ func (s *search) enter(dir string) visitor {
 		if !isDir && (suspectDir || s.suspect(name)) {
 			s.check(subject.Join(dir, string(name)))
 		}
-		return !dependencies(name)
+		return isDir && !dependencies(dir, name)
 	}
 }
 

@@ -164,7 +164,10 @@ func (j *judge) mayEdit(p kernel.Process, c kernel.Change, place kernel.Path) bo
 		if kernel.Within(c.Path, j.real(j.git.CommonDir)) || listed && !forbids(r) {
 			return true
 		}
-	case j.sealed && !listed && !j.disposable(c.Path, c.Dir):
+	case j.sealed && !listed && !j.disposable(c.Path, c.Dir) && (guarded(r) || !droppings(c.Path[len(j.project.Root):])):
+		if filepath.Base(c.Path) == "__pycache__" {
+			return false // Python does without
+		}
 	case catchAll(r):
 		return true
 	case guarded(r) && j.governs(c.Path) && !j.git.Tracked(c.Path) && !isGit(p.Args()):

@@ -178,15 +178,18 @@ func (p *policy) meets(level kernel.Level, why string) error {
 
 // announce makes a lower level known, unless a setting accepts it.
 func (p *policy) announce(box *kernel.Box, notes *notes) {
-	if _, by := p.least(); box.Level < kernel.Full && by == nil && p.firstAt(box.Level) {
+	if box.Blind && p.first("blind") {
+		notes.say(Blind + ". See `planke doctor`.")
+	}
+	if _, by := p.least(); box.Level < kernel.Full && by == nil && p.first(box.Level.String()) {
 		notes.say(fmt.Sprintf("the sandbox's level is %q, because %s: %s. See `planke doctor`, or accept it with sandbox.level in %s.",
 			box.Level, box.Why, LeftOpen(box.Level), config.SettingsFile))
 	}
 }
 
-// firstAt reports whether the session has yet to hear of a level.
-func (p *policy) firstAt(level kernel.Level) bool {
-	store, topic := state.Open(p.getenv), "level "+level.String()
+// first reports whether the session has yet to hear of a topic.
+func (p *policy) first(topic string) bool {
+	store := state.Open(p.getenv)
 	if p.req.Session == "" {
 		return true
 	}

@@ -161,16 +161,6 @@ func die(sig syscall.Signal) {
 	os.Exit(128 + int(sig))
 }
 
-// Probe returns the level that this machine reaches, and why that is not higher.
-func Probe() (level kernel.Level, why string) {
-	box, err := kernel.Open()
-	if err != nil {
-		return kernel.None, err.Error()
-	}
-	defer box.Close()
-	return box.Level, box.Why
-}
-
 // Hides returns a function for live.Request that reports whether a file would be
 // hidden from the request's command. It costs nothing until it is called.
 func Hides(guard *live.Guard, req Request) func(abs string) bool {
@@ -179,7 +169,7 @@ func Hides(guard *live.Guard, req Request) func(abs string) bool {
 		if err != nil || p.unconfined() {
 			return nil
 		}
-		if level, _ := Probe(); level != kernel.Full {
+		if Probe().Level != kernel.Full {
 			return nil
 		}
 		return p.layout().paths.At(kernel.Full)

@@ -104,15 +104,24 @@ func (s *seal) finish() {
 func manifest(name []byte) bool {
 	switch string(name) {
 	case "package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod", "pom.xml", "build.gradle", "build.gradle.kts",
-		"composer.json", "Gemfile", "mix.exs", "Makefile", "CMakeLists.txt", ".gitignore":
+		"composer.json", "Gemfile", "mix.exs", "Makefile", "CMakeLists.txt", ".gitignore", ".gitkeep", ".keep":
 		return true
 	}
 	return bytes.HasSuffix(name, []byte(".csproj"))
 }
 
-// disposable reports whether git ignores a path and does not track it.
+// droppings reports whether a path is one that test runners make although few
+// projects ignore it, because it is soon removed or ignores itself.
+func droppings(name string) bool {
+	return slices.ContainsFunc([]string{
+		"*/.pytest_cache*", "*/pytest-cache-files-*", "*/.mypy_cache*", "*/.ruff_cache*", "*/.hypothesis*", "*/.coverage", "*/.coverage.*", "*.timestamp-*.mjs",
+	}, func(pattern string) bool { return rule.Match(pattern, name) })
+}
+
+// disposable reports whether git ignores a path, or all that a folder may hold, and
+// does not track it.
 func (l *layout) disposable(name string, isDir bool) bool {
-	if l.git.Ignored(name, isDir) {
+	if l.git.Ignored(name, isDir) || isDir && l.git.Ignored(subject.Join(name, anyName), false) {
 		return !l.git.Tracked(name)
 	}
 	repo := l.repo(filepath.Dir(name)) // a submodule has ignore files of its own

@@ -116,8 +116,9 @@ func TestVirtualenv(t *testing.T) {
 	on(t, all, func(w *world) {
 		w.write("test_a.py", "import unittest\nclass A(unittest.TestCase):\n  def test_a(self): open('.env').close()")
 		w.works("python3 -m venv .venv && . .venv/bin/activate && pip list --disable-pip-version-check && python -m unittest")
+		w.sh("rm -r __pycache__")
 		w.agent = "review"
-		w.works(".venv/bin/python -B -m unittest")
+		w.works(".venv/bin/python -m unittest")
 	})
 }
 

@@ -109,8 +109,8 @@ type world struct {
 }
 
 func newWorld(t testing.TB, m machine) *world {
-	if level, why := sandbox.Probe(); level.String() != "full" {
-		t.Skip(why)
+	if s := sandbox.Probe(); s.Level.String() != "full" {
+		t.Skip(s.Why)
 	}
 	if abi, _, _ := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION); m.level == "landlock" && int(abi) < 2 {
 		t.Skip("the kernel has no Landlock")
@@ -250,7 +250,7 @@ func (w *world) works(command string) string {
 func (w *world) fails(command, why string) {
 	w.Helper()
 	out, status := w.run(command)
-	if status == 0 || strings.Count(out, why) != 1 || strings.Count(out, "planke: ") != 1 || strings.HasPrefix(out, "planke: bash ") {
+	if status == 0 || strings.Count(out, why) != 1 || strings.Count(out, "planke: ") != 1 || strings.HasPrefix(out, "planke: denies ") || strings.HasPrefix(out, "planke: asks ") {
 		w.Errorf("%s: status %d, want a failure with %q\n%s", command, status, why, out)
 	}
 }

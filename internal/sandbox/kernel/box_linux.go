@@ -19,6 +19,7 @@ import (
 type Box struct {
 	Level Level
 	Why   string // why the level is not Full
+	Blind bool   // this process may not read the box's memory, so no judge will be asked
 
 	process *os.Process
 	link    *Link
@@ -37,6 +38,9 @@ func Open() (*Box, error) {
 	}
 	if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.ENOMEM) || errors.Is(err, errDied) {
 		return nil, err // a passing shortage must not lower the level
+	}
+	if errors.Is(err, unix.ENOSPC) {
+		err = errors.New("their number is limited")
 	}
 	b.Why = "user namespaces are not available (" + err.Error() + ")"
 	if err := b.spawn(Landlock, nil); errors.Is(err, errDied) {
@@ -67,7 +71,9 @@ func (b *Box) spawn(level Level, attr *syscall.SysProcAttr) (err error) {
 		_, _ = b.process.Wait()
 		return err
 	}
-	b.Level = level
+	local := []unix.Iovec{{Base: new(byte), Len: 1}}
+	_, err = unix.ProcessVMReadv(b.process.Pid, local, []unix.RemoteIovec{{Len: 1}}, 0)
+	b.Level, b.Blind = level, !errors.Is(err, unix.EFAULT)
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -18,6 +19,16 @@ func TestMain(m *testing.M) {
 	switch append(os.Args, "")[1] {
 	case "box":
 		os.Exit(runBox(os.Args[2], os.Args[3]))
+	case "blind":
+		runtime.LockOSThread()
+		_ = unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+		refuse := when(unix.BPF_JEQ, unix.SYS_PROCESS_VM_READV, ret(unix.SECCOMP_RET_ERRNO|uint32(unix.EPERM)))
+		listener, _ := installFilter(append(append([]unix.SockFilter{load(nrOffset)}, refuse...), ret(unix.SECCOMP_RET_ALLOW)))
+		unix.Close(listener)
+		b, _ := Open()
+		fmt.Print(b.Level != None && !b.Blind)
+		b.Close()
+		return
 	case "type":
 		fmt.Println(unix.IoctlSetPointerInt(1, unix.TIOCSTI, 'o'))
 		return
@@ -40,7 +51,7 @@ func (r recorder) Change(_ Process, c Change) bool {
 
 func runBox(root, script string) int {
 	b, err := Open()
-	if err != nil || b.Level != Full {
+	if err != nil || b.Level != Full || b.Blind {
 		fmt.Print("unavailable: ", b, err)
 		return 0
 	}
@@ -115,5 +126,11 @@ func TestBox(t *testing.T) {
 				t.Errorf("got %q, %v, want %q\n%s", got, err, tt.want, &stderr)
 			}
 		})
+	}
+}
+
+func TestBlind(t *testing.T) {
+	if out, err := exec.Command("/proc/self/exe", "blind").Output(); string(out) != "false" {
+		t.Errorf("the box claims to see without process_vm_readv: %s, %v", out, err)
 	}
 }

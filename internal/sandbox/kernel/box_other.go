@@ -12,6 +12,7 @@ import (
 type Box struct {
 	Level Level
 	Why   string
+	Blind bool
 }
 
 // Open returns a box at the level None.
