@@ -1,10 +1,21 @@
 package program
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/unknown"
 )
+
+// awkSettings passes over the operands that set a variable, as in awk 1 OFS=, file.
+func (p *parser) awkSettings() {
+	first := min(len(p.roles)-1, len(p.operands)) // of the files
+	files := slices.DeleteFunc(p.operands[first:], func(at int) bool {
+		name, _, ok := strings.Cut(p.Words[at].Text, "=")
+		return ok && name != "" && len(awkTokens(name)) == 1 && (letter(name[0]) || name[0] == '_')
+	})
+	p.operands = p.operands[:first+len(files)]
+}
 
 // awk finds system(), pipes, and the redirections of print and getline.
 func (p *parser) awk(script string) {

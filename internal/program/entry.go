@@ -33,6 +33,7 @@ type option struct {
 	names    []string
 	values   []role
 	optional bool // the value must be attached, as in -i.bak or --color=never
+	longOnly bool // only the long name can have a value
 	repeats  bool // it takes values up to the next option
 	harmless bool
 	effect
@@ -86,7 +87,7 @@ func namesCommand(token string) bool {
 
 func (e *entry) parseLike(command string) {
 	words := strings.Split(command, ",")
-	like := programs().find(words[0])
+	like := programs.find(words[0])
 	for _, word := range words[1:] {
 		like = like.sub(word)
 	}
@@ -112,7 +113,9 @@ func (e *entry) parseOption(token string) option {
 	names, values, valued := strings.Cut(token, "=")
 	o.names = strings.Split(names, "|")
 	if valued {
+		values, o.longOnly = strings.CutPrefix(values, "=")
 		values, o.optional = strings.CutPrefix(values, "?")
+		o.optional = o.optional || o.longOnly
 		values, o.repeats = strings.CutSuffix(values, "*")
 		for name := range strings.SplitSeq(values, ",") {
 			o.values = append(o.values, e.parseRole(name))

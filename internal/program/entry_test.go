@@ -15,16 +15,23 @@ func allNames(t *table) []string {
 	return strings.FieldsFunc(string(t.names), func(r rune) bool { return r == ',' })
 }
 
-func TestEntries(t *testing.T) { checkTable(t, "", programs()) }
+func programNames() (names []string) {
+	for i := range programs.files {
+		names = append(names, allNames(programs.file(i))...)
+	}
+	return names
+}
 
-func checkTable(t *testing.T, above string, table *table) {
+func TestEntries(t *testing.T) { checkEntries(t, "", programNames(), programs.find) }
+
+func checkEntries(t *testing.T, above string, names []string, find func(string) *entry) {
 	seen := map[string]bool{}
-	for _, name := range allNames(table) {
+	for _, name := range names {
 		if seen[name] {
 			t.Errorf("%s%s has two entries", above, name)
 		}
 		seen[name] = true
-		e := table.find(name)
+		e := find(name)
 		if e.names[0] != name {
 			continue
 		}
@@ -43,7 +50,7 @@ func checkTable(t *testing.T, above string, table *table) {
 		if i := slices.IndexFunc(e.operands, func(o operand) bool { return o.role.rest() }); i >= 0 && i < len(e.operands)-1 {
 			t.Errorf("%s%s has a role after the one that takes all that follows", above, name)
 		}
-		checkTable(t, above+name+" ", e.subs)
+		checkEntries(t, above+name+" ", allNames(e.subs), e.subs.find)
 	}
 }
 
@@ -70,7 +77,7 @@ func TestLayout(t *testing.T) {
 				problem = "want names, a colon and a space; or, indented, more options"
 			case line[0] == '\t' && !inEntry:
 				problem = "this continues no entry"
-			case line[0] != '\t' && programs().find(strings.FieldsFunc(first, func(r rune) bool { return r == ',' || r == '|' || r == ':' })[0]) == nil:
+			case line[0] != '\t' && programs.find(strings.FieldsFunc(first, func(r rune) bool { return r == ',' || r == '|' || r == ':' })[0]) == nil:
 				problem = "the file is not embedded"
 			}
 			if inEntry = line != "" && line[0] != '#'; problem != "" {
@@ -127,7 +134,7 @@ func BenchmarkFirstLookup(b *testing.B) {
 	for _, command := range [][2]string{{"ls"}, {"unlisted"}, {"git", "status"}, {"npm", "run"}, {"docker", "run"}} {
 		b.Run(command[0], func(b *testing.B) {
 			for b.Loop() {
-				readPrograms().find(command[0]).sub(command[1])
+				new(catalog).find(command[0]).sub(command[1])
 			}
 		})
 	}

@@ -89,7 +89,7 @@ func (p *parser) sshOption(arg string) {
 // remoteShell reads the value of rsync -e. Only ssh with plain options is no side door.
 func (p *parser) remoteShell(arg string) {
 	words := strings.Fields(arg)
-	if len(words) == 0 || words[0] != "ssh" || strings.ContainsAny(arg, `'"\`) || unknown.In(arg) {
+	if len(words) == 0 || words[0] != "ssh" || strings.ContainsAny(arg, `'"\`) || slices.ContainsFunc(Parse(words).Words, mayHoldCommand) {
 		p.use(roleDoor, arg)
 		return
 	}
@@ -99,4 +99,9 @@ func (p *parser) remoteShell(arg string) {
 			p.add(use)
 		}
 	}
+}
+
+// mayHoldCommand reports whether a word of ssh is unknown, but for a port, a user or a key.
+func mayHoldCommand(w Word) bool {
+	return unknown.In(w.Text) || unknown.In(w.Value) && !w.Is("-p") && !w.Is("-l") && !w.Is("-i")
 }

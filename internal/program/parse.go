@@ -95,7 +95,7 @@ func (p *parser) lookup(name string) *option {
 
 // option reads arg if it is an option, and reports whether it was.
 func (p *parser) option(arg string) bool {
-	if p.closed || len(arg) < 2 {
+	if p.closed || len(arg) < 2 && (arg != "-" || p.lookup(arg) == nil) { // env - is env -i
 		return false
 	}
 	name, value, attached := strings.Cut(arg, "=")
@@ -145,7 +145,7 @@ func (p *parser) cluster(arg string) {
 			name = "-" + arg[i:i+1]
 		}
 		o := p.lookup(name)
-		if rest != "" && (o != nil && o.values != nil || o == nil && !letter(rest[0]) && !digit(rest[0])) {
+		if rest != "" && (o != nil && o.values != nil && !o.longOnly || o == nil && !letter(rest[0]) && !digit(rest[0])) {
 			p.take(o, name, rest, true)
 			return
 		}
@@ -320,10 +320,15 @@ func (p *parser) finish() {
 // setsOwn notes the variables that change what the program itself runs, as in make CC=x.
 func (p *parser) setsOwn() {
 	for i := range p.Uses {
-		if name, value, _ := strings.Cut(p.Uses[i].Text, "="); p.Uses[i].Kind == Sets && Variable(name, value) > ProjectCode {
+		if name, value, _ := strings.Cut(p.Uses[i].Text, "="); p.Uses[i].Kind == Sets && (Variable(name, value) > ProjectCode || computes(name, value)) {
 			p.add(Use{Kind: Taints, Text: name})
 		}
 	}
+}
+
+// computes reports whether make would run a command to get the value.
+func computes(name, value string) bool {
+	return strings.HasSuffix(name, "!") || strings.Contains(value, "$(shell") || strings.Contains(value, "${shell")
 }
 
 // leaveOut makes Plain, and turns head from a place in Args into one in Plain.

@@ -145,7 +145,7 @@ func TestEveryProgramHasACase(t *testing.T) {
 			tested[e.names[0]] = true
 		}
 	}
-	for _, name := range allNames(programs()) {
+	for _, name := range programNames() {
 		if lookup(name).names[0] == name && !tested[name] {
 			t.Errorf("%s has no line in %s", name, usesFile)
 		}

@@ -165,10 +165,11 @@ func (p *parser) path(r role, arg string) {
 	p.add(use)
 }
 
-// elsewhere reports whether arg is a path on another host, as in scp host:file.
+// elsewhere reports whether arg is a path on another host, as in scp host:file,
+// or the - that such programs take for their input or output.
 func (p *parser) elsewhere(arg string) bool {
 	host, _, ok := strings.Cut(arg, ":")
-	return ok && p.Traits&hosts != 0 && !strings.Contains(host, "/")
+	return p.Traits&hosts != 0 && (arg == "-" || ok && !strings.Contains(host, "/"))
 }
 
 // attachment reads the file in @file, name@file, name=@file or name=<file.

@@ -71,6 +71,8 @@ func (p *parser) special() {
 		p.gradleTasks()
 	case "sed":
 		p.sedSuffix()
+	case "awk":
+		p.awkSettings()
 	case "yq":
 		// A lone operand is the file, if there is one of that name.
 		if operands := p.operandTexts(); len(operands) == 1 && p.roles[0].role == roleText && strings.Trim(operands[0], "./") != "" {

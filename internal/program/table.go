@@ -37,35 +37,70 @@ var (
 // A table finds entries by name. Filling it reads nothing but their names,
 // because a hook's process pays for that and then looks up only a few.
 type table struct {
-	names   []byte // every name, with a comma before and after it
-	starts  []int  // where the names of each source begin
-	sources []string
-	found   sync.Map // name to *entry
+	names []byte // every name, with a comma before and after it
+	rows  []row
+	found sync.Map // name to *entry
 }
 
-var programs = sync.OnceValue(readPrograms)
+// A row is the text of one entry.
+type row struct {
+	source string
+	start  int // of its names in the table's
+}
 
-func readPrograms() *table {
-	t := &table{names: make([]byte, 0, 8<<10), starts: make([]int, 0, 512), sources: make([]string, 0, 512)}
-	for _, data := range []string{
-		filesData, launchersData, gitData, networkData, nodeData, pythonData, languagesData, buildData, containersData, cloudsData, systemData,
-	} {
+// A catalog has a table for each file of the data, which it reads only once a
+// name is not found in the files before it.
+type catalog struct {
+	files [11]struct {
+		once sync.Once
+		table
+	}
+	found sync.Map // name to *entry
+}
+
+var programs catalog
+
+// file returns the table of a file. Those of the commonest programs come first.
+func (c *catalog) file(i int) *table {
+	f := &c.files[i]
+	f.once.Do(func() {
+		data := [len(c.files)]string{
+			gitData, filesData, launchersData, nodeData, pythonData, networkData, languagesData, buildData, containersData, cloudsData, systemData,
+		}[i]
 		for data != "" {
 			var source string
 			if source, data = cutEntry(data, 0); source[0] != '#' && source[0] != '\n' {
-				t.add(source)
+				f.add(source)
 			}
 		}
+	})
+	return &f.table
+}
+
+// find returns the entry of that name, or nil.
+func (c *catalog) find(name string) *entry {
+	if e, ok := c.found.Load(name); ok {
+		return e.(*entry)
 	}
-	return t
+	for i := range c.files {
+		if e := c.file(i).read(name); e != nil {
+			return keep(&c.found, name, e)
+		}
+	}
+	return nil
+}
+
+func keep(found *sync.Map, name string, e *entry) *entry {
+	kept, _ := found.LoadOrStore(strings.Clone(name), e)
+	return kept.(*entry)
 }
 
 // lookup returns the entry for a program, or nil. A version at the end of the
 // name, as in python3.12, does not count.
 func lookup(name string) *entry {
-	e := programs().find(name)
+	e := programs.find(name)
 	if bare := strings.TrimRight(strings.TrimSuffix(name, ".exe"), "0123456789.-"); e == nil && bare != name {
-		return programs().find(bare)
+		return programs.find(bare)
 	}
 	return e
 }
@@ -95,8 +130,11 @@ func heading(line string) string {
 }
 
 func (t *table) add(source string) {
+	if t.names == nil { // room for most, since growing costs a new process more than the rest
+		t.names, t.rows = make([]byte, 0, 512), make([]row, 0, 32)
+	}
 	start := len(t.names)
-	t.starts, t.sources = append(t.starts, start), append(t.sources, source)
+	t.rows = append(t.rows, row{source, start})
 	t.names = append(append(append(t.names, ','), heading(source)...), ',')
 	for i, c := range t.names[start:] {
 		if c == '|' {
@@ -107,22 +145,29 @@ func (t *table) add(source string) {
 
 // find returns the entry of that name, or nil. A nil table has none.
 func (t *table) find(name string) *entry {
-	if t == nil || name == "" {
+	if t == nil {
 		return nil
 	}
 	if e, ok := t.found.Load(name); ok {
 		return e.(*entry)
 	}
+	if e := t.read(name); e != nil {
+		return keep(&t.found, name, e)
+	}
+	return nil
+}
+
+// read parses the entry of that name, if there is one.
+func (t *table) read(name string) *entry {
 	at := bytes.Index(t.names, []byte(","+name+","))
 	if at < 0 {
 		return nil
 	}
-	next, _ := slices.BinarySearch(t.starts, at+1)
-	source := t.sources[next-1]
+	next, _ := slices.BinarySearchFunc(t.rows, at+1, func(r row, at int) int { return r.start - at })
+	source := t.rows[next-1].source
 	for aliases := range strings.SplitSeq(heading(source), ",") {
 		if names := strings.Split(aliases, "|"); slices.Contains(names, name) {
-			e, _ := t.found.LoadOrStore(strings.Clone(name), newEntry(names, source))
-			return e.(*entry)
+			return newEntry(names, source)
 		}
 	}
 	return nil
