@@ -34,11 +34,12 @@ func (p *parser) awk(script string) {
 		case "system":
 			p.use(roleDoor, awkString(tokens[min(i+2, len(tokens)):]))
 		case "|", "|&":
-			if i+1 == len(tokens) || tokens[i+1] != "getline" {
+			switch {
+			case i+1 == len(tokens) || tokens[i+1] != "getline":
 				p.use(roleDoor, awkString(tokens[i+1:]))
-			} else if i > 0 && (i == 1 || strings.Contains("({;\n", tokens[i-2])) {
+			case i == 1 || i > 1 && oneOf(tokens[i-2], "(", "{", ";", "\n"):
 				p.use(roleDoor, awkString(tokens[i-1:i]))
-			} else {
+			default:
 				p.use(roleDoor, unknown.Words)
 			}
 		case ">", ">>":
@@ -53,12 +54,14 @@ func (p *parser) awk(script string) {
 	}
 }
 
+func oneOf(token string, choices ...string) bool { return slices.Contains(choices, token) }
+
 // awkString returns the value of the expression that tokens begin with.
 func awkString(tokens []string) string {
 	var value strings.Builder
 	for _, token := range tokens {
 		switch {
-		case strings.Contains(");}>\n", token):
+		case oneOf(token, ")", ";", "}", ">", "\n"):
 			return value.String()
 		case len(token) > 1 && token[0] == '"':
 			value.WriteString(strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\n`, "\n").Replace(token[1 : len(token)-1]))
@@ -90,11 +93,11 @@ func awkTokens(s string) []string {
 			for n < len(s) && (letter(s[n]) || digit(s[n]) || s[n] == '_') {
 				n++
 			}
-		case len(s) > 1 && strings.Contains(" || |& >> >= <= ++ -- ", " "+s[:2]+" "):
+		case len(s) > 1 && oneOf(s[:2], "||", "|&", ">>", ">=", "<=", "++", "--"):
 			n = 2
 		}
 		token := s[:n]
-		operand = token != "print" && token != "printf" && (letter(s[0]) || digit(s[0]) || strings.Contains(`_")]`, s[:1]) || token == "++" || token == "--")
+		operand = token != "print" && token != "printf" && (letter(s[0]) || digit(s[0]) || oneOf(s[:1], "_", `"`, ")", "]") || oneOf(token, "++", "--"))
 		tokens, s = append(tokens, token), s[n:]
 	}
 	return tokens

@@ -36,7 +36,7 @@ type option struct {
 	longOnly bool // only the long name can have a value
 	repeats  bool // it takes values up to the next option
 	harmless bool
-	effect
+	effect   *effect // or nil
 }
 
 // The names of the subcommands that stand for any unlisted one, and for none at all.
@@ -102,12 +102,15 @@ func (e *entry) parseOption(token string) option {
 	var o option
 	token, o.harmless = strings.CutPrefix(token, "~")
 	token, effects, _ := strings.Cut(strings.TrimSuffix(token, "}"), "{")
+	if effects != "" {
+		o.effect = &effect{}
+	}
 	for effects != "" {
 		item, rest, _ := strings.Cut(effects, ",")
 		if namesCommand(item) {
 			item, rest = effects, ""
 		}
-		e.parseEffect(&o.effect, item)
+		e.parseEffect(o.effect, item)
 		effects = rest
 	}
 	names, values, valued := strings.Cut(token, "=")
@@ -142,7 +145,7 @@ func (e *entry) parseEffect(to *effect, token string) {
 // traitNames has the traits in the order of their bits.
 var traitNames = [...]string{
 	"transparent", "remote", "runner", "interpreter", "shell", "free", "loads", "utility", "numeric", "runtime", "posix", "long", "gnu",
-	"assigns", "packages", "hosts", "deep", "cwd", "filter", "inplace", "dry", "hidden", "ignores", "follows", "exact", "door", "short", "open",
+	"assigns", "packages", "hosts", "deep", "cwd", "filter", "inplace", "dry", "hidden", "ignores", "follows", "exact", "door", "short", "open", "destroys",
 }
 
 func (e *entry) parseTrait(name string) Trait {

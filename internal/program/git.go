@@ -92,6 +92,9 @@ func (p *parser) git() {
 			if p.has("-d") {
 				rm = append(rm, "-r")
 			}
+			if p.has("-x") || p.has("-X") {
+				p.cleansIgnored(operands)
+			}
 			if len(operands) == 0 {
 				operands = []string{Found(".")}
 			}
@@ -109,6 +112,25 @@ func (p *parser) git() {
 		if len(operands) == 2 && strings.HasPrefix(strings.ToLower(operands[0]), "alias.") {
 			p.add(Use{Kind: WritesAlias, Text: strings.ToLower(operands[0][len("alias."):]), Args: operands[1:]})
 		}
+	}
+}
+
+// cleansIgnored adds the ignored files that git clean -x removes, such as a .env.
+func (p *parser) cleansIgnored(folders []string) {
+	if len(folders) == 0 {
+		folders = []string{"."}
+	}
+	filters := p.filters
+	tree := &Tree{Hint: "-e '%s'", Pick: func(name string, isDir bool, ignored func() bool) Choice {
+		kept := name != "" && slices.ContainsFunc(filters, func(f nameFilter) bool { return f.names(".", name, isDir) })
+		goes := name != "" && !kept && ignored()
+		return Choice{Picked: goes, Enters: !goes && !kept}
+	}}
+	if p.has("-X") { // there -e adds to what goes
+		filters = nil
+	}
+	for _, folder := range folders {
+		p.add(Use{Kind: Edits, Text: folder, Tree: tree})
 	}
 }
 

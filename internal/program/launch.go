@@ -45,7 +45,7 @@ func (p *parser) launch(r role, first string) {
 		}
 		p.Words = append(p.Words, word)
 	}
-	p.next = len(p.Args)
+	p.next, p.foreign = len(p.Args), len(args)-1
 	p.start(r, args)
 }
 
@@ -105,13 +105,18 @@ func (p *parser) scriptFile(args []string) {
 		p.path(roleAny, file)
 	default:
 		p.path(roleAny, file)
-		if !strings.Contains(file, "/") {
-			file = "./" + file
-		}
-		p.add(Use{Kind: Runs, Args: append([]string{file}, args[1:]...)})
+		p.add(Use{Kind: Runs, Args: asProgram(args)})
 		return
 	}
 	for _, arg := range args[1:] {
 		p.path(roleAny, arg)
 	}
+}
+
+// asProgram returns the command that starts a script file by its path.
+func asProgram(args []string) []string {
+	if strings.Contains(args[0], "/") {
+		return args
+	}
+	return append([]string{"./" + args[0]}, args[1:]...)
 }

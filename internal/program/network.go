@@ -31,6 +31,32 @@ func (p *parser) download() {
 	}
 }
 
+// maxChoices is how many commas a URL may have and still be followed one by one.
+const maxChoices = 16
+
+// curlSets adds the URLs that curl makes of one with {a,b} in it.
+func (p *parser) curlSets() {
+	if p.has("-g") {
+		return
+	}
+	for _, w := range p.Words {
+		url := w.Text
+		if w.Option {
+			url = w.Value
+		}
+		if w.Option && !w.Is("--url") || !strings.Contains(url, "{") {
+			continue
+		}
+		urls := []string{url[:strings.IndexByte(url, '{')] + unknown.Text}
+		if strings.Count(url, "{") <= maxAlternatives && strings.Count(url, ",") <= maxChoices {
+			urls = alternatives(url)
+		}
+		for _, url := range urls {
+			p.use(roleURL, url)
+		}
+	}
+}
+
 // curlMethod lets a rule about -X POST hold where curl picks the method itself.
 func (p *parser) curlMethod() {
 	if p.has("-T") {

@@ -29,6 +29,7 @@ type parser struct {
 	target    string
 	doubts    int  // how many operands may have been values, so that the command starts later
 	guesses   int  // how many words have been taken for a possible start of the command
+	foreign   int  // how many of the last Words are the launched command's
 	wantsSub  bool // the next operand may be a subcommand
 	closed    bool // no option can follow
 	unlisted  bool // the last argument was an option that may take the next as its value
@@ -163,11 +164,15 @@ func (p *parser) take(o *option, name, value string, attached bool) {
 	if p.unlisted = o == nil && !attached; o == nil {
 		if attached {
 			p.use(roleAny, value)
+		} else if len(name) > 2 && letter(name[1]) && (name[2] == '/' || name[2] == '.') { // -o/tmp/x
+			p.use(roleAny, name[2:])
 		}
 		return
 	}
 	word.Names = o.names
-	p.apply(&o.effect)
+	if o.effect != nil {
+		p.apply(o.effect)
+	}
 	for i, role := range o.values {
 		if i > 0 || !attached {
 			if p.next == len(p.Args) || o.optional && (role != roleNumber || strings.Trim(p.Args[p.next], "0123456789") != "") {
@@ -351,11 +356,10 @@ func (p *parser) leaveOut() {
 	p.head -= before
 }
 
-// given returns the last listed option that has the name, or nil. The options
-// of a command that the program launches are never listed.
+// given returns the last option that has the name, or nil. Those of a launched command do not count.
 func (p *parser) given(name string) *Word {
-	for i := len(p.Words) - 1; i >= 0; i-- {
-		if w := &p.Words[i]; w.Option && slices.Contains(w.Names, name) {
+	for i := len(p.Words) - p.foreign - 1; i >= 0; i-- {
+		if w := &p.Words[i]; w.Option && w.Is(name) {
 			return w
 		}
 	}

@@ -135,6 +135,7 @@ const (
 	door
 	short
 	open
+	destroys
 )
 
 // Parse reads a command line, which must not be empty.
@@ -177,7 +178,7 @@ func (inv *Invocation) Prefix() (words []string, whole bool) {
 			return nil, false
 		}
 		return inv.Plain[:n], whole
-	case inv.exact:
+	case inv.exact, inv.Traits&destroys != 0:
 		return inv.Plain, true
 	case inv.Traits&(Shell|Interpreter) != 0 && inv.bare():
 		return nil, false

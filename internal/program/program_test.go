@@ -223,6 +223,7 @@ func TestPrefix(t *testing.T) {
 		"git bisect run make test":            "git bisect run make test",
 		"find . -exec rm {} +":                "find . -exec rm {} +",
 		"psql -c 'select 1'":                  "psql -c select 1",
+		"rm -f a":                             "rm -f a",
 		"bash":                                "",
 		"python -":                            "",
 	} {
@@ -265,6 +266,7 @@ func TestVariable(t *testing.T) {
 		"GIT_CONFIG_GLOBAL=/dev/null":            Harmless,
 		"GIT_CONFIG_COUNT=1":                     OtherCode,
 		"GIT_CONFIG_NOSYSTEM=1":                  Harmless,
+		"BROWSER=none":                           Harmless,
 		"GIT_PAGER=cat":                          Harmless,
 		"GIT_PAGER=sh -c x":                      Command,
 		"GIT_EDITOR=/usr/bin/true":               Harmless,

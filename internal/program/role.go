@@ -28,6 +28,7 @@ const (
 	roleRevision
 	roleDir
 	roleURL
+	roleURLs
 	roleCommand
 	roleScript
 	roleLine
@@ -54,7 +55,7 @@ const (
 )
 
 var roleNames = [...]string{
-	"word", "text", "code", "task", "any", "name", "read", "edit", "mkdir", "copy", "move", "link", "into", "at", "rev", "dir", "url",
+	"word", "text", "code", "task", "any", "name", "read", "edit", "mkdir", "copy", "move", "link", "into", "at", "rev", "dir", "url", "urls",
 	"cmd", "script", "line", "sh", "door", "env", "taint", "include", "exclude", "prune", "glob", "type", "program", "config",
 	"iglob", "rescue", "item", "number", "keyword", "mount", "sql", "sshopt", "rsh",
 }
@@ -116,6 +117,9 @@ func (p *parser) use(r role, arg string) {
 		}
 	case roleURL:
 		p.add(Use{Kind: Fetches, Text: arg})
+	case roleURLs:
+		p.path(roleRead, arg)
+		p.add(Use{Kind: Fetches, Text: unknown.Text})
 	case roleCommand, roleScript, roleLine:
 		p.start(r, []string{arg})
 	case roleShell:

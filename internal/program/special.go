@@ -35,6 +35,7 @@ func (p *parser) special() {
 	case "curl":
 		p.download()
 		p.curlMethod()
+		p.curlSets()
 	case "wget":
 		p.download()
 	case "http", "https":
@@ -71,6 +72,10 @@ func (p *parser) special() {
 		p.gradleTasks()
 	case "sed":
 		p.sedSuffix()
+	case "source":
+		if args := p.operandTexts(); len(args) > 0 && !unknown.In(args[0]) {
+			p.Also = append(p.Also, asProgram(args))
+		}
 	case "awk":
 		p.awkSettings()
 	case "yq":

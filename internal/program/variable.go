@@ -85,7 +85,7 @@ func outside(dir string) bool {
 // does nothing of its own.
 func inert(command string) bool {
 	switch strings.TrimPrefix(strings.TrimPrefix(command, "/usr"), "/bin/") {
-	case "", "cat", "less", "more", "true", "false", ":", "off", "no", "0":
+	case "", "cat", "less", "more", "true", "false", ":", "off", "none", "no", "0":
 		return true
 	}
 	return false
