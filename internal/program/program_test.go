@@ -159,6 +159,7 @@ func TestNames(t *testing.T) {
 		{"git push --forc", "--forc", ""},
 		{"git push origin +main", "--force", "-f"},
 		{"git branch -d -f x", "-D", "-D"},
+		{"chmod 0777 x", "0777", "777"},
 		{"rm --rec x", "--rec", "-r"},
 		{"bin/console d:d:d", "d:d:d", "doctrine:database:drop"},
 		{"bin/console d:m", "d:m", ""},

@@ -49,7 +49,8 @@ const (
 	roleNumber
 	roleKeyword
 	roleMount
-	roleSQL
+	rolePrompt
+	roleKeyed
 	roleSSHOption
 	roleRemoteShell
 )
@@ -57,7 +58,7 @@ const (
 var roleNames = [...]string{
 	"word", "text", "code", "task", "any", "name", "read", "edit", "mkdir", "copy", "move", "link", "into", "at", "rev", "dir", "url", "urls",
 	"cmd", "script", "line", "sh", "door", "env", "taint", "include", "exclude", "prune", "glob", "type", "program", "config",
-	"iglob", "rescue", "item", "number", "keyword", "mount", "sql", "sshopt", "rsh",
+	"iglob", "rescue", "item", "number", "keyword", "mount", "prompt", "keyed", "sshopt", "rsh",
 }
 
 // rest reports whether the role takes all the arguments that follow.
@@ -138,10 +139,12 @@ func (p *parser) use(r role, arg string) {
 		p.scripts = append(p.scripts, arg)
 	case roleConfig:
 		p.gitSetting(arg)
+	case roleKeyed:
+		p.path(roleRead, arg[strings.IndexByte(arg, '=')+1:])
 	case roleMount:
 		p.mount(arg)
-	case roleSQL:
-		p.sql(arg)
+	case rolePrompt:
+		p.prompt(arg)
 	case roleSSHOption:
 		p.sshOption(arg)
 	case roleRemoteShell:

@@ -50,11 +50,10 @@ func (p *parser) special() {
 		p.aws()
 	case "npm-run-all", "run-s", "run-p", "concurrently":
 		p.npmScripts()
-	case "pnpm":
-		// What is no script is a package's program. Only a listed one is sure to be none.
-		if run := p.last(); run != nil && run.Kind == Runs && p.entry.names[0] == otherSub && lookup(run.Args[0]) != nil {
-			p.amountTo([]amount{{words: []string{"PROGRAM", "exec"}}}, p.isFrom)
-		}
+	case "pnpm", "bun":
+		p.pnpm()
+	case "tmux":
+		p.sendKeys()
 	case "yarn":
 		p.yarnWorkspace()
 	case "service":
@@ -94,6 +93,10 @@ func (p *parser) special() {
 	case "apply_patch":
 		p.patches(strings.Join(p.operandTexts(), ""), "")
 	case "chmod":
+		if len(p.operands) > 0 && strings.Trim(p.Words[p.operands[0]].Text, "01234567") == "" {
+			mode := &p.Words[p.operands[0]]
+			mode.Names = []string{strings.TrimPrefix(mode.Text, "0"), "0" + mode.Text}
+		}
 		// In chmod -x file the mode looks like an option.
 		if slices.ContainsFunc(p.Words, func(w Word) bool { return w.Option && w.Names == nil && w.Text != "--" }) {
 			p.roles = []operand{{roleEdit, true}}
@@ -263,49 +266,26 @@ func (p *parser) tar() {
 		}
 		p.Uses = append(p.Uses, use)
 	}
+	for _, w := range p.Words {
+		if command, ok := strings.CutPrefix(w.Value, "exec="); ok && w.Is("--checkpoint-action") {
+			p.use(roleDoor, command)
+		}
+	}
 	if p.has("-x") && !p.has("-O") {
 		p.roles = []operand{{roleEdit, true}}
 		p.Traits = p.Traits&^deep | cwd
 	}
 }
 
-// npmScripts reads the operands that stand for npm run.
-func (p *parser) npmScripts() {
-	for _, at := range p.operands {
-		word := &p.Words[at]
-		if p.Names[0] != "concurrently" {
-			p.Also = append(p.Also, append([]string{"npm", "run"}, strings.Fields(word.Text)...))
-		} else if tool, script, ok := strings.Cut(word.Text, ":"); ok && among("npm pnpm yarn bun", tool) {
-			word.Text = tool + " run " + script
+// sendKeys takes a line that tmux types into a pane for a command, as it is if the pane has a shell.
+func (p *parser) sendKeys() {
+	keys := p.operandTexts()
+	if p.entry.names[0] != "send-keys" || len(keys) < 2 || !among("Enter C-m", keys[len(keys)-1]) {
+		return
+	}
+	for command := range strings.FieldsFuncSeq(strings.Join(keys[:len(keys)-1], " "), func(r rune) bool { return strings.ContainsRune(";&|\n", r) }) {
+		if words := strings.Fields(command); len(words) > 0 && !unknown.In(words[0]) {
+			p.Also = append(p.Also, words)
 		}
-	}
-}
-
-// yarnWorkspace reads what follows yarn workspace NAME, which is a command of yarn's.
-func (p *parser) yarnWorkspace() {
-	if run := p.last(); run != nil && run.Kind == Runs && len(p.subs) > 0 && strings.HasPrefix(p.Args[p.subs[0]], "workspace") {
-		run.Args = append([]string{"yarn"}, run.Args...)
-	}
-}
-
-// goPackages takes ./... for the folder that it starts from.
-func (p *parser) goPackages() {
-	for i, at := range p.operands {
-		if folder, ok := strings.CutSuffix(p.Words[at].Text, "/..."); ok && len(p.roles) == 1 && p.roles[0].role.listed() {
-			p.path(p.roles[0].role, folder)
-			p.operands[i] = -1
-		}
-	}
-	if len(p.operands) > 0 {
-		p.operands = slices.DeleteFunc(p.operands, func(at int) bool { return at < 0 })
-		p.Traits &^= cwd
-	}
-}
-
-// gradleTasks lets a rule about publish hold for :app:publish.
-func (p *parser) gradleTasks() {
-	for _, at := range p.operands {
-		word := &p.Words[at]
-		word.Names = []string{word.Text[strings.LastIndexByte(word.Text, ':')+1:]}
 	}
 }

@@ -1,0 +1,63 @@
+package program
+
+import (
+	"slices"
+	"strings"
+)
+
+// pnpm adds the spellings of pnpm and bun that depend on the operands.
+func (p *parser) pnpm() {
+	as := func(sub string) { p.amountTo([]amount{{words: []string{"PROGRAM", sub}}}, p.isFrom) }
+	switch run := p.last(); p.entry.names[0] {
+	case "install":
+		if slices.ContainsFunc(p.operands, func(at int) bool { return !p.Words[at].Loose }) {
+			as("add")
+		}
+	case otherSub:
+		// What is no script is a package's program. Only a listed one is sure to be none.
+		if p.Names[0] == "pnpm" && run != nil && run.Kind == Runs && lookup(run.Args[0]) != nil {
+			as("exec")
+		}
+	}
+}
+
+// npmScripts reads the operands that stand for npm run.
+func (p *parser) npmScripts() {
+	for _, at := range p.operands {
+		word := &p.Words[at]
+		if p.Names[0] != "concurrently" {
+			p.Also = append(p.Also, append([]string{"npm", "run"}, strings.Fields(word.Text)...))
+		} else if tool, script, ok := strings.Cut(word.Text, ":"); ok && among("npm pnpm yarn bun", tool) {
+			word.Text = tool + " run " + script
+		}
+	}
+}
+
+// yarnWorkspace reads what follows yarn workspace NAME, which is a command of yarn's.
+func (p *parser) yarnWorkspace() {
+	if run := p.last(); run != nil && run.Kind == Runs && len(p.subs) > 0 && strings.HasPrefix(p.Args[p.subs[0]], "workspace") {
+		run.Args = append([]string{"yarn"}, run.Args...)
+	}
+}
+
+// goPackages takes ./... for the folder that it starts from.
+func (p *parser) goPackages() {
+	for i, at := range p.operands {
+		if folder, ok := strings.CutSuffix(p.Words[at].Text, "/..."); ok && len(p.roles) == 1 && p.roles[0].role.listed() {
+			p.path(p.roles[0].role, folder)
+			p.operands[i] = -1
+		}
+	}
+	if len(p.operands) > 0 {
+		p.operands = slices.DeleteFunc(p.operands, func(at int) bool { return at < 0 })
+		p.Traits &^= cwd
+	}
+}
+
+// gradleTasks lets a rule about publish hold for :app:publish.
+func (p *parser) gradleTasks() {
+	for _, at := range p.operands {
+		word := &p.Words[at]
+		word.Names = []string{word.Text[strings.LastIndexByte(word.Text, ':')+1:]}
+	}
+}
