@@ -244,25 +244,36 @@ func open(p *commandPattern, s *spelled) bool {
 	return !strings.HasPrefix(p.Pattern, "*") || s.Opaque && (s.Traits&program.Utility == 0 || !strings.HasPrefix(rest, "-"))
 }
 
-// excepts reports whether rule allow was written as an exception to the earlier
-// rule strict, and takes in a spelling of that one. So it is with
-// kubectl -n dev delete * after kubectl delete *, and not with kubectl -n dev *.
+// excepts reports whether rule allow was written as an exception to rule
+// strict, and takes in a spelling of that one. So it is with kubectl -n dev
+// delete * after kubectl delete *, and not with kubectl -n dev *. An allow for
+// another command counts even before the rule, if it is the narrower: npm test*
+// beside npm run *.
 func (l *list) excepts(allow, strict int, spelling string) bool {
-	if allow <= strict || l.List[allow].Action != rule.Allow || l.catchAll(allow) {
+	if allow < 0 || l.List[allow].Action != rule.Allow || l.catchAll(allow) {
 		return false
 	}
 	words, _ := split(l.commands[allow].form())
 	for len(words) > 1 && strings.Contains(words[0], "=") {
 		words = words[1:]
 	}
+	if len(words) == 0 {
+		return false
+	}
+	all := forms(program.Parse(words))
+	if last, open := strings.CutSuffix(words[len(words)-1], "*"); open && last != "" {
+		all = append(all, forms(program.Parse(slices.Concat(words[:len(words)-1], []string{last, "*"})))[1:]...)
+	}
 	pattern := l.commands[strict].form()
-	return len(words) > 0 && slices.ContainsFunc(forms(program.Parse(words)), func(inv *program.Invocation) bool {
-		if !about(pattern, inv, nil) {
-			return false
+	for n, inv := range all {
+		if allow < strict && n == 0 || !about(pattern, inv, nil) {
+			continue
 		}
-		excepted, ok := respell(pattern, inv, false)
-		return ok && rule.Match(excepted, spelling)
-	})
+		if excepted, ok := respell(pattern, inv, false); ok && rule.Match(excepted, spelling) && (allow > strict || !rule.Match(excepted, pattern)) {
+			return true
+		}
+	}
+	return false
 }
 
 // maxAlways is the length of the longest pattern that is offered.
