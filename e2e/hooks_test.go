@@ -69,6 +69,19 @@ func TestFailsClosed(t *testing.T) {
 	})
 }
 
+// V1 takes its shell at the start, so a planke that comes later has no sandbox.
+func TestLateStart(t *testing.T) {
+	w := guideWorld(t, openCodeV1)
+	check(t, os.Rename(w.binary, w.binary+".gone"))
+	session := w.serve(openCodeV1).session("build")
+	session.expect(w.model.script(openCodeV1.bash("npm test")))
+	check(t, os.Rename(w.binary+".gone", w.binary))
+	s := w.model.script(openCodeV1.bash("npm test"))
+	session.expect(s)
+	w.wantRan(s)
+	w.wantTold(s, 0, "restart OpenCode")
+}
+
 func TestClonedRules(t *testing.T) {
 	each(t, allAgents(), func(t *testing.T, a *agent) {
 		w := newWorld(t, "{}")

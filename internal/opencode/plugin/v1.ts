@@ -89,6 +89,7 @@ export async function server({ client, directory }: V1Context): Promise<object> 
   const sessionsOf = ancestry(async (id) => (await client.session.get({ path: { id } })).data?.parentID)
   const promptless = new Set<string>() // sessions whose own rules, which come last, allow something
   let steering = false // whether OpenCode's rules follow the verdicts
+  let swapped: (() => boolean) | undefined // whether commands run in planke's shell
   let duplicate = false // whether another copy of this plugin came first
 
   /** Returns what a rule that allows or asks is to say of the calls that now run. */
@@ -144,6 +145,7 @@ export async function server({ client, directory }: V1Context): Promise<object> 
       })
       const { shell } = await open(directory, config.shell)
       if (shell) config.shell = shell
+      swapped = () => shell !== undefined && config.shell === shell
     },
 
     async "chat.params"(chat: { sessionID: string; agent: string; message: { agent: string } }): Promise<void> {
@@ -176,6 +178,9 @@ export async function server({ client, directory }: V1Context): Promise<object> 
     async "shell.env"(use: V1Use, { env }: { env: Record<string, string> }): Promise<void> {
       const ticket = running.get(keyOf(use))
       if (ticket?.owesPrompt) throw new Error("This command needs the user's approval, and OpenCode did not ask for it.")
+      if (ticket?.verdict.shell && !swapped?.()) {
+        throw new Error("planke's sandbox is not in place, so this command is blocked. Ask the user to restart OpenCode.")
+      }
       Object.assign(env, ticket?.verdict.env)
     },
 
