@@ -47,6 +47,7 @@ func TestDoctor(t *testing.T) {
 	} {
 		t.Run(c.agent.name+"/"+c.name, func(t *testing.T) {
 			w := guideWorld(t, c.agent)
+			w.planke("install", "--no-sandbox", c.agent.host) // which would stop the push by itself
 			c.change(w)
 			if out, err := w.exec(w.binary, "doctor"); (err == nil) != c.on {
 				t.Errorf("the guard is on: %v, but doctor says:\n%s", c.on, out)

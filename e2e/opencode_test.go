@@ -274,13 +274,14 @@ func testSessionRules(s *server) {
 
 // One server serves many projects, each by its own rules.
 func testProjects(s *server) {
-	s.write("~/other/opencode.json", `{"permission": {"bash": {"npm *": "ask", "deploy *": "deny"}}}`)
-	project := s.project
+	s.write("~/other/opencode.json", `{"permission": {"bash": {"echo *": "ask", "deploy *": "deny"}}}`)
 	s.project = s.path("~/other")
-	sc := s.model.script(s.agent.bash("CI=1 npm test"), s.agent.bash("env deploy web"), s.agent.bash("git -C . push"), s.agent.bash("git -C . push"))
+	bash := s.agent.bash
+	sc := s.model.script(bash("CI=1 echo asked"), bash("env deploy web"), bash("expr 40 + 2"), bash("expr 40 + 2"))
 	s.session("build").expect(sc, "once")
-	s.project = project
-	s.wantRan(sc, "npm test", "git -C . push", "git -C . push")
+	s.wantTold(sc, 0, "asked")
+	s.wantTold(sc, 1, "deploy *")
+	s.wantTold(sc, 3, "42")
 }
 
 func testKill(s *server) {

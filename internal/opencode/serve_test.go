@@ -10,9 +10,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/leitplanke/planke/internal/approve"
 	"github.com/leitplanke/planke/internal/live"
@@ -223,7 +225,9 @@ func TestBadInputEndsTheProcess(t *testing.T) {
 func FuzzServe(f *testing.F) {
 	f.Add(Probe)
 	f.Add(`{"protocol":1,"op":"decide","directory":"/","sessions":[],"tool":"read","version":2}` + "\n" + `{"protocol":1,"op":"answer"}`)
-	guard := live.New(newPlugin(f).getenv)
+	p := newPlugin(f)
+	f.Setenv("XDG_STATE_HOME", p.home) // for the sandbox's shell
+	guard := live.New(p.getenv)
 	f.Fuzz(func(t *testing.T, input string) {
 		var out bytes.Buffer
 		_ = Serve(t.Context(), guard, strings.NewReader(input), &out)
@@ -279,9 +283,14 @@ func BenchmarkRoundTrip(b *testing.B) {
 		{"write100kB", "write", "path", "src/%d.go", strings.Repeat("some text\n", 10_000)},
 	} {
 		b.Run(c.name, func(b *testing.B) {
+			var times []time.Duration
 			for p.TB = b; b.Loop(); {
-				p.want(rule.Allow, c.tool, object{c.field: fmt.Sprintf(c.format, p.lastID), "content": c.content}, nil)
+				start := time.Now()
+				p.want(rule.Allow, c.tool, object{c.field: fmt.Sprintf(c.format, p.lastID), "content": c.content}, object{"sandbox": true})
+				times = append(times, time.Since(start))
 			}
+			slices.Sort(times)
+			b.ReportMetric(float64(times[len(times)/2]), "median-ns/op")
 		})
 	}
 }
