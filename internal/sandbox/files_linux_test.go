@@ -218,3 +218,17 @@ func TestInstallAndDoctorNameTheLevel(t *testing.T) {
 		}
 	})
 }
+
+// A large project's folders are remembered from one command to the next.
+func TestSecretsInALargeProject(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ordinary)
+	w.sh(`mkdir $(seq -f src/%g 400); for name in 1/.env 2/key.pem; do echo hunter2 >src/$name; done; sleep 3`)
+	search := w.script(`grep -rl hunter2 src | sort | xargs`)
+	w.equal("at first", w.works(search), "src/2/key.pem")
+	w.equal("remembered", w.works(search), "src/2/key.pem")
+	w.sh(`touch -r src/3 then; echo hunter2 >src/3/.env; touch -r then src/3; sleep 3`)
+	w.equal("with a new secret", w.works(search), "src/2/key.pem")
+	w.rules(`{"permission": {"read": {"*.pem": "deny"}}}`)
+	w.equal("with a new rule", w.works(search), "")
+}

@@ -16,6 +16,7 @@ import (
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/sandbox/kernel"
+	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/subject"
 	"github.com/leitplanke/planke/internal/text"
 )
@@ -87,7 +88,8 @@ func (l *layout) clues() [][]byte {
 			clues = append(clues, bytes.ToLower([]byte(append([]string{""}, pieces...)[len(pieces)])))
 		}
 	}
-	return clues
+	slices.SortFunc(clues, bytes.Compare)
+	return slices.CompactFunc(clues, bytes.Equal)
 }
 
 // A search collects the files that may not be read.
@@ -124,11 +126,19 @@ func (s *search) suspect(name []byte) bool {
 
 // in searches outside the project.
 func (s *search) in(root string, depth int) {
-	walk(root, depth, outsideLimit, func(dir string) visitor {
+	walk(root, depth, outsideLimit, nil, func(dir string) visitor {
 		if dir == s.project.Root {
 			return nil
 		}
 		return s.enter(dir)
+	})
+}
+
+// listings returns the project's folders as far as this search and a seal need them.
+func (s *search) listings() *listings {
+	return openListings(state.Open(s.getenv), s.project.Root, fmt.Sprintf("%q", s.clues), func(dir string) func([]byte) bool {
+		suspectDir := s.suspect([]byte(dir))
+		return func(name []byte) bool { return suspectDir || s.suspect(name) || manifest(name) }
 	})
 }
 

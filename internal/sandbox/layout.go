@@ -42,7 +42,8 @@ type layout struct {
 	opened    []string // their folders, which are writable for their sake alone
 	hidden    map[string]eval.Reason
 	env       []string // more variables
-	partial   bool     // the project is too large to search for all that is hidden
+	known     *listings
+	partial   bool // the project is too large to search for all that is hidden
 }
 
 // layout works out the paths. It changes nothing.
@@ -136,15 +137,19 @@ func (l *layout) addProject() {
 // walkProject reads the project's folders, once for all who need them.
 func (l *layout) walkProject(secrets *search) {
 	enter := secrets.enter
+	l.known = secrets.listings()
 	if l.sealed {
 		seal := l.newSeal()
 		defer seal.finish()
+		if seal.excepted {
+			l.known = nil // any file may matter
+		}
 		enter = func(dir string) visitor { return both(secrets.enter(dir), seal.enter(dir)) }
 	}
 	if kernel.Within(l.home, l.project.Root) && l.rules.Config.Root == "" {
-		walk(l.project.Root, outsideDepth+1, outsideLimit, enter) // this is no project
+		walk(l.project.Root, outsideDepth+1, outsideLimit, nil, enter) // this is no project
 	} else {
-		l.partial = !walk(l.project.Root, math.MaxInt, projectLimit, enter)
+		l.partial = !walk(l.project.Root, math.MaxInt, projectLimit, l.known, enter)
 	}
 }
 

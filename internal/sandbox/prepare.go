@@ -25,6 +25,7 @@ func (l *layout) prepare(level kernel.Level) []string {
 	if dir := state.Dir(l.getenv); dir != "" {
 		_ = os.MkdirAll(approve.Folder(dir), 0o700) // what does not exist cannot be hidden
 	}
+	l.known.save()
 	for _, dir := range l.missing {
 		_ = os.MkdirAll(dir, 0o777)
 	}

@@ -39,7 +39,7 @@ func race(b *testing.B, w *world, scripts map[string]string) {
 }
 
 // BenchmarkStart times all of planke run, with its decision and log, on projects
-// whose files git tracks.
+// whose files git tracks. "first" is a start that remembers no folder.
 func BenchmarkStart(b *testing.B) {
 	for _, files := range []int{100, 50_000} {
 		b.Run(fmt.Sprint(files, "-files"), func(b *testing.B) {
@@ -49,8 +49,9 @@ func BenchmarkStart(b *testing.B) {
 				w.check(os.MkdirAll(filepath.Dir(name), 0o755))
 				w.check(os.WriteFile(name, nil, 0o644))
 			}
-			w.sh("git add src")
+			w.sh("git add src; sleep 3") // folders that have only just changed are always read
 			scripts := map[string]string{"bare": "exec bash -c true", "planke": "exec planke run true", "review": "exec planke run --agent review true"}
+			scripts["first"] = "XDG_STATE_HOME=$TMPDIR/$$ exec planke run true"
 			if *runtimeFlag != "" {
 				w.write("~/.srt-settings.json", `{"network": {"allowedDomains": [], "deniedDomains": []},
 					"filesystem": {"denyRead": [".env"], "allowWrite": ["."], "denyWrite": []}}`)

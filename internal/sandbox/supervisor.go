@@ -3,8 +3,10 @@ package sandbox
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -32,6 +34,7 @@ func supervise(front *kernel.Link) {
 	}
 	inherited := inheritedFiles()
 	notes := newNotes()
+	percent := debug.SetGCPercent(-1) // until the command proves to be a long one
 	box, j, err := start(req, command, notes)
 	if box != nil {
 		defer box.Close()
@@ -52,6 +55,7 @@ func supervise(front *kernel.Link) {
 		}
 	}
 	_ = os.Chdir("/")
+	time.AfterFunc(100*time.Millisecond, func() { debug.SetGCPercent(percent) })
 	go forward(front, box)
 	status := box.Wait()
 	j.explain(status, box.Opened())

@@ -27,8 +27,8 @@ func both(a, b visitor) visitor {
 // walk reads root and the folders below it, each with the visitor that enter
 // returns for it, unless that is nil. It goes level by level on every processor,
 // and starts no folder past depth levels or limit entries. It reports whether it
-// stayed within the limit.
-func walk(root string, depth, limit int, enter func(dir string) visitor) bool {
+// stayed within the limit. known may be nil.
+func walk(root string, depth, limit int, known *listings, enter func(dir string) visitor) bool {
 	var seen atomic.Int64
 	for level := []string{root}; len(level) > 0 && depth > 0; depth-- {
 		var (
@@ -46,7 +46,7 @@ func walk(root string, depth, limit int, enter func(dir string) visitor) bool {
 				if visit == nil {
 					continue
 				}
-				readDir(dir, buf[:], func(name []byte, isDir bool) {
+				known.read(dir, buf[:], func(name []byte, isDir bool) {
 					if count++; visit(name, isDir) && isDir {
 						found = append(found, subject.Join(dir, string(name)))
 					}
