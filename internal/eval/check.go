@@ -82,7 +82,9 @@ func (c *checker) add(permission, subject string, v verdict, always string) {
 		}
 		c.seen[r] = true
 	}
-	r.Start, r.End = c.start, c.end
+	if r.Start, r.End = c.start, c.end; c.checks == nil {
+		c.checks = make([]Reason, 0, 2)
+	}
 	c.checks = append(c.checks, r)
 }
 
@@ -111,16 +113,13 @@ func (a *Agent) Check(permission, subject string) Reason {
 
 // decision sums up the checks.
 func (c *checker) decision() Decision {
-	d := Decision{Action: rule.Allow, Checks: c.checks, Reasons: c.checks}
+	d := Decision{Action: rule.Allow, Checks: c.checks, Reasons: []Reason{}}
 	for _, check := range c.checks {
 		d.Action = min(d.Action, check.Action)
 	}
-	if d.Action != rule.Allow || d.Reasons == nil {
-		d.Reasons = []Reason{}
-		for _, check := range c.checks {
-			if check.Action == d.Action {
-				d.Reasons = append(d.Reasons, check)
-			}
+	for _, check := range c.checks {
+		if check.Action == d.Action {
+			d.Reasons = append(d.Reasons, check)
 		}
 	}
 	return d

@@ -68,7 +68,7 @@ func (c *checker) spell(command *shell.Command) *spelled {
 		add(&s.strict, with(path.Base(s.Program), s.Plain))
 		add(&s.strict, with(s.Names[0], s.Plain))
 	}
-	if strings.Contains(s.Outputs, ">") { // >> and 2> write as > does
+	if strings.Contains(s.Outputs, ">>") || strings.Contains(s.Outputs, "2>") { // >> and 2> write as > does
 		add(&s.strict, join(s.Plain)+strings.NewReplacer(" >> ", " > ", " 2> ", " > ", " 2>> ", " > ").Replace(s.Outputs))
 	}
 	// To a database client, say, a here-document is the command.

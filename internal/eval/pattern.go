@@ -102,7 +102,7 @@ func join(words []string) string {
 		if i > 0 {
 			b.WriteByte(' ')
 		}
-		if word == "" || strings.ContainsAny(word, " \t\n") {
+		if word == "" || strings.Contains(word, " ") || strings.Contains(word, "\t") || strings.Contains(word, "\n") {
 			word = text.Quote(word)
 		}
 		b.WriteString(word)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // The files are strings, and not an embed.FS, so that no call copies them.
@@ -55,8 +56,12 @@ type catalog struct {
 		once sync.Once
 		table
 	}
-	found sync.Map // name to *entry
+	found  sync.Map // name to *entry, which is nil for some names that have none
+	misses atomic.Int64
 }
+
+// maxMisses bounds the names without an entry that a long-lived process remembers.
+const maxMisses = 4096
 
 var programs catalog
 
@@ -86,6 +91,9 @@ func (c *catalog) find(name string) *entry {
 		if e := c.file(i).read(name); e != nil {
 			return keep(&c.found, name, e)
 		}
+	}
+	if len(name) < 256 && c.misses.Add(1) < maxMisses {
+		keep(&c.found, name, nil)
 	}
 	return nil
 }

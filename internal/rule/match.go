@@ -14,6 +14,9 @@ import (
 //
 // It takes at most len(pattern) × len(subject) steps.
 func Match(pattern, subject string) bool {
+	if pattern != "" && subject != "" && pattern[0] > '?' && !same(pattern[0], subject[0]) {
+		return false // as most do, among many rules
+	}
 	if match(pattern, subject) {
 		return true
 	}

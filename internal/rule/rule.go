@@ -102,5 +102,10 @@ func (r *Rule) Shown() string {
 
 // CatchAll reports whether the pattern is made only of * and /.
 func (r *Rule) CatchAll() bool {
-	return strings.Trim(r.Pattern, "*/") == "" && strings.Contains(r.Pattern, "*")
+	for _, c := range []byte(r.Pattern) {
+		if c != '*' && c != '/' {
+			return false
+		}
+	}
+	return strings.Contains(r.Pattern, "*")
 }

@@ -10,7 +10,7 @@ import (
 
 // script follows a script, as far as it parses.
 func (a *analyzer) script(source string, st state, sc scope) result {
-	if strings.ContainsAny(source, "\r\x00") {
+	if strings.Contains(source, "\r") || strings.Contains(source, "\x00") {
 		a.unreadable("the command holds a carriage return or NUL, which shells read in different ways")
 	}
 	stmts, err := a.parse(source)

@@ -178,7 +178,7 @@ type input struct {
 type gaveUp struct{}
 
 func analyze(env Env, size int, run func(*analyzer)) (effects []Effect) {
-	a := &analyzer{Env: env, end: size, globs: MaxGlob, effects: make([]Effect, 0, 4)}
+	a := &analyzer{Env: env, end: size, globs: MaxGlob, effects: make([]Effect, 0, 3)}
 	defer func() {
 		if r := recover(); r != nil && r != (gaveUp{}) {
 			panic(r)
