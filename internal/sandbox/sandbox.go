@@ -114,7 +114,7 @@ func Exec(req Request, program string, argv []string) error {
 
 	reply, err := link.Receive()
 	if err != nil || reply[0] != lingers {
-		_, _ = supervisor.Wait()
+		supervisor.Reap()
 	}
 	switch {
 	case err == nil && (reply[0] == ended || reply[0] == lingers):

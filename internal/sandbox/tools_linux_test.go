@@ -4,7 +4,7 @@ package sandbox_test
 
 // These tests need make, a C compiler, autoconf, Python with venv, Node, npm and
 // lsof, and
-// take a minute: go test -tags tools ./internal/sandbox
+// take a few minutes: go test -tags tools ./internal/sandbox
 
 import (
 	"errors"
@@ -15,6 +15,11 @@ import (
 
 	"github.com/leitplanke/planke/internal/text"
 )
+
+func init() {
+	full = append(full, machine{true, "full"})
+	all = append(all, machine{true, "full"}, machine{false, "landlock"})
+}
 
 func TestWhatProgramsCannotDo(t *testing.T) {
 	on(t, all, func(w *world) {

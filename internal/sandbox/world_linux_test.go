@@ -78,13 +78,15 @@ func (m machine) String() string {
 	return map[bool]string{true: "root", false: "user"}[m.root] + "-" + m.level
 }
 
+// The tag tools adds the other machines.
 var (
 	ordinary = machine{false, "full"}
-	full     = []machine{ordinary, {true, "full"}}
-	all      = []machine{ordinary, {true, "full"}, {false, "landlock"}, {true, "landlock"}}
+	full     = []machine{ordinary}
+	all      = []machine{ordinary, {true, "landlock"}}
 )
 
 func on(t *testing.T, machines []machine, test func(*world)) {
+	t.Parallel()
 	for _, m := range machines {
 		t.Run(m.String(), func(t *testing.T) {
 			t.Parallel()

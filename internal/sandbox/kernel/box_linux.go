@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -21,7 +22,8 @@ type Box struct {
 	Why   string // why the level is not Full
 	Blind bool   // this process may not read the box's memory, so no judge will be asked
 
-	process *os.Process
+	process Child
+	ended   atomic.Bool
 	link    *Link
 	started bool
 	paths   Paths
@@ -55,9 +57,6 @@ var errDied = errors.New("the sandbox's process ended before the command began")
 
 func (b *Box) spawn(level Level, attr *syscall.SysProcAttr) (err error) {
 	if b.process, b.link, err = Spawn(attr, stageArg, level.String()); err != nil {
-		if errno, ok := errors.AsType[syscall.Errno](err); ok {
-			return errno
-		}
 		return err
 	}
 	words, err := b.link.Receive()
@@ -68,11 +67,11 @@ func (b *Box) spawn(level Level, attr *syscall.SysProcAttr) (err error) {
 	}
 	if err != nil {
 		b.link.Close()
-		_, _ = b.process.Wait()
+		b.process.Reap()
 		return err
 	}
 	local := []unix.Iovec{{Base: new(byte), Len: 1}}
-	_, err = unix.ProcessVMReadv(b.process.Pid, local, []unix.RemoteIovec{{Len: 1}}, 0)
+	_, err = unix.ProcessVMReadv(int(b.process), local, []unix.RemoteIovec{{Len: 1}}, 0)
 	b.Level, b.Blind = level, !errors.Is(err, unix.EFAULT)
 	return nil
 }
@@ -138,13 +137,18 @@ func (b *Box) Start(plan Plan) error {
 }
 
 // Signal sends a signal to the command's first process, if it still runs.
-func (b *Box) Signal(sig syscall.Signal) { _ = b.process.Signal(sig) }
+func (b *Box) Signal(sig syscall.Signal) {
+	if !b.ended.Load() {
+		_ = unix.Kill(int(b.process), sig)
+	}
+}
 
 // Wait returns the status of the command's first process, once that has ended.
 func (b *Box) Wait() syscall.WaitStatus {
 	for {
 		var status syscall.WaitStatus
-		if pid, err := syscall.Wait4(-1, &status, 0, nil); pid == b.process.Pid || err != nil && !errors.Is(err, unix.EINTR) {
+		if pid, err := syscall.Wait4(-1, &status, 0, nil); pid == int(b.process) || err != nil && !errors.Is(err, unix.EINTR) {
+			b.ended.Store(true)
 			return status
 		}
 	}
@@ -179,7 +183,7 @@ func (b *Box) Close() {
 	}
 	b.link.Close()
 	if !b.started {
-		_, _ = b.process.Wait()
+		b.process.Reap()
 		return
 	}
 	for {

@@ -19,10 +19,10 @@ type Link struct{ fd int }
 
 // Spawn starts this program again with args, and with the caller's standard
 // files and any others that it inherited. The copy calls [Parent].
-func Spawn(attr *syscall.SysProcAttr, args ...string) (*os.Process, *Link, error) {
+func Spawn(attr *syscall.SysProcAttr, args ...string) (Child, *Link, error) {
 	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
 	if err != nil {
-		return nil, nil, err
+		return 0, nil, err
 	}
 	unix.CloseOnExec(fds[0])
 	defer unix.Close(fds[1])
@@ -31,12 +31,25 @@ func Spawn(attr *syscall.SysProcAttr, args ...string) (*os.Process, *Link, error
 		self, _ = os.Executable()
 	}
 	argv := append(append([]string{"planke"}, args...), strconv.Itoa(fds[1]))
-	p, err := os.StartProcess(self, argv, &os.ProcAttr{Files: []*os.File{os.Stdin, os.Stdout, os.Stderr}, Sys: attr})
+	// Package os would first start another process, to see whether pidfds work.
+	pid, err := syscall.ForkExec(self, argv, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: attr})
 	if err != nil {
 		unix.Close(fds[0])
-		return nil, nil, err
+		return 0, nil, err
 	}
-	return p, &Link{fds[0]}, nil
+	return Child(pid), &Link{fds[0]}, nil
+}
+
+// A Child is the id of a process that [Spawn] started.
+type Child int
+
+// Reap waits for the process to end.
+func (c Child) Reap() {
+	for {
+		if _, err := syscall.Wait4(int(c), nil, 0, nil); !errors.Is(err, unix.EINTR) {
+			return
+		}
+	}
 }
 
 // Parent returns the link to the process that called [Spawn].
