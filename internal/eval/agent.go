@@ -172,11 +172,13 @@ func (a *Agent) rules(permission string) *ruleSet {
 // governing appends the rules that are about a permission.
 func governing(l rule.List, rules []rule.Rule, permission string, level rule.Level, file int) rule.List {
 	other := config.V2Name(permission)
+	// No wildcard reaches the second checks of write and patch: edit has answered to it.
+	wild := permission != rule.Write && permission != rule.Patch
+	reaches := func(r *rule.Rule) bool {
+		return rule.Match(r.Permission, permission) || r.Action != rule.Allow && rule.Match(r.Permission, other)
+	}
 	for i := range rules {
-		r := &rules[i]
-		// No wildcard reaches the second checks of write and patch: edit has answered to it.
-		wild := permission != rule.Write && permission != rule.Patch
-		if r.Permission == permission || wild && (rule.Match(r.Permission, permission) || r.Action != rule.Allow && rule.Match(r.Permission, other)) {
+		if r := &rules[i]; r.Permission == permission || wild && reaches(r) {
 			l = append(l, rule.Entry{Rule: r, Level: level, File: file})
 		}
 	}

@@ -34,7 +34,8 @@ func (a *Agent) pathJudge(permission string, path subject.Path) func(*list) verd
 func (a *Agent) onePath(l *list, permission, abs string, path subject.Path) verdict {
 	matches := func(i int) bool {
 		if l.List[i].Level == rule.BuiltIn && a.name == "plan" {
-			return !matchesAny(a.policy.hostFolders().plans, abs, false) && (!path.IsDir || !matchesAny(a.policy.hostFolders().plans, abs+"/x.md", false))
+			plans := a.policy.hostFolders().plans // or a folder that could hold one
+			return !matchesAny(plans, abs, false) && (!path.IsDir || !matchesAny(plans, abs+"/plan.md", false))
 		}
 		return l.paths[i] == nil || l.paths[i].Match(abs, path.IsDir)
 	}

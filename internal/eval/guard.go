@@ -18,6 +18,8 @@ type guard struct {
 	names   func(pattern string) bool
 }
 
+const ownNote = "agents may not change what guards them"
+
 // apply returns the stricter of v and what the rules that name the guarded thing say.
 func (g *guard) apply(l *list, v verdict, matches func(int) bool) verdict {
 	if i := l.Last(func(i int) bool { return !l.catchAll(i) && g.names(l.List[i].Pattern) && matches(i) }); i > 0 {
@@ -38,14 +40,15 @@ func (p *Policy) fileGuard(permission, abs string, path subject.Path) *guard {
 	}
 	switch name := abs[strings.LastIndexByte(abs, '/')+1:]; {
 	case permission == rule.Read && !path.IsDir && secret(name):
-		g := &guard{pattern: "*.env.*", note: "a file of secrets", names: func(pattern string) bool { return strings.Contains(filepath.Base(pattern), ".env") }}
+		g := &guard{pattern: "*.env.*", note: "a file of secrets"}
+		g.names = func(pattern string) bool { return strings.Contains(filepath.Base(pattern), ".env") }
 		if strings.HasSuffix(name, ".env") {
 			g.pattern = "*.env"
 		}
 		return g
 	case permission == rule.Edit && (path.Exists || !path.IsDir): // a new, empty folder changes nothing
 		if guarded := p.ownFile(abs, path.Exists); guarded != "" {
-			return &guard{pattern: guarded, note: "agents may not change what guards them", names: func(pattern string) bool { return p.namesOwnFile(pattern, abs) }}
+			return &guard{pattern: guarded, note: ownNote, names: func(pattern string) bool { return p.namesOwnFile(pattern, abs) }}
 		}
 	}
 	return nil
@@ -81,7 +84,7 @@ func commandGuard(inv *program.Invocation) (g *guard, sure bool) {
 		vague := unknown.In(word.Text) || inv.Opaque && (word.Text == "lint" || word.Text == "suggest")
 		if changes && (!has("--help") || off || word.Text == "run") || vague {
 			return &guard{
-				pattern: "planke " + unknown.Show(word.Text) + " *", note: "agents may not change what guards them",
+				pattern: "planke " + unknown.Show(word.Text) + " *", note: ownNote,
 				names: func(pattern string) bool { return strings.Contains(pattern, "planke "+word.Text) },
 			}, changes
 		}

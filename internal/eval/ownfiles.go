@@ -38,7 +38,8 @@ func (p *Policy) ownFile(abs string, exists bool) string {
 	counts := func(dir string) bool {
 		root := p.Project.Root + "/"
 		n := min(len(dir), len(root))
-		return exists || strings.EqualFold(dir[:n], root[:n]) || strings.EqualFold(dir, p.Project.Resolve(p.Project.Home).Real+"/") || strings.EqualFold(dir, p.Project.Home+"/")
+		return exists || strings.EqualFold(dir[:n], root[:n]) || // in the project, or above it
+			strings.EqualFold(dir, p.Project.Home+"/") || strings.EqualFold(dir, p.Project.Resolve(p.Project.Home).Real+"/")
 	}
 	switch dir, name := filepath.Split(abs); name {
 	case "opencode.json", "opencode.jsonc", "planke.json":
@@ -140,7 +141,8 @@ func (p *Policy) guardedPaths() (paths []string) {
 func (p *Policy) namesOwnFile(pattern, abs string) bool {
 	pattern = strings.TrimPrefix(p.Project.ExpandHome(pattern), p.Project.Root+"/")
 	names := strings.Split(p.Project.Short(abs), "/")
-	if file := names[len(names)-1]; filepath.Base(pattern) == file && strings.Contains(file, ".") || strings.Contains(pattern, ".github/hooks") {
+	file := names[len(names)-1]
+	if filepath.Base(pattern) == file && strings.Contains(file, ".") || strings.Contains(pattern, ".github/hooks") {
 		return true
 	}
 	for _, name := range names {

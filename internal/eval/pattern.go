@@ -23,7 +23,8 @@ func newCommandPattern(r *rule.Rule, project *subject.Project) commandPattern {
 	switch {
 	case p.operators:
 		p.other = tighten(r.Pattern)
-		p.lists = strings.Contains(p.other, "||") || strings.Contains(p.other, ";") || strings.Count(p.other, "&") > strings.Count(p.other, ">&")+strings.Count(p.other, "&>")
+		redirections := strings.Count(p.other, ">&") + strings.Count(p.other, "&>")
+		p.lists = strings.Contains(p.other, "||") || strings.Contains(p.other, ";") || strings.Count(p.other, "&") > redirections
 	case strings.ContainsAny(r.Pattern, "'\"~$\t") || strings.Contains(r.Pattern, "./") || strings.Contains(r.Pattern, "  "):
 		words, exact := split(r.Pattern)
 		if exact || r.Action != rule.Allow {
@@ -49,6 +50,13 @@ func (p *commandPattern) joins(kind shell.Kind) bool {
 // matches a command only for its 2>&1 or >/dev/null, which it does not name.
 func (p *commandPattern) overreaches(s *spelled) bool {
 	return s.Outputs == "" && strings.Contains(p.Pattern, ">") && !strings.Contains(p.Pattern, "/dev/") && !strings.Contains(p.Pattern, "&")
+}
+
+// namesProgram reports whether the pattern begins with a program, and not with
+// a wildcard, an assignment or a redirection.
+func (p *commandPattern) namesProgram() bool {
+	first, _, _ := strings.Cut(p.Pattern, " ")
+	return !strings.HasPrefix(first, "*") && !strings.ContainsAny(first, "=<>")
 }
 
 // form returns the pattern as words are compared with it.
@@ -114,7 +122,8 @@ func join(words []string) string {
 // program needs another slash, and an argument must not become an option or a wildcard.
 func undot(word string, program bool) string {
 	rest, ok := strings.CutPrefix(word, "./")
-	if !ok || rest == "" || strings.ContainsAny(rest[:1], "-*?/") || strings.HasPrefix(rest, "..") || strings.HasPrefix(rest, ".*") || program && !strings.Contains(rest, "/") {
+	if !ok || rest == "" || program && !strings.Contains(rest, "/") ||
+		strings.ContainsAny(rest[:1], "-*?/") || strings.HasPrefix(rest, "..") || strings.HasPrefix(rest, ".*") {
 		return word
 	}
 	return rest

@@ -70,7 +70,8 @@ func (c *checker) file(e shell.Effect) {
 	path := c.resolve(e.Text)
 	_, inside := c.policy.Project.Inside(path.Real)
 	// To name a symlink to a file is not to go where it leads.
-	if dir, name := filepath.Split(e.Text); path.Real != path.Written && strings.Trim(name, ".") != "" && (e.Itself || e.Kind == shell.Name && !path.IsDir) {
+	dir, name := filepath.Split(e.Text)
+	if path.Real != path.Written && strings.Trim(name, ".") != "" && (e.Itself || e.Kind == shell.Name && !path.IsDir) {
 		if link := subject.Join(c.resolve(dir).Real, name); link != path.Real {
 			path = subject.Path{Written: path.Written, Real: link, Exists: true}
 			e.Tree = nil
@@ -127,7 +128,8 @@ func (c *checker) unknown(e shell.Effect, script string, covered bool) {
 		if covered {
 			v.action = rule.Allow
 		}
-		return l.might(v, func(i int) bool { return l.catchAll(i) && (!covered || l.List[i].Action == rule.Allow) }, func(i int) bool { return !l.catchAll(i) }, "")
+		must := func(i int) bool { return l.catchAll(i) && (!covered || l.List[i].Action == rule.Allow) }
+		return l.might(v, must, func(i int) bool { return !l.catchAll(i) }, "")
 	})
 	for _, permission := range []string{rule.Edit, rule.Read, rule.WebFetch, rule.ExternalDirectory} {
 		w := c.decide(permission, func(l *list) verdict {

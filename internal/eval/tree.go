@@ -43,8 +43,10 @@ func (c *checker) search(root subject.Path, s search) {
 				}
 			}
 		}
-		if v.action == rule.Allow || v.action == rule.Ask && !v.specific() && s.lenient || v.guard() && packaged(root.Real, file.Real) || !picked().Picked ||
-			c.Hides != nil && c.Hides(file.Real) || secret(filepath.Base(file.Real)) && c.worktree().Tracked(file.Real) {
+		if v.action == rule.Allow || v.action == rule.Ask && !v.specific() && s.lenient || v.guard() && packaged(root.Real, file.Real) {
+			return true
+		}
+		if !picked().Picked || c.Hides != nil && c.Hides(file.Real) || secret(filepath.Base(file.Real)) && c.worktree().Tracked(file.Real) {
 			return true
 		}
 		if name := filepath.Base(file.Written); !s.copies && (v.action == rule.Deny || v.specific()) {

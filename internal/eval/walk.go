@@ -40,7 +40,8 @@ const maxReported = 3
 // walk visits what is below root. If the visitor is after a permission, the
 // walk leaves out what cannot matter to that, and asks if it meets the limit.
 func (c *checker) walk(root subject.Path, tree *program.Tree, permission string, visit visitor) {
-	w := walker{checker: c, permission: permission, tree: tree, visit: visit, root: root.Real, entered: map[string]bool{root.Real: true}, reported: len(c.checks)}
+	w := walker{checker: c, permission: permission, tree: tree, visit: visit, root: root.Real, reported: len(c.checks)}
+	w.entered = map[string]bool{root.Real: true}
 	if choice := tree.Pick("", true, never); choice.Enters || choice.Picked && tree.Whole {
 		if choice.Picked = choice.Picked && tree.Whole; !w.skips(root.Real) {
 			w.folder(root, "", choice)

@@ -32,7 +32,7 @@ func (a *analyzer) arithmetic(expr syntax.ArithmExpr, st *state, sc scope) {
 			a.arithmetic(expr.X, st, sc)
 		}
 		a.arithmetic(expr.Y, st, sc)
-		if op := expr.Op.String(); strings.HasSuffix(op, "=") && !strings.Contains(" == != <= >= ", " "+op+" ") {
+		if op := expr.Op.String(); strings.HasSuffix(op, "=") && !slices.Contains([]string{"==", "!=", "<=", ">="}, op) {
 			a.count(expr.X, st, sc)
 		}
 	}
@@ -141,7 +141,7 @@ func (a *analyzer) test(expr syntax.TestExpr, st *state, sc scope) {
 			a.test(expr.X, st, sc)
 		}
 	case *syntax.BinaryTest:
-		compares := strings.Contains(" -eq -ne -lt -le -gt -ge ", " "+expr.Op.String()+" ")
+		compares := slices.Contains([]string{"-eq", "-ne", "-lt", "-le", "-gt", "-ge"}, expr.Op.String())
 		for _, side := range []syntax.TestExpr{expr.X, expr.Y} {
 			if word, ok := side.(*syntax.Word); ok && compares {
 				a.operand(word, st, sc)

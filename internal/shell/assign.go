@@ -17,7 +17,8 @@ func (a *analyzer) assign(name string, v value, computed bool, st state, sc scop
 	reach := program.Variable(name, v.first())
 	if reach == program.OtherCode && !computed && program.Variable(name, ".") == program.ProjectCode {
 		// PYTHONPATH=$PWD/src:$PYTHONPATH adds no more than PYTHONPATH=src.
-		reach = program.Variable(name, strings.NewReplacer(":"+unknown.Text+":", ":", ":"+a.Dir+"/", ":./", ":"+a.Dir+":", ":.:").Replace(":"+v.first()+":"))
+		relative := strings.NewReplacer(":"+unknown.Text+":", ":", ":"+a.Dir+"/", ":./", ":"+a.Dir+":", ":.:")
+		reach = program.Variable(name, relative.Replace(":"+v.first()+":"))
 	}
 	if reach == program.Command && !unknown.In(v.first()) {
 		sc.covered, sc.input = true, input{}
@@ -103,37 +104,45 @@ func (a *analyzer) declare(s *syntax.Stmt, decl *syntax.DeclClause, st state, sc
 			}
 			continue
 		}
-		name := as.Name.Value
-		if args = append(args, name); strings.Contains(options, "i") {
-			st = st.set(integerName+name, "")
-		}
-		if strings.Contains(options, "A") {
-			st = st.set(keyedName+name, "")
-		}
-		if as.Value != nil {
-			for _, word := range a.braces(as.Value) { // which count here, unlike in a plain assignment
-				each := *as
-				each.Value = word
-				st = a.assignment(&each, st, sc)
-			}
-		} else if !as.Naked {
-			st = a.assignment(as, st, sc)
-		} else if as.Index != nil {
-			a.arithmetic(as.Index, &st, sc)
-		} else if decl.Variant.Value != "export" && decl.Variant.Value != "readonly" { // local x starts out unset
-			st = st.with(a.lookup(st, name).or(nil))
-		}
-		if decl.Variant.Value == "readonly" || strings.Contains(options, "r") {
-			st = st.set(readonlyName+name, "")
-		}
-		if decl.Variant.Value == "export" && args[1] != "-n" {
-			st = st.export(name)
-		}
-		if strings.ContainsAny(options, "nluc") || strings.Contains(options, "a") && as.Value != nil {
-			a.unknown(sc, "a variable is declared to stand for other text")
+		args = append(args, as.Name.Value)
+		if st = a.declareName(decl.Variant.Value, options, as, st, sc); args[0] == "export" && args[1] != "-n" {
+			st = st.export(as.Name.Value)
 		}
 	}
-	a.add(Effect{Kind: Run, Command: &Command{Invocation: program.Parse(args), Program: args[0], Written: a.written(s, sc), Needless: true}})
+	c := &Command{Invocation: program.Parse(args), Program: args[0], Written: a.written(s, sc), Needless: true}
+	a.add(Effect{Kind: Run, Command: c})
+	return st
+}
+
+// declareName follows one NAME or NAME=value, given the options before it.
+func (a *analyzer) declareName(command, options string, as *syntax.Assign, st state, sc scope) state {
+	name := as.Name.Value
+	if strings.Contains(options, "i") {
+		st = st.set(integerName+name, "")
+	}
+	if strings.Contains(options, "A") {
+		st = st.set(keyedName+name, "")
+	}
+	switch {
+	case as.Value != nil:
+		for _, word := range a.braces(as.Value) { // which count here, unlike in a plain assignment
+			each := *as
+			each.Value = word
+			st = a.assignment(&each, st, sc)
+		}
+	case !as.Naked:
+		st = a.assignment(as, st, sc)
+	case as.Index != nil:
+		a.arithmetic(as.Index, &st, sc)
+	case command != "export" && command != "readonly": // local x starts out unset
+		st = st.with(a.lookup(st, name).or(nil))
+	}
+	if command == "readonly" || strings.Contains(options, "r") {
+		st = st.set(readonlyName+name, "")
+	}
+	if strings.ContainsAny(options, "nluc") || strings.Contains(options, "a") && as.Value != nil {
+		a.unknown(sc, "a variable is declared to stand for other text")
+	}
 	return st
 }
 

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,17 +26,15 @@ func (a *analyzer) builtin(args []string, st state, sc scope) (result, bool) {
 		st = st.set(ended)
 	case "read", "mapfile", "readarray", "getopts":
 		st = a.read(name, args, st, sc)
-	case "printf", "wait", "test", "[":
-		if i := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-v") || name == "wait" && arg == "-p" }); i >= 0 && (i == 0 || name != "printf") {
-			target := strings.Join(append([]string{args[i][2:]}, args[i+1:min(i+2, len(args))]...), "")
-			if a.names(target, st, sc); name == "printf" {
-				if text, known := printf(args[min(2, len(args)):]); known && args[0] == "-v" && syntax.ValidName(target) {
-					return leaves(a.assign(target, value{text}, a.computed, st, sc)), true
-				}
-				return leaves(a.overwrite(args[i][2:]+" "+strings.Join(args[1:min(2, len(args))], ""), st, sc)), true
-			}
+	case "printf":
+		if len(args) == 0 || !strings.HasPrefix(args[0], "-v") {
+			return result{}, false
 		}
-		return result{}, false
+		st = a.printTo(args, st, sc)
+	case "wait", "test", "[":
+		if i := slices.IndexFunc(args, func(arg string) bool { return arg == "-v" || arg == "-p" && name == "wait" }); i >= 0 && i+1 < len(args) {
+			a.names(args[i+1], st, sc)
+		}
 	case "unset":
 		for _, arg := range args {
 			a.names(arg, st, sc)
@@ -67,16 +64,7 @@ func (a *analyzer) builtin(args []string, st state, sc scope) (result, bool) {
 		}
 	case "trap":
 		if args = operands(args); len(args) > 1 {
-			a.traps = append(a.traps, &trap{args[0], st, sc.subshell(), a.start, a.end})
-			// One that lets the script go on may change a variable between any two commands.
-			resumes := slices.ContainsFunc(args[1:], func(signal string) bool { return signal != "EXIT" && signal != "0" })
-			if resumes && !strings.Contains(args[0], "exit") {
-				first := len(a.effects)
-				_, changes := a.widen(st, a.after(a.nested(args[0], st, sc.subshell())), 0)
-				if a.effects = a.effects[:first]; changes {
-					a.unknown(sc, "a trap changes variables while the script runs")
-				}
-			}
+			a.trap(args[0], args[1:], st, sc)
 		}
 	case "hash", "enable", "fc":
 		if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") && strings.ContainsAny(arg, "pfse") }) {
@@ -104,41 +92,6 @@ func operands(args []string) []string {
 	return args
 }
 
-func (a *analyzer) cd(name string, args []string, st state, sc scope) result {
-	physical := slices.Contains(args, "-P")
-	args = operands(args)
-	from, stack := a.dir(st), a.value(st, dirStack)
-	target, after := unknown.Text, st
-	switch {
-	case name == "popd" && len(args) == 0 && len(stack) > 0 && !unknown.In(stack[0]):
-		target, after = stack[0], st.set(dirStack, stack[1:]...)
-	case name == "popd" || name == "pushd" && (len(args) == 0 || strings.HasPrefix(args[0], "+")):
-	case len(args) == 0:
-		target = a.value(st, "HOME").first()
-	case args[0] == "-":
-		target = a.value(st, "OLDPWD").first()
-	case st.find("CDPATH") < 0 || strings.HasPrefix(args[0], "/") || strings.HasPrefix(args[0], "."):
-		target = args[0]
-	}
-	if name == "pushd" {
-		after = st.set(dirStack, append(value{from}, stack...)...)
-	}
-	to := absolute(from, strings.ReplaceAll(target, unknown.Words, unknown.Text))
-	if !physical && !unknown.In(to) {
-		to = path.Clean(to)
-	}
-	if sc.remote {
-		return leaves(st)
-	}
-	a.spend(len(to))
-	a.add(Effect{Kind: Name, Text: to, Doubtful: a.doubtful && !path.IsAbs(target)})
-	r := result{ok: after.set("OLDPWD", from).set(workingDir, to), failed: st}
-	if a.isFolder(to) || a.nesting == 1 && slices.Equal(a.value(st, exitsOnError), value{"on"}) && !sc.negated {
-		r.failed = st.set(ended)
-	}
-	return r
-}
-
 // read sets the variables that read, mapfile and getopts fill from their input.
 func (a *analyzer) read(name string, args []string, st state, sc scope) state {
 	var targets []string
@@ -151,7 +104,7 @@ func (a *analyzer) read(name string, args []string, st state, sc scope) state {
 			targets = append(targets, arg)
 		case strings.Contains(arg, "C"):
 			a.unknown(sc, name+" runs a callback")
-		case strings.Contains("dinNpuOsc", last) && (name != "read" || last != "s") || name == "read" && last == "t":
+		case strings.ContainsAny(last, "dinNpuOsc") && (name != "read" || last != "s") || name == "read" && last == "t":
 			i++
 			plain = plain && last != "u" && last != "n" && last != "N" && (last != "d" || i < len(args) && args[i] == "")
 		case strings.Contains(arg, "a"):
@@ -159,8 +112,9 @@ func (a *analyzer) read(name string, args []string, st state, sc scope) state {
 		}
 	}
 	// One variable takes a whole line, and the lines of a known input are known.
-	lines := strings.FieldsFunc(sc.input.text, func(r rune) bool { return r == '\n' || r == 0 })
-	if plain && len(targets) == 1 && strings.Trim(a.value(st, "IFS").first(), " \t\n") == "" && sc.input.known && len(lines) > 0 && len(lines) < maxValues && !strings.Contains(sc.input.text, `\`) {
+	lines := sc.input.lines()
+	plain = plain && len(targets) == 1 && strings.Trim(a.value(st, "IFS").first(), " \t\n") == ""
+	if plain && sc.input.known && len(lines) > 0 && len(lines) < maxValues && !strings.Contains(sc.input.text, `\`) {
 		after, blanks := st.set(ended), " \t"
 		if separators := a.value(st, "IFS"); separators != nil && !strings.Contains(separators[0], " ") {
 			blanks = ""
@@ -174,6 +128,19 @@ func (a *analyzer) read(name string, args []string, st state, sc scope) state {
 		return after
 	}
 	return a.overwrite(strings.Join(targets, " ")+" OPTARG MAPFILE", st, sc)
+}
+
+// printTo follows printf -v NAME, or -vNAME.
+func (a *analyzer) printTo(args []string, st state, sc scope) state {
+	name, args := args[0][len("-v"):], args[1:]
+	if name == "" && len(args) > 0 {
+		name, args = args[0], args[1:]
+	}
+	a.names(name, st, sc)
+	if text, known := printf(args); known && syntax.ValidName(name) {
+		return a.assign(name, value{text}, a.computed, st, sc)
+	}
+	return a.overwrite(name, st, sc)
 }
 
 // overwrite gives each of the variables a value that is known only at run time.
@@ -214,7 +181,7 @@ func (a *analyzer) shift(args []string, st state) state {
 	v.values = nil
 	for _, old := range values {
 		switch {
-		case err != nil || n < 0 || slices.ContainsFunc(old[:min(n, len(old))], func(s string) bool { return strings.Contains(s, unknown.Words) }):
+		case err != nil || n < 0 || old[:min(n, len(old))].uncounted():
 			v = v.or(value{unknown.Words})
 		case n > len(old):
 			v = v.or(old)

@@ -126,10 +126,11 @@ func (a *analyzer) command(args []string, c *Command, st state, sc scope) result
 			return r
 		}
 	}
+	succeeds := c.Program == "mkdir" && !sc.remote && a.canMake(c)
 	r := a.uses(c, st, sc)
 	a.worked = a.worked || c.Traits&program.Free == 0 && c.Program != "echo"
-	if c.Program == "mkdir" {
-		r.failed = st.set(ended) // so that the folder that it makes is there
+	if succeeds {
+		r.failed = st.set(ended)
 	}
 	if c.Program == "source" || c.Program == "." {
 		r = leaves(st.sourced())
@@ -155,13 +156,19 @@ func (a *analyzer) afterUnknown(args []string, st state, sc scope) result {
 	return leaves(st)
 }
 
+// gives reports whether a command has the option of that name.
+func gives(c *Command, name string) bool {
+	return slices.ContainsFunc(c.Words, func(w program.Word) bool { return w.Option && slices.Contains(w.Names, name) })
+}
+
 // runnersOwn reports whether c is the interpreter that a project's runner starts.
 func runnersOwn(c *Command, sc scope) bool { return sc.runner && c.Traits&program.Runtime != 0 }
 
 func taints(c *Command, st state, sc scope) []string {
 	names := slices.Clip(sc.taints)
+	indifferent := c.Traits&(program.Loads|program.Utility) != 0 || c.Names[0] == "git" // to PYTHONPATH=src
 	for _, v := range st {
-		if v.reach > program.ProjectCode || v.reach == program.ProjectCode && c.Traits&(program.Loads|program.Utility) == 0 && c.Names[0] != "git" {
+		if v.reach > program.ProjectCode || v.reach == program.ProjectCode && !indifferent {
 			names = append(names, v.name)
 		}
 	}

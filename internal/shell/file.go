@@ -1,8 +1,11 @@
 package shell
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/program"
@@ -64,6 +67,24 @@ func (a *analyzer) stands(use *program.Use, dir string) string {
 func (a *analyzer) isFolder(abs string) bool {
 	info, err := os.Stat(abs)
 	return err == nil && info.IsDir() || a.folders[path.Clean(abs)]
+}
+
+// canMake reports whether nothing stands in the way of a mkdir, so that what
+// follows it with && surely runs.
+func (a *analyzer) canMake(c *Command) bool {
+	a.spend(len(a.effects))
+	parents := gives(c, "-p")
+	return !a.edited() && len(c.Uses) > 0 && !slices.ContainsFunc(c.Uses, func(use program.Use) bool {
+		abs := path.Clean(absolute(c.Dir, use.Text))
+		_, err := os.Lstat(abs)
+		free := errors.Is(err, fs.ErrNotExist) && strings.HasPrefix(abs, a.Dir+"/") && !unknown.In(abs)
+		return (!free || !parents && !a.isFolder(path.Dir(abs))) && (!parents || !a.isFolder(abs))
+	})
+}
+
+// edited reports whether the script has changed a file so far.
+func (a *analyzer) edited() bool {
+	return slices.ContainsFunc(a.effects, func(e Effect) bool { return e.Kind == Edit && !strings.HasSuffix(e.Text, "/") })
 }
 
 // makes adds the effect of mkdir, which leaves a folder that exists alone.

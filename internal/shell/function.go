@@ -3,6 +3,7 @@ package shell
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -94,6 +95,19 @@ type trap struct {
 	state      state
 	scope      scope
 	start, end int
+}
+
+func (a *analyzer) trap(script string, signals []string, st state, sc scope) {
+	a.traps = append(a.traps, &trap{script, st, sc.subshell(), a.start, a.end})
+	// One that lets the script go on may change a variable between any two commands.
+	resumes := slices.ContainsFunc(signals, func(signal string) bool { return signal != "EXIT" && signal != "0" })
+	if resumes && !strings.Contains(script, "exit") {
+		first := len(a.effects)
+		_, changes := a.widen(st, a.after(a.nested(script, st, sc.subshell())), 0)
+		if a.effects = a.effects[:first]; changes {
+			a.unknown(sc, "a trap changes variables while the script runs")
+		}
+	}
 }
 
 // finish follows the traps, and the functions that the script does not call:

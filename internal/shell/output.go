@@ -29,17 +29,13 @@ func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bo
 	case "true", ":":
 		return "", true
 	case "sort", "uniq", "head", "tail", "tr", "xargs", "cut":
-		// The first four pass on some of the files that find lists, and all leave a number one.
-		passes := !slices.Contains([]string{"tr", "xargs", "cut"}, c.Program) && strings.Contains(sc.input.text, unknown.File)
-		trims := numeric(strings.TrimSpace(sc.input.text)) && (c.Program != "tr" || slices.Contains(args, "-d")) && (c.Program != "xargs" || len(args) == 0)
-		if trims {
-			sc.input.text = unknown.Number
-		}
-		return sc.input.text, sc.input.known && len(c.Uses) == 0 && (passes || trims)
+		return filtered(c, sc.input)
 	case "curl":
-		return unknown.Number, slices.Contains(args, "%{http_code}") && slices.ContainsFunc(c.Words, func(w program.Word) bool { return w.Is("-o") && w.Value == "/dev/null" })
+		discards := func(w program.Word) bool { return w.Is("-o") && w.Value == "/dev/null" }
+		return unknown.Number, slices.Contains(args, "%{http_code}") && slices.ContainsFunc(c.Words, discards)
 	case "ls":
-		return strings.Join(args, "\n"), plain && len(args) > 0 && !slices.ContainsFunc(args, func(arg string) bool { return unknown.In(arg) || a.isFolder(absolute(c.Dir, arg)) })
+		listed := func(arg string) bool { return unknown.In(arg) || a.isFolder(absolute(c.Dir, arg)) }
+		return strings.Join(args, "\n"), plain && len(args) > 0 && !slices.ContainsFunc(args, listed)
 	case "cat":
 		return sc.input.text, len(args) == 0 && sc.input.known
 	case "pwd":
@@ -50,7 +46,8 @@ func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bo
 			return root, root != ""
 		}
 	case "which", "command", "type":
-		if n := len(args); n > 0 && !strings.Contains(last, "/") && (n == 1 && plain && c.Program == "which" || n == 2 && slices.Contains([]string{"-v", "-p", "-P"}, args[0])) {
+		looksUp := len(args) == 1 && plain && c.Program == "which" || len(args) == 2 && slices.Contains([]string{"-v", "-p", "-P"}, args[0])
+		if looksUp && !strings.Contains(last, "/") {
 			return cmp.Or(a.lookPath(last), "/"+unknown.Text+"/"+last), st.find(aliasName+last) < 0
 		}
 	case "basename":
@@ -73,6 +70,18 @@ func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bo
 	return unknown.Number, c.Traits&program.Numeric != 0 && counts(c)
 }
 
+// filtered returns what a filter makes of its input. A number stays one, and
+// what passes whole lines passes some of the files that find lists.
+func filtered(c *Command, in input) (text string, known bool) {
+	if !in.known || len(c.Uses) > 0 {
+		return "", false
+	}
+	if numeric(strings.TrimSpace(in.text)) {
+		return unknown.Number, (c.Program != "tr" || slices.Contains(c.Args, "-d")) && (c.Program != "xargs" || len(c.Args) == 1)
+	}
+	return in.text, strings.Contains(in.text, unknown.File) && !slices.Contains([]string{"tr", "xargs", "cut"}, c.Program)
+}
+
 // counts reports whether a program that can print a number surely prints
 // nothing else. Given files, most print their names too.
 func counts(c *Command) bool {
@@ -89,7 +98,7 @@ func counts(c *Command) bool {
 
 // printf returns the output of a format that has no other verb than %s.
 func printf(args []string) (string, bool) {
-	if len(args) == 0 || strings.HasPrefix(args[0], "-") || unknown.In(args[0]) || strings.Contains(strings.Join(args, ""), unknown.Words) || len(args[0])*len(args) > MaxSize {
+	if len(args) == 0 || strings.HasPrefix(args[0], "-") || unknown.In(args[0]) || value(args).uncounted() || len(args[0])*len(args) > MaxSize {
 		return "", false
 	}
 	texts := strings.Split(args[0], "%s")

@@ -27,7 +27,9 @@ func (a *analyzer) parameter(p *syntax.ParamExp, kind pieceKind, st *state, sc s
 		return nil
 	}
 	elements, all := a.elements(p, st, sc)
-	a.expands = a.expands || p.Param.Value != "HOME" && p.Param.Value != "PWD" && slices.ContainsFunc(elements, func(s string) bool { return len(s) > 1 || !unknown.In(s) })
+	if p.Param.Value != "HOME" && p.Param.Value != "PWD" {
+		a.expands = a.expands || slices.ContainsFunc(elements, func(s string) bool { return len(s) > 1 || !unknown.In(s) })
+	}
 	if p.Slice != nil {
 		elements = a.slice(p, elements, all, st, sc)
 	}
@@ -197,19 +199,20 @@ func (a *analyzer) slice(p *syntax.ParamExp, elements value, all bool, st *state
 	if p.Param.Value == positional {
 		from-- // which counts from $0
 	}
-	switch {
-	case all && plain && p.Slice.Length == nil && from >= 0 && from <= len(elements) && !strings.Contains(strings.Join(elements[:from], ""), unknown.Words):
-		elements = elements[from:]
-	case !all && plain && from >= 0 && len(elements) == 1 && from <= len(elements[0]) && ascii(elements[0]) && (p.Slice.Length == nil || counted && length >= 0):
-		if elements = (value{elements[0][from:]}); counted {
-			elements[0] = elements[0][:min(length, len(elements[0]))]
+	plain = plain && from >= 0 && (p.Slice.Length == nil || counted && length >= 0)
+	switch text := elements.first(); {
+	case all && plain && !counted && from <= len(elements) && !elements[:from].uncounted():
+		return elements[from:]
+	case !all && plain && from <= len(text) && ascii(text):
+		if text = text[from:]; counted {
+			text = text[:min(length, len(text))]
 		}
-	case all:
-		elements, a.computed = value{unknown.Words}, true
-	default:
-		elements, a.computed = value{unknown.Text}, true
+		return value{text}
 	}
-	return elements
+	if a.computed = true; all {
+		return value{unknown.Words}
+	}
+	return value{unknown.Text}
 }
 
 func ascii(s string) bool {

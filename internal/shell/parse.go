@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/leitplanke/planke/internal/unknown"
 )
 
 // script follows a script, as far as it parses.
@@ -96,3 +98,26 @@ func (sc scope) text(from, to syntax.Pos) string {
 	end := min(int(to.Offset()), len(sc.source))
 	return sc.source[min(int(from.Offset()), end):end]
 }
+
+// A script that is made of other words may hold unknown parts. The parser takes
+// only UTF-8, so each mark passes through it as a private character: this
+// prefix, and the mark's low bits.
+const hiddenMark = "\xf4\x8f\xbe"
+
+func hideMarks(s string) string {
+	for _, mark := range []string{unknown.File, unknown.Number, unknown.Words, unknown.Text} {
+		s = strings.ReplaceAll(s, mark, hidden(mark))
+	}
+	return s
+}
+
+func restoreMarks(s string) string {
+	if strings.Contains(s, hiddenMark) {
+		for _, mark := range []string{unknown.File, unknown.Number, unknown.Words, unknown.Text} {
+			s = strings.ReplaceAll(s, hidden(mark), mark)
+		}
+	}
+	return s
+}
+
+func hidden(mark string) string { return hiddenMark + string([]byte{mark[0] & 0xbf}) }

@@ -9,6 +9,7 @@ package shell
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/leitplanke/planke/internal/program"
 )
@@ -173,6 +174,10 @@ type input struct {
 	known bool // it is text
 	text  string
 	file  string // or else it is this file
+}
+
+func (in input) lines() []string {
+	return strings.FieldsFunc(in.text, func(r rune) bool { return r == '\n' || r == 0 })
 }
 
 type gaveUp struct{}

@@ -56,6 +56,11 @@ func (v value) first() string {
 	return v[0]
 }
 
+// uncounted reports whether the number of elements is known only at run time.
+func (v value) uncounted() bool {
+	return slices.ContainsFunc(v, func(s string) bool { return strings.Contains(s, unknown.Words) })
+}
+
 func (st state) find(name string) int {
 	return slices.IndexFunc(st, func(v variable) bool { return v.name == name })
 }
@@ -162,123 +167,4 @@ func (a *analyzer) dir(st state) string {
 		return a.Dir
 	}
 	return a.value(st, workingDir).first()
-}
-
-// merge returns the state after either of two branches.
-func (a *analyzer) merge(x, y state) state {
-	switch {
-	case len(x) == len(y) && (len(x) == 0 || &x[0] == &y[0]), y.find(ended) >= 0:
-		return x
-	case x.find(ended) >= 0:
-		return y
-	}
-	a.spend(8 * (len(x) + len(y)))
-	merged := make(state, 0, max(len(x), len(y)))
-	for i, v := range slices.Concat(x, y) {
-		if i >= len(x) && x.find(v.name) >= 0 {
-			continue
-		}
-		one, other := a.lookup(x, v.name), a.lookup(y, v.name)
-		v.values, v.computed, v.reach = one.values, one.computed || other.computed, max(one.reach, other.reach)
-		v.exported = one.exported && other.exported
-		for _, value := range other.values {
-			v = v.or(value)
-		}
-		merged = append(merged, v)
-	}
-	return merged
-}
-
-// or adds a possible value.
-func (v variable) or(other value) variable {
-	if len(v.values) >= maxValues {
-		other, v.computed = value{unknown.Words}, true
-	}
-	if !slices.ContainsFunc(v.values, func(have value) bool { return slices.Equal(have, other) }) {
-		v.values = append(slices.Clip(v.values), other)
-	}
-	return v
-}
-
-// widen returns a state that holds at the start of every later round of a
-// loop, given the states before and after one, and whether that is a new one.
-func (a *analyzer) widen(before, after state, round int) (widened state, changed bool) {
-	widened = a.merge(before, after)
-	for _, v := range widened {
-		if old := a.lookup(before, v.name); len(v.values) != len(old.values) || v.computed != old.computed || v.reach != old.reach {
-			if changed = true; round > 1 {
-				v.computed = true
-				v = v.or(value{unknown.Words})
-				for len(v.values) <= maxValues { // full, so that it cannot grow again
-					v.values = append(slices.Clip(v.values), v.values[len(v.values)-1])
-				}
-				widened = widened.with(v)
-			}
-		}
-	}
-	return widened, changed
-}
-
-// fork calls follow once for each combination of values that the variables in
-// the nodes may have, and merges the results.
-func (a *analyzer) fork(st state, source string, nodes []syntax.Node, follow func(state) result) result {
-	if !strings.Contains(source, "${") && !slices.ContainsFunc(st, func(v variable) bool { return len(v.values) > 1 }) {
-		return follow(st)
-	}
-	states := []state{st}
-	for _, v := range a.varying(st, nodes) {
-		values := slices.CompactFunc(slices.Clone(v.values), slices.Equal)
-		if len(states)*len(values) > maxForks {
-			continue
-		}
-		var next []state
-		for _, st := range states {
-			for _, one := range values {
-				narrowed := v
-				narrowed.values = []value{one}
-				next = append(next, st.with(narrowed))
-			}
-		}
-		states = next
-	}
-	// The first value of the working folder is the one after all has gone well.
-	expected, doubtful := a.dir(states[0]), a.doubtful
-	r := follow(states[0])
-	for _, st := range states[1:] {
-		a.doubtful = doubtful || a.worked && a.dir(st) != expected
-		r = a.either(r, follow(st))
-	}
-	a.doubtful = doubtful
-	return r
-}
-
-// varying returns the variables that the nodes depend on and that have several
-// values. One that is given a default, as in ${X:-a}, may also be unset.
-func (a *analyzer) varying(st state, nodes []syntax.Node) (varying state) {
-	consider := func(name string, defaulted bool) {
-		if name == "PWD" && st.find(name) < 0 {
-			name = workingDir
-		} else if name == "*" || strings.Trim(name, "0123456789") == "" {
-			name, defaulted = positional, false
-		}
-		v := a.lookup(st, name)
-		if defaulted && v.values[0].first() == unknown.Text && len(varying) < 4 {
-			v = v.or(nil)
-		}
-		if len(v.values) > 1 && varying.find(name) < 0 {
-			varying = append(varying, v)
-		}
-	}
-	consider(workingDir, false)
-	consider("IFS", false)
-	for _, node := range nodes {
-		syntax.Walk(node, func(node syntax.Node) bool {
-			if p, ok := node.(*syntax.ParamExp); ok && p.Param != nil {
-				consider(p.Param.Value, p.Exp != nil && defaults(p.Exp.Op))
-			}
-			_, nested := node.(*syntax.CmdSubst) // which forks for itself
-			return !nested
-		})
-	}
-	return varying
 }

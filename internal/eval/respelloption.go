@@ -1,0 +1,136 @@
+package eval
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/program"
+	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// option finds word i of the pattern, which is the program's own option if
+// global. It returns how many more words of the pattern were its value.
+func (r *respelling) option(i int, global bool) (taken int, ok bool) {
+	name, value, attached := strings.Cut(r.pattern[i], "=")
+	next := ""
+	if i+1 < len(r.pattern) && r.pattern[i+1] != "*" && r.pattern[i+1][0] != '-' {
+		next = r.pattern[i+1]
+	}
+	if found, as := r.find(name, global, cmp.Or(value, next), attached); found >= 0 {
+		r.spelt[i] = as
+		if given, valued := r.value(found, cmp.Or(value, next)); valued && attached {
+			r.spelt[i] += "=" + given
+		} else if valued && next != "" {
+			r.spelt[i+1] = join([]string{given})
+			return 1, true
+		} else if valued {
+			r.spelt[i] += " " + join([]string{given})
+		}
+		return 0, true
+	}
+	letters := strings.TrimRight(r.pattern[i][1:], "*")
+	r.spelt[i] = "-" + letters
+	if len(letters) > 1 && letters[0] != '-' {
+		if taken, ok := r.cluster(letters, global, next); ok {
+			if taken > 0 {
+				r.spelt[i+1] = strings.TrimRight(next, "*")
+			}
+			return taken, true
+		}
+	}
+	return 0, len(letters) == 1 && r.within(letters[0]) || r.guess && r.guessed()
+}
+
+// cluster finds each letter of an option such as -rf or -XPOST.
+func (r *respelling) cluster(letters string, global bool, next string) (taken int, ok bool) {
+	for i := range len(letters) {
+		name, rest := "-"+letters[i:i+1], letters[i+1:]
+		value := next
+		if rest != "" {
+			value = rest + "*"
+		}
+		found, _ := r.find(name, global, value, false)
+		if found < 0 && !r.within(letters[i]) {
+			return 0, false
+		}
+		if found >= 0 && r.Words[found].Valued {
+			if rest == "" && next != "" {
+				taken = 1
+			}
+			break
+		}
+	}
+	return taken, true
+}
+
+// find marks and returns the option that has a name, with the shortest of its
+// names that fits. If it has a value and the pattern gives one, they must agree.
+func (r *respelling) find(name string, global bool, value string, needsValue bool) (found int, as string) {
+	found = -1
+	for i := range r.Words {
+		word := &r.Words[i]
+		if !word.Option || r.used[i] || global && word.Local {
+			continue
+		}
+		given, valued := word.Value, word.Valued
+		if needsValue && !valued && i+1 < len(r.Words) && r.Words[i+1].Loose {
+			given, valued = r.Words[i+1].Text, true
+		}
+		if valued && value != "" && !r.fits(value, given) || needsValue && !valued {
+			continue
+		}
+		for n := -1; n < len(word.Names); n++ {
+			have := word.Text
+			if n >= 0 {
+				have = word.Names[n]
+			}
+			// Go's programs take -name and --name alike.
+			alike := len(strings.Trim(name, "-*")) > 3 && len(have) > 3 && (name[1] == '-') != (have[1] == '-') &&
+				rule.Match(strings.TrimLeft(name, "-"), strings.TrimLeft(have, "-"))
+			if alike {
+				have = strings.TrimRight(name, "*")
+			}
+			if (alike || r.fits(name, have)) && (found < 0 || len(have) < len(as)) {
+				found, as = i, have
+			}
+		}
+	}
+	if found >= 0 {
+		r.used[found] = true
+	}
+	return found, as
+}
+
+// value returns the value of an option. That of an unlisted one is the next word, if that is what is wanted.
+func (r *respelling) value(i int, wanted string) (string, bool) {
+	if word := r.Words[i]; word.Valued || word.Names != nil {
+		return word.Value, word.Valued
+	}
+	if i+1 < len(r.Words) && r.Words[i+1].Loose && wanted != "" && r.fits(wanted, r.Words[i+1].Text) {
+		r.used[i+1] = true
+		return r.Words[i+1].Text, true
+	}
+	return "", false
+}
+
+// maxCluster is the length of the longest unlisted option that is taken for several letters.
+const maxCluster = 5
+
+// within reports whether a letter is in an unlisted option such as -fr.
+func (r *respelling) within(letter byte) bool {
+	for i, word := range r.Words {
+		unlisted := word.Option && word.Names == nil && (!r.Listed || word.Local)
+		if unlisted && len(word.Text) <= maxCluster && !strings.HasPrefix(word.Text, "--") && strings.IndexByte(word.Text, letter) > 0 {
+			r.used[i] = true
+			return true
+		}
+	}
+	return false
+}
+
+// guessed reports whether an unknown word could be an option that is missing.
+func (r *respelling) guessed() bool {
+	return slices.ContainsFunc(r.Words, func(w program.Word) bool { return !w.Closed && unknown.Leads(w.Text) })
+}

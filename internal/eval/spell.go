@@ -1,0 +1,116 @@
+package eval
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/program"
+	"github.com/leitplanke/planke/internal/shell"
+	"github.com/leitplanke/planke/internal/subject"
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// A spelled is a command with the texts that patterns are matched against.
+type spelled struct {
+	*shell.Command
+
+	// plain is the command without all that is harmless. An allow for it, or
+	// for one of alike, holds. The strict ones count for asks and denies only.
+	plain  string
+	alike  []string
+	strict []string
+
+	forms []*program.Invocation // the command, and those that it amounts to
+	paths []string              // the program's path, in each way to write it
+}
+
+func (c *checker) spell(command *shell.Command) *spelled {
+	s := &spelled{Command: command}
+	with := func(name string, args []string) string {
+		if name != args[0] {
+			args = append([]string{name}, args[1:]...)
+		}
+		return join(args) + s.Outputs
+	}
+	add := func(to *[]string, spelling string) {
+		if spelling != s.plain && spelling != "" && !slices.Contains(*to, spelling) {
+			*to = append(*to, spelling)
+		}
+	}
+	s.plain = with(s.Program, s.Plain)
+	add(&s.alike, s.Written)
+	if len(s.Args) != len(s.Plain) {
+		add(&s.alike, with(s.Program, s.Args))
+	}
+	if strings.Contains(s.plain, "./") {
+		words := slices.Clone(s.Plain)
+		for i := range words {
+			words[i] = undot(words[i], i == 0)
+		}
+		add(&s.alike, with(undot(s.Program, true), words))
+	}
+	if strings.Contains(s.Args[0], "/") && !unknown.In(s.Args[0]+s.Dir) {
+		s.paths = []string{path.Clean(subject.Join(s.Dir, s.Args[0]))}
+		if name, inside := c.policy.Project.Inside(s.paths[0]); inside {
+			s.paths = append(s.paths, undot("./"+name, true), "./"+name)
+		}
+		for _, name := range s.paths {
+			add(&s.alike, with(name, s.Plain))
+		}
+	}
+	if len(s.Taints) > 0 {
+		add(&s.alike, s.taintPrefix()+s.plain)
+	}
+	if s.Program != s.Names[0] {
+		add(&s.strict, with(path.Base(s.Program), s.Plain))
+		add(&s.strict, with(s.Names[0], s.Plain))
+	}
+	if strings.Contains(s.Outputs, ">>") || strings.Contains(s.Outputs, "2>") { // >> and 2> write as > does
+		add(&s.strict, join(s.Plain)+strings.NewReplacer(" >> ", " > ", " 2> ", " > ", " 2>> ", " > ").Replace(s.Outputs))
+	}
+	// To a database client, say, a here-document is the command.
+	if s.Input != "" && s.Traits&(program.Utility|program.Shell|program.Interpreter) == 0 && s.Names[0] != "git" && s.Names[0] != "gh" {
+		add(&s.strict, s.plain+"\n"+s.Input)
+	}
+	s.forms = forms(s.Invocation)
+	return s
+}
+
+func forms(inv *program.Invocation) []*program.Invocation {
+	all := []*program.Invocation{inv}
+	for _, args := range slices.Concat(inv.Also, inv.Akin) {
+		all = append(all, program.Parse(args))
+	}
+	return all
+}
+
+// taintPrefix spells the taints as assignments, with no value shown.
+func (s *spelled) taintPrefix() string {
+	if len(s.Taints) == 0 {
+		return ""
+	}
+	return strings.Join(s.Taints, "=... ") + "=... "
+}
+
+// maxAlways is the length of the longest pattern that is offered.
+const maxAlways = 200
+
+// always returns a narrow pattern that would allow the command, or "".
+func (s *spelled) always() string {
+	words, whole := s.Prefix()
+	if words == nil {
+		return ""
+	}
+	pattern := join(append([]string{s.Program}, words[1:]...))
+	if whole {
+		pattern += s.Outputs
+	}
+	if literal(pattern) == "" || len(pattern) > maxAlways || s.Shown != "" && !strings.Contains(s.Shown, pattern) {
+		return ""
+	}
+	if !whole {
+		pattern += " *"
+	}
+	return s.taintPrefix() + pattern
+}

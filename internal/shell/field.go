@@ -1,0 +1,69 @@
+package shell
+
+import (
+	"path"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/glob"
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// split appends the fields that the pieces of one word become.
+func (a *analyzer) split(fields []string, pieces []piece, st state, sc scope) []string {
+	var pattern strings.Builder
+	started := false
+	finish := func() {
+		if started {
+			fields = a.glob(fields, pattern.String(), st, sc)
+		}
+		pattern.Reset()
+		started = false
+	}
+	for _, p := range pieces {
+		if a.spend(len(p.text)); p.parts {
+			finish()
+		}
+		if p.kind == expanded {
+			separators := a.value(st, "IFS")
+			if separators == nil {
+				separators = value{" \t\n"}
+			}
+			if p.text = strings.ReplaceAll(p.text, unknown.Text, unknown.Words); unknown.In(separators[0]) {
+				p.text = unknown.Words
+			}
+			for !unknown.In(separators[0]) {
+				i := strings.IndexAny(p.text, separators[0])
+				if i < 0 {
+					break
+				}
+				pattern.WriteString(piece{text: p.text[:i], kind: bare}.pattern())
+				started = started || i > 0 || !strings.ContainsAny(p.text[i:i+1], " \t\n")
+				finish()
+				p.text = p.text[i+1:]
+			}
+		}
+		pattern.WriteString(p.pattern())
+		started = started || p.text != "" || p.kind == quoted
+	}
+	finish()
+	return fields
+}
+
+// glob appends the files that a pattern matches, or else the pattern's text.
+func (a *analyzer) glob(fields []string, pattern string, st state, sc scope) []string {
+	a.spend(0)
+	if dir := a.dir(st); glob.Has(pattern) && !sc.remote && !unknown.In(pattern) && (!unknown.In(dir) || pattern[0] == '/') {
+		files, err := glob.Expand(dir, pattern, st.find(dotGlob) >= 0 || st.find("GLOBIGNORE") >= 0, &a.globs)
+		if err != nil {
+			a.giveUp("the command's globs look at more files than the limit of %d", MaxGlob)
+		}
+		if a.spend(64 * len(files)); len(files) > 0 {
+			return append(fields, files...)
+		}
+	}
+	// In a folder that is not known, .env* surely stands for .env too.
+	if stem, open := strings.CutSuffix(pattern, "*"); open && unknown.In(stem) && path.Base(stem)[0] == '.' && !glob.Has(stem) {
+		fields = append(fields, glob.Unquote(stem))
+	}
+	return append(fields, glob.Unquote(pattern))
+}
