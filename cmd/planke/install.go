@@ -26,6 +26,9 @@ copilot, or all that are found. Other settings and comments stay as they are.
 It also trusts the rules of the project at hand, as planke trust does. In
 OpenCode and Claude Code, commands then run in the sandbox.`,
 	}, func(s *setup, hosts []*install.Host, named bool) error {
+		if install.Fleeting(s.machine.Program) {
+			return errors.New("`go run` deletes the program that hooks would start; use `go install ./cmd/planke`")
+		}
 		if !named {
 			hosts = slices.DeleteFunc(hosts, func(h *install.Host) bool { return !h.Present(s.machine) })
 		}

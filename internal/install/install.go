@@ -3,7 +3,6 @@
 package install
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -13,9 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
-	"github.com/leitplanke/planke/internal/atomicfile"
 	"github.com/leitplanke/planke/internal/config"
 )
 
@@ -45,13 +42,18 @@ func Self() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if strings.Contains(self, "/go-build") && filepath.Base(filepath.Dir(self)) == "exe" {
-		return "", errors.New("`go run` deletes the program that hooks would start; use `go install ./cmd/planke`")
-	}
 	if found, err := exec.LookPath(os.Args[0]); err == nil && sameFile(found, self) {
 		return filepath.Abs(found)
 	}
 	return self, nil
+}
+
+// Fleeting reports whether a program is one that `go run` has built, in a
+// temporary folder or in the build cache. Both get deleted.
+func Fleeting(program string) bool {
+	folder := filepath.Base(filepath.Dir(program))
+	hash, cached := strings.CutSuffix(folder, "-d")
+	return cached && len(hash) == 64 || folder == "exe" && strings.Contains(program, "/go-build")
 }
 
 func sameFile(a, b string) bool {
@@ -150,66 +152,6 @@ func (h *Host) Todo(m *Machine, scope Scope) string {
 		step = h.todo(m, scope)
 	}
 	return cmp.Or(step, "restart it if it is running")
-}
-
-// A Change is an edit of one file. Its New is nil if the file is to go.
-type Change struct {
-	atomicfile.Change
-	top string // folders below it go with their last file
-}
-
-// Empty reports whether the file is already as it should be.
-func (c Change) Empty() bool { return bytes.Equal(c.Old, c.New) }
-
-// Apply makes the change. A symbolic link is emptied rather than removed, since
-// what it points to is kept somewhere on purpose.
-func (c Change) Apply() error {
-	if c.Empty() {
-		return nil
-	}
-	if c.New == nil {
-		if _, err := os.Readlink(c.Path); err != nil || filepath.Ext(c.Path) != ".json" {
-			return c.remove()
-		}
-		c.New = []byte("{}\n")
-	}
-	return c.Change.Apply()
-}
-
-func (c Change) remove() error {
-	err := os.Remove(c.Path)
-	for dir := filepath.Dir(c.Path); dir != c.top && syscall.Rmdir(dir) == nil; {
-		dir = filepath.Dir(dir)
-	}
-	return err
-}
-
-// Install returns the change that puts planke into the host.
-func (h *Host) Install(m *Machine, scope Scope) (Change, error) {
-	return h.edit(m, scope, func(path string, old []byte) ([]byte, error) {
-		return h.with(path, old, m.program(scope), scope, !m.NoSandbox)
-	})
-}
-
-// Uninstall returns the change that takes planke out of the host.
-func (h *Host) Uninstall(m *Machine, scope Scope) (Change, error) {
-	return h.edit(m, scope, h.without)
-}
-
-func (h *Host) edit(m *Machine, scope Scope, edit func(string, []byte) ([]byte, error)) (c Change, err error) {
-	if c.Path = h.File(m, scope); c.Path == "" {
-		return c, errors.New("there is no home folder; set HOME")
-	}
-	if scope == Project && c.Path == h.File(m, User) {
-		return c, errors.New("the home folder is no project; leave out --project")
-	}
-	if c.top = m.Project; scope == User {
-		c.top = filepath.Clean(h.folder(m))
-	}
-	if c.Old, err = read(c.Path); err == nil {
-		c.New, err = edit(c.Path, c.Old)
-	}
-	return c, err
 }
 
 // read returns nil for a file that does not exist.

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/leitplanke/planke/internal/atomicfile"
 )
 
 func machine(t testing.TB, program string) *Machine {
@@ -121,6 +123,63 @@ func TestEveryHost(t *testing.T) {
 			if _, err := os.Stat(h.File(m, scope)); err == nil {
 				t.Errorf("%s: uninstall left %s", h.Name, h.File(m, scope))
 			}
+		}
+	}
+}
+
+func TestUninstallKeepsWhatWasEmpty(t *testing.T) {
+	for _, old := range []string{
+		"", "{}", "{}\n", `{"hooks":{}}`, `{"hooks":null,"env":null}`, `{"a":1,}`, "// mine\n", `{"version": 1}`,
+		"{\n  \"env\": {},\n  \"key\": \"hunter2\",\n  \"hooks\": {\n    \"PreToolUse\": []\n  }\n}\n",
+	} {
+		for _, h := range hosts()[1:] {
+			m := machine(t, "/bin/planke")
+			file := h.File(m, User)
+			if err := atomicfile.Write(file, []byte(old), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			c := must(h.Install(m, User))
+			apply(t, c)
+			for _, s := range c.kept.Splices {
+				if strings.Contains(string(s.Text), "hunter2") {
+					t.Errorf("%s: the state holds %q", h.Name, s.Text)
+				}
+			}
+			m.Program = "/new/planke"
+			apply(t, must(h.Install(m, User)))
+			apply(t, must(h.Uninstall(m, User)))
+			if got, err := os.ReadFile(file); err != nil || string(got) != old {
+				t.Errorf("%s: got %q (%v), want %q", h.Name, got, err, old)
+			}
+		}
+	}
+}
+
+func TestUninstallRemovesOnlyFoldersThatItMade(t *testing.T) {
+	for _, h := range hosts() {
+		for _, existed := range []bool{false, true} {
+			m := machine(t, "/bin/planke")
+			if existed && os.MkdirAll(h.folder(m), 0o700) != nil {
+				t.Fatal("cannot make", h.folder(m))
+			}
+			apply(t, must(h.Install(m, User)))
+			apply(t, must(h.Uninstall(m, User)))
+			if left, err := os.ReadDir(h.folder(m)); (err == nil) != existed || len(left) > 0 {
+				t.Errorf("%s, existed %v: got %v, %v", h.Name, existed, left, err)
+			}
+		}
+	}
+}
+
+func TestFleeting(t *testing.T) {
+	for program, want := range map[string]bool{
+		"/tmp/go-build123/b001/exe/planke":                    true,
+		"/cache/ab/" + strings.Repeat("ab", 32) + "-d/planke": true,
+		"/home/dev/go-builder/bin/planke":                     false,
+		"/opt/plan-d/planke":                                  false,
+	} {
+		if Fleeting(program) != want {
+			t.Errorf("%s: want %v", program, want)
 		}
 	}
 }
