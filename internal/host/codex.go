@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/rule"
@@ -13,11 +14,11 @@ import (
 )
 
 // Codex runs a call that a hook asks about, so HostAsks stays false.
-func codexRequest(_ *Hook, payload object) (live.Request, error) {
+func codexRequest(h *Hook, payload object) (live.Request, error) {
 	req, err := envelope("codex", payload, codexCalls)
 	// The payload's cwd is the one that the model chose for this call, which must
 	// not change the rules. Codex runs its hooks in the session's own folder.
-	if dir, err := os.Getwd(); err == nil && fromCodex(payload) {
+	if dir, err := os.Getwd(); err == nil && (fromCodex(payload) || hasProjectRules(h.guard.Rules(dir).Config)) {
 		req.Start = dir
 	}
 	if req.Call.Tool == rule.Patch && str(payload, "tool_name") == "Bash" {
@@ -32,6 +33,12 @@ func fromCodex(payload object) bool {
 	transcript, named := payload["transcript_path"]
 	info, err := os.Stat(str(payload, "transcript_path"))
 	return named && transcript == nil || err == nil && info.Mode().IsRegular()
+}
+
+// hasProjectRules reports whether there are rules that must not be lost along
+// with the transcript, which a command can remove.
+func hasProjectRules(c *config.Config) bool {
+	return slices.ContainsFunc(c.Files, func(f *config.File) bool { return f.Scope == config.Project })
 }
 
 // codexCalls knows the names in transcripts as well as those that hooks see.

@@ -209,9 +209,24 @@ func TestLeavingTheProjectKeepsItsRules(t *testing.T) {
 	u.env["CLAUDE_PROJECT_DIR"] = u.project
 	t.Chdir(u.project)
 	for _, host := range []string{"claude", "codex"} {
-		text := payload(host, "s", "Bash", `{"command":"make"}`, `,"cwd":"APP/../other","transcript_path":null`)
-		if got, reason := u.hook(host, text); got != "deny" || !strings.Contains(reason, "make *") {
-			t.Errorf("%s: got %q (%s)", host, got, reason)
+		for _, transcript := range []string{`null`, `"APP/removed.jsonl"`} {
+			text := payload(host, "s", "Bash", `{"command":"make"}`, `,"cwd":"APP/../other","transcript_path":`+transcript)
+			if got, reason := u.hook(host, text); got != "deny" || !strings.Contains(reason, "make *") {
+				t.Errorf("%s, transcript %s: got %q (%s)", host, transcript, got, reason)
+			}
+		}
+	}
+}
+
+func TestEchoOfARefusalIsRefused(t *testing.T) {
+	u := newUser(t)
+	const outside = `*** Begin Patch\n*** Add File: ../other/b\n+x\n*** End Patch`
+	for _, text := range []string{
+		payload("codex", "s", "Bash", `{"command":"apply_patch <<'EOF'\n`+outside+`\nEOF"}`, ""),
+		payload("codex", "s", "apply_patch", `{"command":"`+outside+`"}`, `,"tool_use_id":"2","parent_tool_use_id":"1"`),
+	} {
+		if got, reason := u.hook("codex", text); got != "deny" || !strings.Contains(reason, "external_directory") {
+			t.Errorf("%s: got %q (%s)", text, got, reason)
 		}
 	}
 }

@@ -104,6 +104,7 @@ func (g *Guard) Decide(ctx context.Context, req Request) (result Result) {
 	if c.outcome == session.Asked {
 		c.ask(ctx)
 	}
+	c.unmark()
 	c.warn(g.log(c.req, c.rules.Project, c.decision, c.outcome))
 	return c.result()
 }
@@ -170,6 +171,7 @@ type course struct {
 
 	decision eval.Decision // of the rules and grants
 	outcome  session.Outcome
+	step     session.Step
 	auto     bool
 	late     bool   // the console did not answer in time
 	said     string // a person's message for the model
@@ -189,17 +191,27 @@ func (c *course) count() (echo, certain bool) {
 	if c.req.Session == "" {
 		return false, false
 	}
-	step := session.NewStep(c.req.Call, c.req.Route, c.req.Stamp)
+	c.step = session.NewStep(c.req.Call, c.req.Route, c.req.Stamp)
 	var first *session.Step
-	err := c.store.UpdateHistory(c.req.Session, c.req.Thread, session.Agent(c.req.Call), func(h *session.History) {
-		c.turn.Loop, first = h.Add(step)
-	})
+	err := c.updateHistory(func(h *session.History) { c.turn.Loop, first = h.Add(c.step) })
 	if err != nil {
 		// Unknown is never allow: this could be the third call.
 		c.turn.Loop, first = "repeated calls cannot be counted", nil
 		c.warn(err)
 	}
-	return first != nil, first != nil && step.Stamp != 0 && first.Stamp == step.Stamp
+	return first != nil, first != nil && c.step.Stamp != 0 && first.Stamp == c.step.Stamp
+}
+
+// unmark sees to it that no later call counts as approved for being the echo of
+// one that was not.
+func (c *course) unmark() {
+	if c.step.Stamp != 0 && (c.outcome == session.Refused || c.outcome == session.Rejected) {
+		c.warn(c.updateHistory(func(h *session.History) { h.Unmark(c.step) }))
+	}
+}
+
+func (c *course) updateHistory(change func(*session.History)) error {
+	return c.store.UpdateHistory(c.req.Session, c.req.Thread, session.Agent(c.req.Call), change)
 }
 
 func (c *course) recall() (grants []rule.Rule, auto bool) {

@@ -88,6 +88,15 @@ func (h *History) Add(step Step) (loop string, first *Step) {
 	return h.loop(), nil
 }
 
+// Unmark takes the host's mark off a step.
+func (h History) Unmark(step Step) {
+	for i, s := range h {
+		if s.Hash == step.Hash && s.Stamp == step.Stamp {
+			h[i].Stamp = 0
+		}
+	}
+}
+
 func (h History) loop() string {
 	switch {
 	case h.repeats(1, 3):
