@@ -4,6 +4,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 func (d *desk) prompt(args ...string) *terminal {
@@ -23,6 +24,20 @@ func TestRunOnce(t *testing.T) {
 	term.Shows("read input.")
 	term.exits(7, "")
 	d.run("s", "deploy test").exits(126, "deploy *")
+}
+
+func TestRunHearsAnImpatientAnswer(t *testing.T) {
+	term := newDesk(t).terminal("planke", "run", "deploy test; read -r _")
+	term.Shows("planke asks")
+	for taps := 0; !strings.Contains(term.Shows(), "deployed test"); taps++ {
+		if taps == 200 {
+			t.Fatal("no key was taken")
+		}
+		term.Press("o")
+		time.Sleep(150 * time.Millisecond)
+	}
+	term.Press("\r")
+	term.exits(0, "")
 }
 
 func TestRunAlways(t *testing.T) {

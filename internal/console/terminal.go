@@ -126,18 +126,23 @@ func (t *terminal) redraw(l line) {
 }
 
 // settle throws keys away until none has come for a moment. They were meant
-// for something other than an ask that has only just appeared.
+// for something other than an ask that has only just appeared. One key that is
+// tapped again and again is an impatient answer, and does not prolong that.
 func (t *terminal) settle(ctx context.Context) error {
-	for {
-		quiet, cancel := context.WithTimeout(ctx, settleTime)
-		_, err := t.read(quiet)
+	var last tea.Msg
+	for lastAt, end := time.Now(), time.Now().Add(settleTime); ; lastAt = time.Now() {
+		quiet, cancel := context.WithDeadline(ctx, end)
+		msg, err := t.read(quiet)
 		cancel()
 		switch {
 		case errors.Is(err, context.DeadlineExceeded):
 			return ctx.Err()
 		case err != nil:
 			return err
+		case msg != last || time.Since(lastAt) < repeatTime:
+			end = time.Now().Add(settleTime)
 		}
+		last = msg
 	}
 }
 
