@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -17,9 +18,14 @@ func autoCommand() *cobra.Command {
 		Long: `Turn auto mode on or off, or say which it is. Auto mode allows what would be
 asked, refuses an ask where a deny might apply, and leaves denies alone.`,
 		ValidArgs: []string{"on", "off"},
-		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 1 || cobra.OnlyValidArgs(cmd, args) != nil {
+				return errors.New(`auto takes "on", "off", or nothing to say which it is`)
+			}
+			return nil
+		},
 	}
-	dir := dirFlag(cmd)
+	dir, asJSON := dirFlag(cmd), jsonFlag(cmd)
 	id := cmd.Flags().String("session", "", "only for the session with this `ID`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if _, err := os.ReadDir(*dir); err != nil {
@@ -41,6 +47,13 @@ asked, refuses an ask where a deny might apply, and leaves denies alone.`,
 			err = updateSession(store, *id, project, func(s *state.Session) { s.Auto = &on })
 		default:
 			err = store.SetProjectAuto(project, on)
+		}
+		if err == nil && *asJSON {
+			return printJSON(os.Stdout, struct {
+				Auto    bool   `json:"auto"`
+				Project string `json:"project"`
+				Session string `json:"session,omitempty"`
+			}{on, project, *id})
 		}
 		return done(err, "Auto mode is %s for %s.", map[bool]string{true: "on", false: "off"}[on], text.Escape(scope))
 	}

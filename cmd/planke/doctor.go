@@ -22,7 +22,8 @@ func doctorCommand() *cobra.Command {
 		Short: "Show whether each agent is really guarded",
 		Long: `For each host, start the hook or plugin process as that host would, look for
 settings that switch it off, and list what planke cannot cover there. The exit
-status is 1 if an installed guard is off or the rules are broken.`,
+status is 1 if an installed guard is off, the rules are broken, or planke cannot
+write its state.`,
 		ValidArgs: install.Names(),
 	}
 	dir, asJSON := dirFlag(cmd), jsonFlag(cmd)
@@ -36,6 +37,10 @@ status is 1 if an installed guard is off or the rules are broken.`,
 			return err
 		}
 		findings := append(examineHosts(machine, hosts), examineRules(machine), examineSandbox(machine))
+		if err := state.Open(os.Getenv).Check(); err != nil {
+			cause, fix, _ := strings.Cut(err.Error(), "; ")
+			findings = append(findings, finding{Name: "state", Status: statusBroken, Problems: []install.Problem{{Cause: cause + ", so calls ask or go unlogged", Fix: fix}}})
+		}
 		if *asJSON {
 			err = printJSON(os.Stdout, findings)
 		}
@@ -111,13 +116,20 @@ func examineRules(machine *install.Machine) finding {
 			f.Files = append(f.Files, file.Path)
 		}
 	}
+	review := live.NewReview(machine.Dir, os.Getenv)
+	if on, _ := state.Open(os.Getenv).ProjectAuto(review.Project); on { // on an error it is off
+		f.Gaps = []string{"what they ask about, since auto mode is on here; planke auto off ends it"}
+	}
 	switch err := errors.Join(errs...); {
 	case err != nil:
 		f.Status = statusBroken
 		for cause := range strings.SplitSeq(err.Error(), "\n") {
 			f.Problems = append(f.Problems, install.Problem{Cause: cause, Fix: "mend it; until then the calls that it governs are denied"})
 		}
-	case !live.NewReview(machine.Dir, os.Getenv).Trusted():
+	case review.Damage != nil:
+		f.Status = "not trusted"
+		f.Problems = []install.Problem{{Cause: "the trusted copy cannot be read, so this project's rules can only tighten", Fix: "planke trust"}}
+	case !review.Trusted():
 		f.Status = "not trusted"
 		f.Problems = []install.Problem{{Cause: "this project's rules can only tighten", Fix: "planke trust"}}
 	case len(f.Files) == 0:

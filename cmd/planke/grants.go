@@ -28,6 +28,8 @@ func (e usageError) Error() string { return string(e) }
 
 const errEmptySession = usageError("--session is empty; `planke log` shows the sessions' IDs")
 
+const sessionVariable = "PLANKE_SESSION"
+
 func grantsCommand() *cobra.Command {
 	cmd := grantsListCommand("grants")
 	cmd.Short = `List, add, revoke or save what "always" has granted`
@@ -40,6 +42,7 @@ func grantsCommand() *cobra.Command {
 type selection struct {
 	cmd            *cobra.Command
 	dir, agent, id *string
+	permission     string
 	patterns       []string
 }
 
@@ -48,7 +51,23 @@ func selectionFlags(cmd *cobra.Command) *selection {
 }
 
 func (s *selection) picks(g state.Grant) bool {
-	return (*s.agent == "" || g.Agent == *s.agent) && (len(s.patterns) == 0 || slices.Contains(s.patterns, g.Pattern))
+	return (*s.agent == "" || g.Agent == *s.agent) && (s.permission == "" || g.Permission == s.permission) &&
+		(len(s.patterns) == 0 || slices.Contains(s.patterns, g.Pattern))
+}
+
+// one returns the session that a command is about if it needs just one.
+func (s *selection) one(store *state.Store) (string, error) {
+	if *s.id == "" && s.cmd.Flags().Changed("session") {
+		return "", errEmptySession
+	}
+	if id := cmp.Or(*s.id, os.Getenv(sessionVariable)); id != "" {
+		return id, nil
+	}
+	project := live.Project(*s.dir)
+	if e := lastEntry(store, func(e *state.Entry) bool { return e.Project == project && e.Session != "" }); e.Session != "" {
+		return e.Session, nil
+	}
+	return "", fmt.Errorf("the log has no session in %s; name one with --session", project)
 }
 
 // sessions returns the selected sessions, each with only its selected grants.
@@ -122,15 +141,10 @@ func grantsAddCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		store, project, id := state.Open(os.Getenv), live.Project(*sel.dir), *sel.id
-		if id == "" && cmd.Flags().Changed("session") {
-			return errEmptySession
-		}
-		if id == "" {
-			id = lastEntry(store, func(e *state.Entry) bool { return e.Project == project && e.Session != "" }).Session
-		}
-		if id == "" {
-			return fmt.Errorf("the log has no session in %s; name one with --session", project)
+		store, project := state.Open(os.Getenv), live.Project(*sel.dir)
+		id, err := sel.one(store)
+		if err != nil {
+			return err
 		}
 		agent := session.Agent(eval.Call{Agent: *sel.agent})
 		if err := updateSession(store, id, project, func(s *state.Session) { s.Grant(agent, grants...) }); err != nil {
@@ -188,15 +202,27 @@ func updateSession(store *state.Store, id, project string, change func(*state.Se
 // eachSession makes a command that acts on the grants with given patterns.
 func eachSession(cmd *cobra.Command, everywhere bool, act func(*state.Store, *selection, state.Session) error) *cobra.Command {
 	sel := selectionFlags(cmd)
-	all := cmd.Flags().Bool("all", false, "every pattern")
+	all := cmd.Flags().Bool("all", false, "every pattern of every session")
+	cmd.Long = cmd.Short + `.
+With no pattern, it takes all the grants of one session: that of --session or
+$PLANKE_SESSION, or else the project's latest.`
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
-		if len(args) > 1 && slices.Contains(config.Permissions(), args[0]) { // as for add
-			args = args[1:]
-		}
-		if sel.patterns = args; *all == (len(args) > 0) {
-			return errors.New("name patterns as `planke grants` lists them, or pass --all")
+		if len(args) > 1 && (args[1] == "*" && !strings.Contains(args[0], "*") || slices.Contains(config.Permissions(), config.Canonical(args[0]))) { // as for add
+			sel.permission, args = config.Canonical(args[0]), args[1:]
 		}
 		store := state.Open(os.Getenv)
+		switch sel.patterns = args; {
+		case *all && len(args) > 0:
+			return errors.New("name patterns as `planke grants` lists them, or pass --all, but not both")
+		case !*all && len(args) == 0:
+			id, err := sel.one(store)
+			if err == nil {
+				err = cmd.Flags().Set("session", id)
+			}
+			if err != nil {
+				return err
+			}
+		}
 		sessions := sel.sessions(store, everywhere)
 		for _, pattern := range args {
 			if !slices.ContainsFunc(sessions, func(s state.Session) bool {
@@ -205,7 +231,9 @@ func eachSession(cmd *cobra.Command, everywhere bool, act func(*state.Store, *se
 				return fmt.Errorf("no grant here has the pattern %q; `planke grants` lists them", pattern)
 			}
 		}
-		if len(sessions) == 0 {
+		if len(sessions) == 0 && *sel.id != "" {
+			return done(nil, "No grants in session %s.", text.Escape(*sel.id))
+		} else if len(sessions) == 0 {
 			return done(nil, "No grants.")
 		}
 		for _, s := range sessions {
@@ -217,7 +245,7 @@ func eachSession(cmd *cobra.Command, everywhere bool, act func(*state.Store, *se
 }
 
 func grantsRevokeCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "revoke PATTERN... | --all", Short: "Withdraw grants, by default from every session"}
+	cmd := &cobra.Command{Use: "revoke [[PERMISSION] PATTERN... | --all]", Short: "Withdraw grants"}
 	return eachSession(cmd, true, func(store *state.Store, sel *selection, s state.Session) error {
 		if err := store.UpdateSession(s.ID, func(s *state.Session) { s.Grants = slices.DeleteFunc(s.Grants, sel.picks) }); err != nil {
 			return err
@@ -230,7 +258,7 @@ func grantsRevokeCommand() *cobra.Command {
 }
 
 func grantsSaveCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "save PATTERN... | --all", Short: "Write the project's grants into its opencode.json"}
+	cmd := &cobra.Command{Use: "save [[PERMISSION] PATTERN... | --all]", Short: "Write the project's grants into its opencode.json"}
 	return eachSession(cmd, false, func(_ *state.Store, _ *selection, s state.Session) (errs error) {
 		untrusted := false
 		for _, g := range s.Grants {

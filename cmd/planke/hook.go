@@ -20,7 +20,12 @@ func hookCommand() *cobra.Command {
 		Long: `Read the payload that claude, codex, gemini or copilot sends before it uses a
 tool, and print the reply that this host honours. No output means no opinion.
 For opencode, stay and answer the requests of the plugin.`,
-		Args: cobra.ExactArgs(1),
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("hook takes one host, as in: planke hook claude")
+			}
+			return nil
+		},
 	}
 	timeout := cmd.Flags().Uint16("timeout", 0, "the `seconds` that the host waits for this hook (default: the host's default)")
 	project := cmd.Flags().Bool("project", false, "this is a project's hook, which may run as well as the user's")

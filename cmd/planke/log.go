@@ -4,11 +4,11 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -84,7 +84,7 @@ func logFilterFlags(cmd *cobra.Command) func() (func(*state.Entry) bool, error) 
 	tool := flags.String("tool", "", "only this `tool`, such as bash")
 	actionName := flags.String("action", "", "only calls whose rules said this `action`: allow, ask or deny")
 	outcomes := flags.StringSlice("outcome", nil, "only these `outcomes`, such as denied,refused,rejected")
-	since := flags.Duration("since", 0, "only this far back, such as 90m or 48h")
+	since := flags.String("since", "", "only from this `time` on: 90m, 48h or 7d ago, or a date")
 	return func() (func(*state.Entry) bool, error) {
 		var action rule.Action
 		if *actionName != "" {
@@ -97,23 +97,44 @@ func logFilterFlags(cmd *cobra.Command) func() (func(*state.Entry) bool, error) 
 				return nil, fmt.Errorf("unknown outcome %q; the outcomes are %v", name, session.Outcomes())
 			}
 		}
-		if *since < 0 {
-			return nil, errors.New("--since takes a time such as 90m or 48h, with no sign")
+		start, err := parseSince(*since, time.Now())
+		if err != nil {
+			return nil, err
 		}
 		var project string
 		if *dir != "" {
 			project = live.Project(*dir)
 		}
-		start := time.Now().Add(-*since)
 		is := func(want, got string) bool { return want == "" || want == got }
 		return func(e *state.Entry) bool {
 			return is(project, e.Project) && is(*host, e.Host) && is(*agent, e.Agent) && is(*tool, e.Tool) &&
 				strings.HasPrefix(e.Session, *id) &&
 				(*actionName == "" || e.Action == action) &&
 				(len(*outcomes) == 0 || slices.Contains(*outcomes, string(e.Outcome))) &&
-				(*since == 0 || e.Time.After(start))
+				!e.Time.Before(start)
 		}, nil
 	}
+}
+
+// parseSince returns the time that a value of --since stands for.
+func parseSince(value string, now time.Time) (time.Time, error) {
+	if value == "" {
+		return time.Time{}, nil
+	}
+	if number, ok := strings.CutSuffix(value, "d"); ok {
+		if days, err := strconv.ParseUint(number, 10, 16); err == nil {
+			return now.AddDate(0, 0, -int(days)), nil
+		}
+	}
+	if ago, err := time.ParseDuration(value); err == nil && ago >= 0 {
+		return now.Add(-ago), nil
+	}
+	for _, layout := range []string{time.DateOnly, time.DateTime, time.RFC3339} {
+		if start, err := time.ParseInLocation(layout, value, time.Local); err == nil {
+			return start, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("--since takes a time such as 90m, 48h, 7d or %s, not %q", now.Format(time.DateOnly), value)
 }
 
 func entryPrinter(w io.Writer, asJSON bool) func(*state.Entry) error {

@@ -55,7 +55,7 @@ refused.`,
 		}
 		req := live.Request{
 			Host:    "run",
-			Session: cmp.Or(*session, os.Getenv("PLANKE_SESSION")),
+			Session: cmp.Or(*session, os.Getenv(sessionVariable)),
 			Start:   here,
 			Call:    eval.Call{Tool: rule.Bash, Input: map[string]any{"command": command}, Agent: cmp.Or(*agent, os.Getenv("PLANKE_AGENT"))},
 			Auto:    *auto,
@@ -112,7 +112,7 @@ func permit(ctx context.Context, req live.Request) error {
 	guard := live.New(os.Getenv)
 	req.Hides = sandbox.Hides(guard, sandbox.For(req))
 	result := guard.Decide(ctx, req)
-	if result.Warning != "" {
+	if result.Warning != "" && result.Action == rule.Allow { // a refusal holds it
 		warnf("%s", result.Warning)
 	}
 	if stop, ok := errors.AsType[console.Interrupted](promptErr); ok {
