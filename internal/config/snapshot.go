@@ -146,8 +146,37 @@ func (c *Config) Update(old Snapshot) Snapshot {
 			now.Blocks = append(now.Blocks, b)
 		}
 	}
-	slices.SortStableFunc(now.Blocks, func(a, b Block) int { return strings.Compare(a.Path, b.Path) }) // the same from every folder
-	return now
+	return now.sorted()
+}
+
+// sorted puts the blocks in an order that is the same from every folder.
+func (s Snapshot) sorted() Snapshot {
+	slices.SortStableFunc(s.Blocks, func(a, b Block) int { return strings.Compare(a.Path, b.Path) })
+	return s
+}
+
+// Mirror returns the snapshot with each file in the folder from also at the same
+// place in the folder to.
+func (s Snapshot) Mirror(from, to string) Snapshot {
+	moved := func(path string) string {
+		if rest, ok := strings.CutPrefix(path, child(from, "")); ok {
+			return child(to, rest)
+		}
+		return path
+	}
+	blocks := slices.Clone(s.Blocks)
+	for _, b := range s.Blocks {
+		if moved(b.Path) == b.Path {
+			continue
+		}
+		includes := map[string]string{}
+		for path, digest := range b.Includes {
+			includes[moved(path)] = digest
+		}
+		b.Path, b.Includes = moved(b.Path), includes
+		blocks = append(blocks, b)
+	}
+	return Snapshot{blocks}.sorted()
 }
 
 // holds reports whether a file belongs to the source.

@@ -41,9 +41,7 @@ type Repo struct {
 
 // Open returns the worktree at root.
 func Open(root string, getenv func(string) string) *Repo {
-	r := &Repo{Root: root, Dir: filepath.Join(root, ".git")}
-	r.Dir = pointer(r.Dir, "gitdir: ", r.Dir)
-	r.CommonDir = pointer(filepath.Join(r.Dir, "commondir"), "", r.Dir)
+	r := locate(root)
 	r.ignore = NewIgnore(root, ".gitignore")
 	r.ignore.everywhere = []string{filepath.Join(r.CommonDir, "info", "exclude"), userIgnoreFile(getenv)}
 	r.tracked = sync.OnceValue(func() []string {
@@ -54,6 +52,28 @@ func Open(root string, getenv func(string) string) *Repo {
 		return strings.FieldsFunc(ask(root, getenv, "ls-files", "-z"), func(c rune) bool { return c == 0 })
 	})
 	return r
+}
+
+// locate returns a Repo that knows only its folders.
+func locate(root string) *Repo {
+	r := &Repo{Root: root, Dir: filepath.Join(root, ".git")}
+	r.Dir = pointer(r.Dir, "gitdir: ", r.Dir)
+	r.CommonDir = pointer(filepath.Join(r.Dir, "commondir"), "", r.Dir)
+	return r
+}
+
+// MainWorktree returns the worktree that `git worktree add` has linked root to,
+// or "" if there is none.
+func MainWorktree(root string) string {
+	r := locate(root)
+	if r.Dir == r.CommonDir || !r.Owns() {
+		return ""
+	}
+	common, _ := filepath.EvalSymlinks(r.CommonDir)
+	if filepath.Base(common) != ".git" {
+		return "" // a bare repository
+	}
+	return filepath.Dir(common)
 }
 
 // Tracked reports whether git tracks the file at an absolute path.

@@ -119,6 +119,40 @@ func TestTrustCoversOnlyWhatWasShown(t *testing.T) {
 	}
 }
 
+func TestWorktreeSharesTrust(t *testing.T) {
+	const rules = `{"permission": {"bash": {"make *": "allow"}}}`
+	for _, tree := range []string{"feature", "app/.claude/worktrees/feature"} {
+		w := newWorld(t)
+		root, own := filepath.Join(w.home, tree), "app/.git/worktrees/feature"
+		w.write("app/.git/HEAD", "ref: refs/heads/main\n")
+		w.write(own+"/commondir", "../..\n")
+		w.write(own+"/gitdir", root+"/.git\n")
+		for _, dir := range []string{tree, "pretender"} {
+			w.write(dir+"/.git", "gitdir: "+filepath.Join(w.home, own)+"\n")
+			w.write(dir+"/opencode.json", rules)
+		}
+		w.write("app/opencode.json", rules)
+		in := func(dir, command string) Request {
+			req := w.bash(command)
+			req.Start, req.Session = filepath.Join(w.home, dir), ""
+			return req
+		}
+		w.want(in(tree, "make"), session.Asked)
+		w.must(Trust(w.project, w.getenv))
+		w.want(in(tree, "make"), session.Allowed)
+		w.want(in("pretender", "make"), session.Asked)
+		if !NewReview(root, w.getenv).Trusted() {
+			t.Errorf("%s: the same rules are not trusted", tree)
+		}
+
+		w.write(tree+"/opencode.json", `{"permission": {"bash": {"make *": "allow", "go *": "allow"}}}`)
+		w.want(in(tree, "go vet"), session.Asked, "planke trust")
+		w.must(NewReview(root, w.getenv).Revoke())
+		w.want(in(tree, "make"), session.Asked)
+		w.want(in("app", "make"), session.Allowed)
+	}
+}
+
 func TestGrants(t *testing.T) {
 	w := newWorld(t)
 	req := w.bash("git status --short")

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/git"
 )
 
 func trusts() kind { return kind{"trust", 4096} }
@@ -18,22 +19,30 @@ type Trust struct {
 	seen map[string]fs.FileInfo
 }
 
-// Trust returns what is trusted for a project or, if nothing is, for the nearest
-// folder around it: a snapshot names its files, so it vouches for no other. The
-// rules are empty if nothing is trusted, and on an error.
-func (s *Store) Trust(project string) (Trust, error) {
-	t := Trust{seen: map[string]fs.FileInfo{}}
-	for dir := project; ; dir = filepath.Dir(dir) {
+// Trust returns what is trusted for a project. If nothing is, a linked worktree
+// has the trust of its main one, and any other project that of the nearest folder
+// around it: a snapshot names its files, so it vouches for no other. The rules
+// are empty if nothing is trusted, and on an error.
+func (s *Store) Trust(project string) (t Trust, err error) {
+	t.seen = map[string]fs.FileInfo{}
+	found := func(dir string) bool {
 		path := s.recordPath(trusts(), dir)
 		if t.seen[path], _ = os.Stat(path); t.seen[path] != nil {
-			var err error
 			t.Rules, err = load[config.Snapshot](s, trusts(), dir)
-			return t, err
 		}
-		if dir == filepath.Dir(dir) {
-			return t, nil
-		}
+		return t.seen[path] != nil
 	}
+	if found(project) {
+		return t, err
+	}
+	if main := git.MainWorktree(project); main != "" && found(main) {
+		t.Rules = t.Rules.Mirror(main, project)
+		return t, err
+	}
+	for dir := project; dir != filepath.Dir(dir) && !found(filepath.Dir(dir)); {
+		dir = filepath.Dir(dir)
+	}
+	return t, err
 }
 
 // Stale reports whether the trust has changed since it was read.
