@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/install"
 	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/rule"
@@ -106,17 +107,18 @@ func examineHosts(machine *install.Machine, hosts []*install.Host) (findings []f
 
 func examineRules(machine *install.Machine) finding {
 	f := finding{Name: "rules", Status: "trusted"}
-	config := live.New(os.Getenv).Rules(machine.Dir).Config
+	loaded := live.New(os.Getenv).Rules(machine.Dir).Config
 	var errs []error
-	for _, file := range append(config.Agents(), config.Files...) {
+	for _, file := range append(loaded.Agents(), loaded.Files...) {
 		errs = append(errs, file.Err)
 	}
-	for _, file := range config.Files {
-		if len(file.Rules)+len(file.Policies) > 0 {
+	review := live.NewReview(machine.Dir, os.Getenv)
+	for _, file := range loaded.Files {
+		// The user's own need no trust, so they are not named as lacking it.
+		if len(file.Rules)+len(file.Policies) > 0 && (review.Trusted() || file.Scope == config.Project) {
 			f.Files = append(f.Files, file.Path)
 		}
 	}
-	review := live.NewReview(machine.Dir, os.Getenv)
 	if on, _ := state.Open(os.Getenv).ProjectAuto(review.Project); on { // on an error it is off
 		f.Gaps = []string{"what they ask about, since auto mode is on here; planke auto off ends it"}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +29,10 @@ func (e usageError) Error() string { return string(e) }
 
 const errEmptySession = usageError("--session is empty; `planke log` shows the sessions' IDs")
 
-const sessionVariable = "PLANKE_SESSION"
+const (
+	sessionVariable = "PLANKE_SESSION"
+	onlyAgent       = "only the agent of this `name`"
+)
 
 func grantsCommand() *cobra.Command {
 	cmd := grantsListCommand("grants")
@@ -55,19 +59,12 @@ func (s *selection) picks(g state.Grant) bool {
 		(len(s.patterns) == 0 || slices.Contains(s.patterns, g.Pattern))
 }
 
-// one returns the session that a command is about if it needs just one.
-func (s *selection) one(store *state.Store) (string, error) {
+// named returns the session that the flag or the environment names, or "".
+func (s *selection) named() (string, error) {
 	if *s.id == "" && s.cmd.Flags().Changed("session") {
 		return "", errEmptySession
 	}
-	if id := cmp.Or(*s.id, os.Getenv(sessionVariable)); id != "" {
-		return id, nil
-	}
-	project := live.Project(*s.dir)
-	if e := lastEntry(store, func(e *state.Entry) bool { return e.Project == project && e.Session != "" }); e.Session != "" {
-		return e.Session, nil
-	}
-	return "", fmt.Errorf("the log has no session in %s; name one with --session", project)
+	return cmp.Or(*s.id, os.Getenv(sessionVariable)), nil
 }
 
 // sessions returns the selected sessions, each with only its selected grants.
@@ -91,6 +88,7 @@ func (s *selection) sessions(store *state.Store, everywhere bool) (selected []st
 func grantsListCommand(name string) *cobra.Command {
 	cmd := &cobra.Command{Use: name, Short: "List grants", Args: cobra.NoArgs}
 	sel, asJSON := selectionFlags(cmd), jsonFlag(cmd)
+	cmd.Flag("agent").Usage = onlyAgent
 	cmd.RunE = func(*cobra.Command, []string) error {
 		sessions := sel.sessions(state.Open(os.Getenv), true)
 		if *asJSON {
@@ -142,9 +140,15 @@ func grantsAddCommand() *cobra.Command {
 			return err
 		}
 		store, project := state.Open(os.Getenv), live.Project(*sel.dir)
-		id, err := sel.one(store)
+		id, err := sel.named()
 		if err != nil {
 			return err
+		}
+		if id == "" {
+			id = lastEntry(store, func(e *state.Entry) bool { return e.Project == project && e.Session != "" }).Session
+		}
+		if id == "" {
+			return fmt.Errorf("the log has no session in %s; name one with --session", project)
 		}
 		agent := session.Agent(eval.Call{Agent: *sel.agent})
 		if err := updateSession(store, id, project, func(s *state.Session) { s.Grant(agent, grants...) }); err != nil {
@@ -199,13 +203,25 @@ func updateSession(store *state.Store, id, project string, change func(*state.Se
 	})
 }
 
+// lastGranted returns the ID of the session with the newest grant, or "".
+func lastGranted(sessions []state.Session) (id string) {
+	var newest time.Time
+	for _, s := range sessions {
+		if granted := s.Grants[len(s.Grants)-1].Time; granted.After(newest) {
+			id, newest = s.ID, granted
+		}
+	}
+	return id
+}
+
 // eachSession makes a command that acts on the grants with given patterns.
 func eachSession(cmd *cobra.Command, everywhere bool, act func(*state.Store, *selection, state.Session) error) *cobra.Command {
 	sel := selectionFlags(cmd)
+	cmd.Flag("agent").Usage = onlyAgent
 	all := cmd.Flags().Bool("all", false, "every pattern of every session")
 	cmd.Long = cmd.Short + `.
 With no pattern, it takes all the grants of one session: that of --session or
-$PLANKE_SESSION, or else the project's latest.`
+$PLANKE_SESSION, or else the project's session with the newest grant.`
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
 		if len(args) > 1 && (args[1] == "*" && !strings.Contains(args[0], "*") || slices.Contains(config.Permissions(), config.Canonical(args[0]))) { // as for add
 			sel.permission, args = config.Canonical(args[0]), args[1:]
@@ -215,9 +231,9 @@ $PLANKE_SESSION, or else the project's latest.`
 		case *all && len(args) > 0:
 			return errors.New("name patterns as `planke grants` lists them, or pass --all, but not both")
 		case !*all && len(args) == 0:
-			id, err := sel.one(store)
+			id, err := sel.named()
 			if err == nil {
-				err = cmd.Flags().Set("session", id)
+				err = cmd.Flags().Set("session", cmp.Or(id, lastGranted(sel.sessions(store, false))))
 			}
 			if err != nil {
 				return err

@@ -79,8 +79,8 @@ func logFilterFlags(cmd *cobra.Command) func() (func(*state.Entry) bool, error) 
 	flags := cmd.Flags()
 	dir := flags.String("dir", "", "only the project that holds this `folder`")
 	host := flags.String("host", "", "only this `host`, such as claude or run")
-	id := flags.String("session", "", "only sessions whose `ID` starts like this")
-	agent := flags.String("agent", "", "only the agent of this `name`")
+	id := flags.String("session", "", "only the session with this `ID`, or else those that start with it")
+	agent := flags.String("agent", "", onlyAgent)
 	tool := flags.String("tool", "", "only this `tool`, such as bash")
 	actionName := flags.String("action", "", "only calls whose rules said this `action`: allow, ask or deny")
 	outcomes := flags.StringSlice("outcome", nil, "only these `outcomes`, such as denied,refused,rejected")
@@ -105,10 +105,11 @@ func logFilterFlags(cmd *cobra.Command) func() (func(*state.Entry) bool, error) 
 		if *dir != "" {
 			project = live.Project(*dir)
 		}
+		whole := *id != "" && lastEntry(state.Open(os.Getenv), func(e *state.Entry) bool { return e.Session == *id }).Session != ""
 		is := func(want, got string) bool { return want == "" || want == got }
 		return func(e *state.Entry) bool {
 			return is(project, e.Project) && is(*host, e.Host) && is(*agent, e.Agent) && is(*tool, e.Tool) &&
-				strings.HasPrefix(e.Session, *id) &&
+				(e.Session == *id || !whole && strings.HasPrefix(e.Session, *id)) &&
 				(*actionName == "" || e.Action == action) &&
 				(len(*outcomes) == 0 || slices.Contains(*outcomes, string(e.Outcome))) &&
 				!e.Time.Before(start)
