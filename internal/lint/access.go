@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/subject"
 )
 
 // guarded reports whether reading a file is restricted by default.
@@ -32,17 +33,31 @@ func (b *block) checkGuards(r *rule.Rule) {
 	if r.Action != rule.Allow {
 		return
 	}
-	if applies(r.Permission, rule.DoomLoop) && last(b.all, rule.DoomLoop, rule.Bash).Pos == r.Pos {
+	if applies(r.Permission, rule.DoomLoop) && b.last(rule.DoomLoop, rule.Bash).Pos == r.Pos {
 		fix := `write "ask"`
 		if r.Permission != rule.DoomLoop {
 			fix = `add "doom_loop": "ask" after it`
 		}
 		b.report(r.Pos, Warning, GuardOff, fix, "%s switches loop detection off: an agent may repeat one failing `make` without end", show(r))
 	}
-	if name := secret(r); name != "" && applies(r.Permission, rule.Read) && last(b.all, rule.Read, name).Pos == r.Pos {
+	if name := secret(r); name != "" && applies(r.Permission, rule.Read) && b.last(rule.Read, name).Pos == r.Pos {
 		b.report(r.Pos, Warning, GuardOff, `write "ask", or name only files without secrets`,
 			"%s lets secrets reach the model: %s is allowed", show(r), call(rule.Read, name))
 	}
+}
+
+// An outsideRule is a rule of external_directory, ready to meet paths.
+type outsideRule struct {
+	*subject.PathPattern
+	action rule.Action
+}
+
+func (b *block) outsideRules() []outsideRule {
+	var rules []outsideRule
+	for _, r := range b.under(rule.ExternalDirectory) {
+		rules = append(rules, outsideRule{b.project.Pattern(r.Pattern, false), r.Action})
+	}
+	return rules
 }
 
 // checkOutside reports an allow that external_directory stands in the way of.
@@ -55,11 +70,10 @@ func (b *block) checkOutside(r *rule.Rule) {
 		return
 	}
 	action := rule.Ask
-	for _, other := range b.all {
-		if applies(other.Permission, rule.ExternalDirectory) {
-			if p := b.project.Pattern(other.Pattern, false); p.Match(path, false) || p.Match(filepath.Dir(path), true) {
-				action = other.Action
-			}
+	for _, other := range slices.Backward(b.outside()) {
+		if other.Match(path, false) || other.Match(filepath.Dir(path), true) {
+			action = other.action
+			break
 		}
 	}
 	if action != rule.Allow {

@@ -34,7 +34,8 @@ func Anything(pattern string) string {
 const lookalikes = `ls:lsof,cd:cdk,ps:psql,sh:shred,go:gource,dd:ddev,su:supabase,tr:truncate,du:dumpe2fs,df:dfu-util,id:idle,
 cat:catman,find:findmnt,tail:tailscale,wc:wcurl,fd:fdisk,cp:cpan,mv:mvn,gh:ghc,ag:agetty,nl:nload,od:odbcinst,nc:ncdu,
 rm:rmmod,env:envsubst,make:makepkg,file:filezilla,node:nodemon,pip:pipx,uv:uvicorn,bun:bundle,npm:npm-run-all,
-tree:treefmt,git:git-filter-repo,ssh:sshfs,git diff:git difftool,git merge:git mergetool`
+tree:treefmt,git:git-filter-repo,ssh:sshfs,git merge:git mergetool,
+diff:diffoscope,docker:dockerd,echo:echoping,head:headscale,sed:sedutil-cli,test:testdisk,curl:curlftpfs,php:phpunit`
 
 func (b *block) checkCommand(r *rule.Rule) {
 	if b.checkClaudeTail(r) {
@@ -65,8 +66,8 @@ func (b *block) checkCommand(r *rule.Rule) {
 // decides reports whether a rule gives a command an action that the other
 // rules would not.
 func (b *block) decides(r *rule.Rule, command string) bool {
-	i := slices.IndexFunc(b.all, func(other rule.Rule) bool { return other.Pos == r.Pos })
-	return last(b.all, rule.Bash, command).Pos == r.Pos && last(b.all[:i], rule.Bash, command).Action != r.Action
+	matching := b.matching(rule.Bash, command)
+	return winner(rule.Bash, matching).Pos == r.Pos && winner(rule.Bash, matching[:len(matching)-1]).Action != r.Action
 }
 
 // checkArguments reports a pattern that names a command and nothing after it.
@@ -81,18 +82,18 @@ func (b *block) checkArguments(r *rule.Rule) {
 	if whole || strings.ContainsAny(end, "/~.$") || strings.HasSuffix(end, "version") {
 		return
 	}
-	if r.Action == rule.Allow && (end[0] == '-' || len(words) > 3 || words[0] == "make" || words[0] == "just") { // which take more targets
+	// With arguments, these do more: make runs other targets, and git branch stops listing.
+	lists := slices.Contains([]string{"git branch", "git tag", "git remote", "git reflog"}, r.Pattern)
+	if r.Action == rule.Allow && (end[0] == '-' || len(words) > 3 || words[0] == "make" || words[0] == "just" || lists) {
 		return
 	}
 	arguments := map[string]string{"git status": "--short", "git push": "origin main", "git diff": "HEAD", "git log": "-5", "ls": "-l", "rm": "-r src"}
 	longer := r.Pattern + " " + cmp.Or(arguments[r.Pattern], "ARGUMENT")
-	other := last(b.all, rule.Bash, longer)
+	other := b.last(rule.Bash, longer)
 	if other.Action == r.Action || other.Action < r.Action && r.Action != rule.Allow || other.Pattern == r.Pattern+" *" {
 		return
 	}
-	if r.Action == rule.Allow && Anything(r.Pattern+" *") != "" || slices.ContainsFunc(b.all, func(o rule.Rule) bool {
-		return r.Action == rule.Allow && o.Action == rule.Allow && strings.HasPrefix(o.Pattern, r.Pattern+" ")
-	}) {
+	if r.Action == rule.Allow && (Anything(r.Pattern+" *") != "" || b.allowsUnder(r.Pattern+" ")) {
 		return // the arguments that are safe are listed one by one, or none is
 	}
 	f := b.report(r.Pos, Warning, MissesArguments, fmt.Sprintf("write %q", r.Pattern+" *"),
@@ -102,10 +103,26 @@ func (b *block) checkArguments(r *rule.Rule) {
 	}
 }
 
+// allowsUnder reports whether the pattern of some allow begins with a prefix.
+func (b *block) allowsUnder(prefix string) bool {
+	i, _ := slices.BinarySearch(b.allowed(), prefix)
+	return i < len(b.allowed()) && strings.HasPrefix(b.allowed()[i], prefix)
+}
+
 func (b *block) deniesUnder(pattern string) bool {
-	return slices.ContainsFunc(b.all, func(r rule.Rule) bool {
-		return r.Action == rule.Deny && applies(r.Permission, rule.Bash) && rule.Overlap(r.Pattern, pattern)
-	})
+	return slices.ContainsFunc(b.denied(), func(deny string) bool { return rule.Overlap(deny, pattern) })
+}
+
+// commands returns the sorted patterns of the bash rules with an action.
+func (b *block) commands(action rule.Action) []string {
+	var patterns []string
+	for _, r := range b.under(rule.Bash) {
+		if r.Action == action {
+			patterns = append(patterns, r.Pattern)
+		}
+	}
+	slices.Sort(patterns)
+	return patterns
 }
 
 // checkClaudeTail reports Claude Code's way to say "and any arguments".
@@ -132,7 +149,7 @@ func (b *block) checkClaudeTail(r *rule.Rule) bool {
 // repattern returns the mend that changes a rule's pattern, unless another rule
 // has that pattern already.
 func (b *block) repattern(r *rule.Rule, pattern string) func(*config.Document) error {
-	taken := slices.ContainsFunc(b.Rules, func(o rule.Rule) bool { return o.Permission == r.Permission && o.Pattern == pattern })
+	taken := slices.ContainsFunc(b.written.near(r.Permission, pattern, 0), func(o *rule.Rule) bool { return o.Permission == r.Permission && o.Pattern == pattern })
 	if taken || r.Unexpanded != "" || !b.first("pattern", b.Path, b.Agent, r.Permission, pattern) {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/rule"
@@ -20,7 +21,6 @@ type Code string
 // The codes.
 const (
 	Broken            Code = "broken"
-	TooLarge          Code = "too-large"
 	Shadowed          Code = "shadowed"
 	CatchAllLast      Code = "catch-all-last"
 	MissesArguments   Code = "misses-arguments"
@@ -61,15 +61,15 @@ type Finding struct {
 // Fixable reports whether Mend can deal with the finding.
 func (f *Finding) Fixable() bool { return f.mend != nil }
 
-const maxRules = 5000
-
 // Check returns the findings in the files that want accepts, in order.
 func Check(cfg *config.Config, want func(*config.File) bool) []Finding {
 	l := &linter{cfg: cfg, project: subject.NewProject(cmp.Or(cfg.Root, cfg.Dir), cfg.Home), seen: map[string]bool{}, repeats: map[string]bool{}}
+	l.policies = map[*config.File]*index{}
 	var top []rule.Rule
 	for _, f := range cfg.Files {
-		top = append(top, f.Rules...)
+		top, l.policies[f] = append(top, f.Rules...), newIndex(f.Policies)
 	}
+	l.top = newIndex(top)
 	agents := cfg.Agents()
 	own := map[string][]rule.Rule{}
 	for _, f := range agents {
@@ -77,7 +77,10 @@ func Check(cfg *config.Config, want func(*config.File) bool) []Finding {
 	}
 	for _, f := range slices.Concat(cfg.Files, agents) {
 		if want(f) {
-			b := &block{linter: l, File: f, top: top, all: slices.Concat(top, own[f.Agent])}
+			b := &block{linter: l, File: f, own: newIndex(own[f.Agent]), written: newIndex(f.Rules)}
+			b.allowed = sync.OnceValue(func() []string { return b.commands(rule.Allow) })
+			b.denied = sync.OnceValue(func() []string { return b.commands(rule.Deny) })
+			b.outside = sync.OnceValue(b.outsideRules)
 			b.check()
 		}
 	}
@@ -96,6 +99,8 @@ func Check(cfg *config.Config, want func(*config.File) bool) []Finding {
 type linter struct {
 	cfg      *config.Config
 	project  *subject.Project
+	top      *index // the top-level rules of every file
+	policies map[*config.File]*index
 	findings []Finding
 	seen     map[string]bool // what is said once only
 	repeats  map[string]bool // the files with a repeated key
@@ -119,9 +124,12 @@ func (l *linter) report(pos rule.Pos, severity Severity, code Code, fix, format 
 type block struct {
 	*linter
 	*config.File
-	top     []rule.Rule // of every file
-	all     []rule.Rule // those, and then the agent's
+	own     *index // the agent's rules, of every file
+	written *index // the block's
 	entries map[rule.Pos]*config.Entry
+
+	allowed, denied func() []string
+	outside         func() []outsideRule
 }
 
 func (b *block) check() {
@@ -131,11 +139,6 @@ func (b *block) check() {
 			who = "every call of agent " + b.Agent
 		}
 		b.report(e.Pos, Error, Broken, e.Fix, "%s, so %s is denied", e.Cause, who)
-		return
-	}
-	if len(b.all) > maxRules && len(b.Rules) > 0 {
-		b.report(b.Rules[0].Pos, Error, TooLarge, "use wildcards in place of long lists",
-			"%d rules apply, more than the limit of %d that lint compares with each other", len(b.all), maxRules)
 		return
 	}
 	if b.first("keys", b.Path) {
@@ -161,64 +164,26 @@ func (b *block) check() {
 	}
 }
 
-// applies reports whether a rule under one name takes part in the checks of
-// another. No wildcard reaches the second check that write and patch add.
-func applies(name, to string) bool {
-	if name == to || to == rule.Write || to == rule.Patch {
-		return name == to
-	}
-	return strings.ContainsAny(name, "*?") && rule.Covered(to, name)
+// matching returns the rules that match a subject: the top-level ones, and then the agent's.
+func (b *block) matching(permission, subject string) []*rule.Rule {
+	return append(b.top.matching(permission, subject), b.own.matching(permission, subject)...)
 }
 
-// last returns the rule that decides a subject, going by the text alone.
-func last(rules []rule.Rule, permission, subject string) *rule.Rule {
-	for i := len(rules) - 1; i >= 0; i-- {
-		if r := &rules[i]; rule.Match(r.Pattern, subject) && applies(r.Permission, permission) {
-			return r
+// last returns the rule that decides a subject.
+func (b *block) last(permission, subject string) *rule.Rule {
+	return winner(permission, b.matching(permission, subject))
+}
+
+// under returns, in order, the top-level rules and the agent's that have a say
+// in a permission.
+func (b *block) under(permission string) []*rule.Rule {
+	var rules []*rule.Rule
+	for _, x := range []*index{b.top, b.own} {
+		for i := range x.rules {
+			if applies(x.rules[i].Permission, permission) {
+				rules = append(rules, &x.rules[i])
+			}
 		}
 	}
-	if permission == rule.ExternalDirectory || permission == rule.DoomLoop {
-		return &rule.Rule{Action: rule.Ask}
-	}
-	return &rule.Rule{Action: rule.Allow}
-}
-
-// example returns a short subject that a pattern matches.
-func example(pattern string) string {
-	head := strings.TrimRight(pattern, "*")
-	if head == "" || strings.ContainsAny(head[len(head)-1:], "/.:=-_") {
-		head = pattern
-	} else if head != pattern {
-		head = strings.TrimSuffix(head, " ")
-	}
-	return strings.NewReplacer("**", "x", "*", "x", "?", "x").Replace(head)
-}
-
-// call names the call of a permission with a subject.
-func call(permission, subject string) string {
-	switch {
-	case permission == rule.Bash && subject == "x", permission == "*":
-		return "`make`"
-	case permission == rule.Bash:
-		return "`" + subject + "`"
-	case subject == "x":
-		return "any " + permission + " call"
-	}
-	return "`" + permission + " " + subject + "`"
-}
-
-// sample names a call that a rule is about, without any variable's value.
-func sample(r *rule.Rule) string { return call(r.Permission, example(r.Shown())) }
-
-// is says what an action does to a call.
-func is(a rule.Action) string {
-	return [...]string{rule.Deny: "is denied", rule.Ask: "asks", rule.Allow: "is allowed"}[a]
-}
-
-// show returns a rule much as it was written.
-func show(r *rule.Rule) string {
-	if r.Pattern == "*" {
-		return fmt.Sprintf("%q: %q", r.Permission, r.Action)
-	}
-	return fmt.Sprintf("%q: %q", r.Shown(), r.Action)
+	return rules
 }

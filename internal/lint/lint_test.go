@@ -48,6 +48,7 @@ func TestCheck(t *testing.T) {
 		{text: bash(`"a": "allow", "a *": "allow", "python *": "allow"`)},
 		{text: `{"tools": {"bash": true}, "permission": {"write": "deny", "*": "deny", "github_*": "ask"}}`},
 		{text: permission(`"read": {"*.env.example": "allow", "~/x/*": "allow", "*": "allow"}, "external_directory": {"~/x/**": "allow"}`)},
+		{text: bash(`"*": "ask", "git branch": "allow", "git diff*": "allow"`)},
 		{bash(`"a": "maybe"`), "error broken", ""},
 
 		{bash(`"git push *": "deny", "git *": "allow"`), "error shadowed", bash(`"git *": "allow", "git push *": "deny"`)},
@@ -128,15 +129,15 @@ func TestShadowerAgainstBruteForce(t *testing.T) {
 				rules[i].Pattern += string("a *?*"[random.IntN(5)])
 			}
 		}
-		r := &rules[0]
+		r, x := &rules[0], newIndex(rules)
 		decides, hasItsWay := false, false
 		for _, s := range subjects {
 			if rule.Match(r.Pattern, s) {
-				winner := last(rules, rule.Bash, s)
+				winner := x.last(rule.Bash, s)
 				decides, hasItsWay = decides || winner == r, hasItsWay || winner.Action == r.Action
 			}
 		}
-		got := shadower(r, rules[1:]) != nil
+		got := x.shadower(0) != nil
 		if got && decides || !got && !hasItsWay {
 			t.Errorf("%v: shadowed = %v", rules, got)
 		}
@@ -209,15 +210,58 @@ func TestMendProperties(t *testing.T) {
 	}
 }
 
-func BenchmarkCheck1000Rules(b *testing.B) {
+func manyRules(n int) string {
 	rules := []string{`"*": "ask"`}
-	for i := range 999 {
+	for i := range n - 1 {
 		rules = append(rules, fmt.Sprintf("\n%q: %q", fmt.Sprintf([]string{"tool%d *", "tool%d run", "* --flag%d ?*", "tool%d*"}[i%4], i), rule.Action(i%3)))
 	}
-	dir := b.TempDir()
-	for b.Loop() {
-		if len(Check(load(b, dir, bash(strings.Join(rules, ","))), all)) == 0 {
-			b.Fatal("no findings")
+	return strings.Join(rules, ",")
+}
+
+func TestManyRules(t *testing.T) {
+	findings := Check(load(t, t.TempDir(), bash(`"git push *": "deny",`+manyRules(10_000)+`, "git *": "allow"`)), all)
+	if len(findings) == 0 || findings[0].Code != Shadowed || findings[0].Pos.Line != 1 {
+		t.Errorf("got %+v", findings[:min(1, len(findings))])
+	}
+}
+
+func TestIndex(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	text := func(parts ...string) (s string) {
+		for range random.IntN(5) {
+			s += parts[random.IntN(len(parts))]
 		}
+		return s
+	}
+	permissions := []string{"bash", "b*", "*", "read"}
+	rules := make([]rule.Rule, 500)
+	for i := range rules {
+		rules[i] = rule.Rule{Permission: permissions[i%4], Pattern: text("a", "ä", "long word", " *", "*", "?", "/", `\`)}
+	}
+	x := newIndex(rules)
+	for range 500 {
+		subject := text("a", "ä", "long word", " ", "/", `\`)
+		var want []*rule.Rule
+		for i, r := range rules {
+			if applies(r.Permission, rule.Bash) && rule.Match(r.Pattern, subject) {
+				want = append(want, &rules[i])
+			}
+		}
+		if got := x.matching(rule.Bash, subject); !slices.Equal(got, want) {
+			t.Fatalf("%q: %d rules match, want %d", subject, len(got), len(want))
+		}
+	}
+}
+
+func BenchmarkCheck(b *testing.B) {
+	for _, n := range []int{1000, 10_000} {
+		b.Run(fmt.Sprint(n, " rules"), func(b *testing.B) {
+			dir, text := b.TempDir(), bash(manyRules(n))
+			for b.Loop() {
+				if len(Check(load(b, dir, text), all)) == 0 {
+					b.Fatal("no findings")
+				}
+			}
+		})
 	}
 }

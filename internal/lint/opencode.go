@@ -78,7 +78,7 @@ func (b *block) checkPlain(r *rule.Rule) {
 	subject := example(r.Pattern)
 	switch r.Permission {
 	case rule.Write, rule.Patch:
-		edit := last(b.all, rule.Edit, subject)
+		edit := b.last(rule.Edit, subject)
 		switch {
 		case b.entries[r.Pos].Form == config.FormTools || edit.Action == r.Action || !b.first("write", b.entries[r.Pos].PermissionPos):
 		case edit.Action > r.Action:
@@ -115,7 +115,7 @@ func (b *block) checkPlainPath(r *rule.Rule, subject string) {
 	default:
 		return
 	}
-	plain := last(b.all, r.Permission, subject)
+	plain := b.last(r.Permission, subject)
 	if r.Permission == rule.Read && plain.Pos.File == "" && guarded(subject) {
 		plain.Action = rule.Ask // OpenCode's default
 	}

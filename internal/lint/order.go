@@ -9,30 +9,44 @@ import (
 	"github.com/leitplanke/planke/internal/rule"
 )
 
-// shadower returns a later rule that decides in r's place, if the later rules
-// with other actions take in all that r matches.
-func shadower(r *rule.Rule, later []rule.Rule) *rule.Rule {
-	typical := strings.NewReplacer("*", "\uE000", "?", "\uE000").Replace(r.Pattern)
-	winner := last(later, r.Permission, typical)
-	if winner.Pos.File == "" || winner.Action == r.Action {
+// shadower returns a later rule that decides in the i-th's place, if the later
+// rules with other actions take in all that it matches.
+func (x *index) shadower(i int) *rule.Rule {
+	r := &x.rules[i]
+	typical := strings.ReplaceAll(strings.ReplaceAll(r.Pattern, "*", "\uE000"), "?", "\uE000")
+	var last *rule.Rule
+	var others []string
+	for _, other := range x.near(r.Permission, typical, i+1) {
+		if rule.Match(other.Pattern, typical) {
+			last = other
+		}
+		if other.Action != r.Action {
+			others = append(others, other.Pattern)
+		}
+	}
+	if last == nil || last.Action == r.Action {
 		return nil
 	}
-	var others []string
-	for _, other := range later {
-		if other.Action != r.Action && applies(other.Permission, r.Permission) {
-			others = append(others, other.Pattern)
+	// A ? leaves the subjects in which a * stands for nothing to other rules,
+	// whose text need not be part of this one's.
+	if slices.ContainsFunc(others, func(p string) bool { return strings.Contains(p, "?") }) && !rule.Covered(r.Pattern, others...) {
+		others = nil
+		for _, other := range x.rules[i+1:] {
+			if other.Action != r.Action && overlap(r, &other) && applies(other.Permission, r.Permission) {
+				others = append(others, other.Pattern)
+			}
 		}
 	}
 	if !rule.Covered(r.Pattern, others...) {
 		return nil
 	}
-	return winner
+	return last
 }
 
 // checkOrder reports whether the i-th rule ever decides anything.
 func (b *block) checkOrder(i int) bool {
 	r := &b.Rules[i]
-	winner := shadower(r, b.Rules[i+1:])
+	winner := b.written.shadower(i)
 	if winner == nil {
 		return true
 	}
@@ -85,7 +99,7 @@ func (b *block) tightens(i int, winner *rule.Rule) bool {
 }
 
 func overlap(a, b *rule.Rule) bool {
-	return rule.Overlap(a.Permission, b.Permission) && rule.Overlap(a.Pattern, b.Pattern)
+	return rule.Overlap(a.Pattern, b.Pattern) && rule.Overlap(a.Permission, b.Permission)
 }
 
 // firstUnder returns the first of the rules that a catch-all overrides, if their
@@ -117,13 +131,13 @@ func (b *block) checkLifts(r *rule.Rule) {
 		return
 	}
 	var lifted []*rule.Rule
-	for i := range b.top {
-		deny := &b.top[i]
+	for i := range b.top.rules {
+		deny := &b.top.rules[i]
 		if deny.Action != rule.Deny || deny.CatchAll() || !applies(r.Permission, deny.Permission) || b.final(deny) {
 			continue
 		}
 		subject := example(deny.Pattern)
-		if last(b.all, deny.Permission, subject).Pos == r.Pos && last(b.top, deny.Permission, subject).Action == rule.Deny {
+		if b.last(deny.Permission, subject).Pos == r.Pos && b.top.last(deny.Permission, subject).Action == rule.Deny {
 			lifted = append(lifted, deny)
 		}
 	}
@@ -146,6 +160,6 @@ func (b *block) final(deny *rule.Rule) bool {
 	}
 	return slices.ContainsFunc(b.cfg.Files, func(f *config.File) bool {
 		return f.Path == deny.Pos.File && f.Scope == config.Managed ||
-			last(f.Policies, deny.Permission, example(deny.Pattern)).Action == rule.Deny
+			b.policies[f].last(deny.Permission, example(deny.Pattern)).Action == rule.Deny
 	})
 }

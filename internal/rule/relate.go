@@ -53,6 +53,15 @@ func Covered(pattern string, others ...string) bool {
 
 // Overlap reports whether some subject matches both patterns.
 func Overlap(a, b string) bool {
+	// Among many patterns, most part ways before their first wildcard.
+	for i := 0; i < min(len(a), len(b)) && a[i] != '*' && a[i] != '?' && b[i] != '*' && b[i] != '?'; i++ {
+		if !same(a[i], b[i]) {
+			if a[i:] != " *" && b[i:] != " *" {
+				return false
+			}
+			break
+		}
+	}
 	for _, x := range alternatives(a) {
 		for _, y := range alternatives(b) {
 			if overlap([]rune(strings.ReplaceAll(x, `\`, "/")), []rune(strings.ReplaceAll(y, `\`, "/"))) {
