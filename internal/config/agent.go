@@ -88,11 +88,6 @@ func (a *agentFolder) named(name string) []*File {
 		if f.name == name || f.folder {
 			return strings.HasPrefix(name, f.name)
 		}
-		// Finding a file by its "name" means opening all of them. Nearly every
-		// call is build's, so among many files it is sought by the likely ones.
-		if name == "build" && len(a.files) > manyAgents && !strings.Contains(strings.ToLower(f.name), name) {
-			return false
-		}
 		if f.alias == nil {
 			if head == nil {
 				head = make([]byte, 4096)
@@ -164,8 +159,6 @@ func (a *agentFolder) list(dir, prefix string, deep bool) {
 		}
 	}
 }
-
-const manyAgents = 32
 
 // The limits on one config folder's agents.
 const (

@@ -280,7 +280,7 @@ func TestSnapshot(t *testing.T) {
 		t.Helper()
 		c := tr.load(dir)
 		old := c.WithProject(trusted)
-		if got := tr.show(old.Files) + "; " + tr.agent(old, agent); c.Matches(trusted, agent) != matches || !strings.Contains(got, rules) {
+		if got := tr.show(old.Files) + "; " + tr.agent(old, agent); c.Matches(trusted.Outline(), agent) != matches || !strings.Contains(got, rules) {
 			t.Errorf("Matches = %v, trusted rules %s", !matches, got)
 		}
 	}
@@ -295,6 +295,38 @@ func TestSnapshot(t *testing.T) {
 	if got := tr.show(tr.load("app").WithProject(Snapshot{}).Files); got != "bash * ask" {
 		t.Errorf("the zero snapshot leaves %s", got)
 	}
+}
+
+func TestNameAmongManyAgents(t *testing.T) {
+	tr := newTree(t, map[string]string{".opencode/agents/main.md": "---\nname: build\npermission:\n  bash: deny\n---\n"})
+	for i := range 100 {
+		tr.write(fmt.Sprintf(".opencode/agents/a%d.md", i), "---\npermission: allow\n---\n")
+	}
+	if got := tr.agent(tr.load("."), "build"); got != "bash * deny" {
+		t.Errorf("build has %q", got)
+	}
+}
+
+func TestNoBreakSpaceInCommand(t *testing.T) {
+	tr := newTree(t, map[string]string{"opencode.json": bash("{\"git\u00a0push\u00a0*\": \"deny\"}")})
+	if got := tr.show(tr.load(".").Files); got != "bash git push * deny" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func FuzzOutline(f *testing.F) {
+	whole := Snapshot{Blocks: []Block{{Path: "/p/a.md", Agent: "a\x00b"}, {Path: "/p/opencode.json"}}}.Outline().Append(nil)
+	for n := range len(whole) + 1 {
+		if _, ok := ParseOutline(whole[:n]); ok != (n == len(whole)) {
+			f.Errorf("%d of %d bytes: %v", n, len(whole), ok)
+		}
+	}
+	f.Add(whole)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if outline, ok := ParseOutline(data); ok && string(outline.Append(nil)) != string(data) {
+			t.Errorf("%q does not come back", data)
+		}
+	})
 }
 
 func TestStale(t *testing.T) {

@@ -68,6 +68,9 @@ func (c *Config) resolve(f *File, pinned map[string]string) {
 	}
 }
 
+// plainSpaces replaces the no-break spaces in a command that was pasted from a web page.
+func plainSpaces(command string) string { return strings.ReplaceAll(command, "\u00a0", " ") }
+
 // policy splits a policy's resource, PERMISSION:PATTERN.
 func policy(r rule.Rule) rule.Rule {
 	name, pattern, ok := strings.Cut(r.Pattern, ":")
@@ -132,6 +135,9 @@ func (x *expander) rule(e *Entry) (r rule.Rule, ok bool, err error) {
 	r.Permission, r.Pattern = Canonical(parts[0]), parts[1]
 	if r.Pattern != e.Pattern {
 		r.Unexpanded = e.Pattern
+	}
+	if r.Permission == rule.Bash {
+		r.Pattern = plainSpaces(r.Pattern)
 	}
 	switch action := fold(parts[2]); {
 	case e.Form == FormTools && action == "true", e.Form != FormTools && action == "allow":

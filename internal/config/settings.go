@@ -134,6 +134,9 @@ func (f *File) addSetting(m member) error {
 			return mistake(v, "write a string that is not empty", "this item of %q is no path or pattern", m.name)
 		}
 		e := Entry{Form: FormSandbox, Permission: name, Pattern: v.text(), Action: "set"}
+		if name != Writable {
+			e.Pattern = plainSpaces(e.Pattern)
+		}
 		e.Line, e.Column = v.pos().Line, v.pos().Column
 		f.Entries = append(f.Entries, e)
 	}

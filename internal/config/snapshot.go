@@ -52,15 +52,7 @@ func snapshot(files []*File) Snapshot {
 
 // Equal reports whether two snapshots hold the same rules in the same order.
 // Comments, layout and other keys do not count.
-func (s Snapshot) Equal(t Snapshot) bool {
-	return slices.EqualFunc(s.Blocks, t.Blocks, func(a, b Block) bool {
-		return a.Path == b.Path && a.Agent == b.Agent && a.Name == b.Name && a.Error == b.Error &&
-			maps.Equal(a.Includes, b.Includes) &&
-			slices.EqualFunc(a.Entries, b.Entries, func(a, b Entry) bool {
-				return a.Form == b.Form && a.Permission == b.Permission && a.Pattern == b.Pattern && a.Action == b.Action
-			})
-	})
-}
+func (s Snapshot) Equal(t Snapshot) bool { return slices.Equal(s.Outline(), t.Outline()) }
 
 // Lines returns one line for each rule, to be compared and shown. Paths are
 // relative to root where they lie in it.
@@ -89,25 +81,9 @@ func (s Snapshot) Lines(root string) []string {
 	return lines
 }
 
-// Matches reports whether the project's top-level rules, and those of the named
-// agents, are the ones in the snapshot. It parses no other agent's file.
-func (c *Config) Matches(trusted Snapshot, agents ...string) bool {
-	part := func(c *Config) Snapshot {
-		files := slices.Clone(c.Files)
-		for _, name := range agents {
-			blocks, _ := c.Agent(name) // an error is in its block too
-			files = append(files, blocks...)
-		}
-		return snapshot(files)
-	}
-	return part(c).Equal(part(c.withProject(trusted, false)))
-}
-
 // WithProject returns the config with a snapshot's rules in place of the
 // project's own. Files that do not apply in the start folder are left out.
-func (c *Config) WithProject(trusted Snapshot) *Config { return c.withProject(trusted, true) }
-
-func (c *Config) withProject(trusted Snapshot, resolve bool) *Config {
+func (c *Config) WithProject(trusted Snapshot) *Config {
 	other := &Config{Options: c.Options, Home: c.Home, watch: c.watch, sources: slices.Clone(c.sources)}
 	for i := range other.sources {
 		s := &other.sources[i]
@@ -116,16 +92,14 @@ func (c *Config) withProject(trusted Snapshot, resolve bool) *Config {
 		}
 		s.top, s.blocks, s.agents = nil, nil, nil
 		for _, b := range trusted.Blocks {
-			if !s.holds(b.Path) || b.Path == s.settings() {
+			if !s.holdsRules(b.Path) {
 				continue
 			}
 			f := &File{Path: b.Path, Scope: Project, Agent: b.Agent, alias: b.Name, Entries: b.Entries, includes: b.Includes}
 			if b.Error != "" {
 				f.Err = errors.New(b.Error)
 			}
-			if resolve {
-				c.resolve(f, b.Includes)
-			}
+			c.resolve(f, b.Includes)
 			if b.Agent == "" {
 				s.top = f
 			} else {
@@ -142,7 +116,7 @@ func (c *Config) withProject(trusted Snapshot, resolve bool) *Config {
 func (c *Config) Update(old Snapshot) Snapshot {
 	now := c.Snapshot()
 	for _, b := range old.Blocks {
-		if !slices.ContainsFunc(c.sources, func(s source) bool { return s.holds(b.Path) }) {
+		if !slices.ContainsFunc(c.sources, func(s source) bool { return s.holdsRules(b.Path) || b.Path == s.settings() }) {
 			now.Blocks = append(now.Blocks, b)
 		}
 	}
@@ -179,10 +153,10 @@ func (s Snapshot) Mirror(from, to string) Snapshot {
 	return Snapshot{blocks}.sorted()
 }
 
-// holds reports whether a file belongs to the source.
-func (s *source) holds(path string) bool {
+// holdsRules reports whether a file of rules belongs to the source.
+func (s *source) holdsRules(path string) bool {
 	if !s.folder {
-		return path == s.path || path == s.settings()
+		return path == s.path
 	}
 	return len(path) > len(s.path) && path[:len(s.path)] == s.path &&
 		slices.ContainsFunc(agentFolders(), func(name string) bool { return within("/"+name, path[len(s.path):]) })

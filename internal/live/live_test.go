@@ -312,3 +312,26 @@ func BenchmarkWarm(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkCold is the first call of a process, in a trusted project.
+func BenchmarkCold(b *testing.B) {
+	for _, size := range []struct{ rules, agents int }{{1000, 0}, {10, 200}} {
+		b.Run(strconv.Itoa(size.rules)+" rules, "+strconv.Itoa(size.agents)+" agents", func(b *testing.B) {
+			w, rules := newWorld(b), `"npm test *": "allow",`
+			for i := range size.rules {
+				rules += `"tool` + strconv.Itoa(i) + ` run *": "deny",` + "\n"
+			}
+			w.write("app/opencode.json", `{"permission": {"bash": {`+rules+`}}}`)
+			for i := range size.agents {
+				w.write("app/.opencode/agents/a"+strconv.Itoa(i)+".md", "---\ndescription: An agent\npermission:\n  edit: deny\n---\n")
+			}
+			w.must(Trust(w.project, w.getenv))
+			b.ReportAllocs()
+			for i := 0; b.Loop(); i++ {
+				if got := New(w.getenv).Decide(b.Context(), w.bash("npm test -- -t case"+strconv.Itoa(i))); got.Action != rule.Allow {
+					b.Fatal(got.Message)
+				}
+			}
+		})
+	}
+}

@@ -75,11 +75,17 @@ func (g *Guard) load(start string) *Rules {
 	o.Getenv = g.getenv
 	r := &Rules{Project: project, Config: config.Load(o), matches: map[[2]string]bool{}}
 	r.Current = eval.New(r.Config)
-	r.trusted = sync.OnceValue(func() *eval.Policy { return eval.New(r.Config.WithProject(r.trust.Rules)) })
+	r.trusted = sync.OnceValue(func() *eval.Policy { return eval.New(r.Config.WithProject(r.trustedRules())) })
 	if r.trust, r.trustErr = g.store.Trust(project); r.trustErr != nil {
 		r.trustErr = fmt.Errorf("%w, and run `planke trust`", r.trustErr)
 	}
 	return r
+}
+
+// trustedRules returns the trusted copy, which is empty if it is damaged.
+func (r *Rules) trustedRules() config.Snapshot {
+	rules, _ := r.trust.Rules() // trustErr has the cause
+	return rules
 }
 
 func (r *Rules) stale() bool {
@@ -98,7 +104,7 @@ func (r *Rules) Policies(agent, via string) []*eval.Policy {
 		if via != "" {
 			agents = append(agents, via)
 		}
-		matches = r.Config.Matches(r.trust.Rules, agents...)
+		matches = r.Config.Matches(r.trust.Outline, agents...)
 		if len(r.matches) < maxCached {
 			r.matches[key] = matches
 		}
@@ -110,4 +116,4 @@ func (r *Rules) Policies(agent, via string) []*eval.Policy {
 }
 
 // Settings returns what the planke.json files hold, and which of it is trusted.
-func (r *Rules) Settings() ([]config.Setting, error) { return r.Config.Settings(r.trust.Rules) }
+func (r *Rules) Settings() ([]config.Setting, error) { return r.Config.Settings(r.trustedRules()) }

@@ -8,7 +8,6 @@ import (
 // Warm builds the tables that a first call needs, in the order in which it does.
 // A short-lived process runs it on another core while it reads the rules.
 func Warm() {
-	state.WarmTrust()
 	program.Parse([]string{"cd"})
 	state.WarmLog()
 }

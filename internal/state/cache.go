@@ -15,8 +15,10 @@ func caches() kind { return kind{"cache", 16} }
 func cacheHead(key string) []byte { return []byte("1\x00" + key + "\x00") }
 
 // Cached returns what Cache stored under key, or nil.
-func (s *Store) Cached(key string) []byte {
-	data, _ := os.ReadFile(s.path(caches().folder, name(key)))
+func (s *Store) Cached(key string) []byte { return s.cached(caches(), key) }
+
+func (s *Store) cached(k kind, key string) []byte {
+	data, _ := os.ReadFile(s.path(k.folder, name(key)))
 	if data, ok := bytes.CutPrefix(data, cacheHead(key)); ok {
 		return data
 	}
@@ -24,9 +26,11 @@ func (s *Store) Cached(key string) []byte {
 }
 
 // Cache stores what can be worked out again, if there is room for it.
-func (s *Store) Cache(key string, data []byte) {
-	if dir := s.path(caches().folder); dir != "" && len(data) <= maxCache && os.MkdirAll(dir, 0o700) == nil {
-		s.prune(caches())
+func (s *Store) Cache(key string, data []byte) { s.cache(caches(), key, data) }
+
+func (s *Store) cache(k kind, key string, data []byte) {
+	if dir := s.path(k.folder); dir != "" && len(data) <= maxCache && os.MkdirAll(dir, 0o700) == nil {
+		s.prune(k)
 		_ = atomicfile.Write(dir+"/"+name(key), append(cacheHead(key), data...), 0o600)
 	}
 }

@@ -167,8 +167,8 @@ func TestVersion1Opens(t *testing.T) {
 	got, _ := s.Session("s")
 	auto, _ := s.Auto("/p", "s")
 	trust, _ := s.Trust("/p/sub")
-	if len(got.Rules("build")) != 1 || !auto || len(trust.Rules.Blocks) != 1 || logged(t, s)[0].Outcome != session.Once {
-		t.Errorf("got %+v, %v, %+v", got, auto, trust.Rules)
+	if len(got.Rules("build")) != 1 || !auto || len(trust.Outline) != 1 || logged(t, s)[0].Outcome != session.Once {
+		t.Errorf("got %+v, %v, %+v", got, auto, trust.Outline)
 	}
 }
 
