@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/leitplanke/planke/internal/rule"
 )
@@ -68,6 +65,7 @@ type agentFolder struct {
 
 	mu      sync.Mutex
 	listed  bool
+	peeked  bool
 	files   []agentFile
 	entries int      // of every kind, in the folders listed so far
 	seen    []fileID // the folders listed, since links can form a loop
@@ -75,26 +73,19 @@ type agentFolder struct {
 
 type agentFile struct {
 	path, name string
-	alias      *string // nil until the front matter was looked at
-	file       *File   // nil until parsed
-	folder     bool    // it cannot be listed, and any agent below name may be in it
+	alias      string // the name that it gives itself
+	file       *File  // nil until parsed
+	folder     bool   // it cannot be listed, and any agent below name may be in it
 }
 
 func (a *agentFolder) all() []*File { return a.find(func(*agentFile) bool { return true }) }
 
 func (a *agentFolder) named(name string) []*File {
-	var head []byte
 	return a.find(func(f *agentFile) bool {
-		if f.name == name || f.folder {
+		if f.folder {
 			return strings.HasPrefix(name, f.name)
 		}
-		if f.alias == nil {
-			if head == nil {
-				head = make([]byte, 4096)
-			}
-			f.alias = new(a.peekName(f.path, head))
-		}
-		return name != "" && *f.alias == name
+		return name != "" && (f.name == name || f.alias == name)
 	})
 }
 
@@ -109,6 +100,10 @@ func (a *agentFolder) find(want func(*agentFile) bool) []*File {
 		for _, name := range agentFolders() {
 			a.list(child(a.dir, name), "", strings.HasPrefix(name, "agent"))
 		}
+	}
+	if !a.peeked && len(a.files) > 0 {
+		a.peeked = true
+		a.readNames()
 	}
 	var files []*File
 	for i := range a.files {
@@ -165,25 +160,3 @@ const (
 	maxAgents     = 10_000
 	maxAgentDepth = 8
 )
-
-// peekName returns the name that an agent file gives itself. Most front matter
-// fits into buf, and then this takes four system calls and no YAML parser.
-func (a *agentFolder) peekName(path string, buf []byte) string {
-	fd, err := open(path)
-	if err != nil {
-		return ""
-	}
-	var st unix.Stat_t
-	_ = unix.Fstat(fd, &st) // a zero stamp only makes the config stale
-	a.config.watch.note(path, stampOf(&st))
-	n, err := unix.Pread(fd, buf, 0)
-	_ = unix.Close(fd) // nothing was written
-	if err == nil && bytes.HasPrefix(buf[:n], []byte("---")) {
-		if front, closed := frontMatter(buf[:bytes.LastIndexByte(buf[:n], '\n')+1]); closed {
-			return ownName(front)
-		}
-	}
-	data, _ := ReadFile(path) // an unreadable file is reported under its path's name
-	front, _ := frontMatter(decodeMarkdown(data))
-	return ownName(front)
-}

@@ -302,10 +302,33 @@ func TestNameAmongManyAgents(t *testing.T) {
 	for i := range 100 {
 		tr.write(fmt.Sprintf(".opencode/agents/a%d.md", i), "---\npermission: allow\n---\n")
 	}
-	if got := tr.agent(tr.load("."), "build"); got != "bash * deny" {
-		t.Errorf("build has %q", got)
+	options := tr.load(".").Options
+	cache := mapCache{}
+	options.Cache = cache
+	want := func(rules string) {
+		t.Helper()
+		if got := tr.agent(Load(options), "build"); got != rules {
+			t.Fatalf("build has %q, want %q", got, rules)
+		}
 	}
+	for try := 0; len(cache) == 0; try++ { // until the last write has settled
+		if try == 300 {
+			t.Fatal("the names are never cached")
+		}
+		time.Sleep(10 * time.Millisecond)
+		want("bash * deny")
+	}
+	want("bash * deny")
+	tr.write(".opencode/agents/a7.md", "---\nname: build\npermission: ask\n---\n")
+	want("* * ask, bash * deny")
+	time.Sleep(30 * time.Millisecond)
+	want("* * ask, bash * deny")
 }
+
+type mapCache map[string][]byte
+
+func (c mapCache) Cached(key string) []byte      { return c[key] }
+func (c mapCache) Cache(key string, data []byte) { c[key] = data }
 
 func TestNoBreakSpaceInCommand(t *testing.T) {
 	tr := newTree(t, map[string]string{"opencode.json": bash("{\"git\u00a0push\u00a0*\": \"deny\"}")})

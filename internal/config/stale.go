@@ -42,11 +42,16 @@ func stat(path string) stamp {
 	return stampOf(&st)
 }
 
+// fresh reports whether the file could change again and keep its stamp, since
+// file times come from a coarse clock.
+func (s stamp) fresh() bool {
+	age := time.Since(time.Unix(0, s.ctime)).Abs()
+	return age < 20*time.Millisecond || age < 2*time.Second && s.ctime%1e9 == 0
+}
+
 func (w *watch) note(path string, s stamp) stamp {
-	// File times come from a coarse clock, so a file that was written a moment
-	// ago could change again and keep its stamp.
 	noted := s
-	if age := time.Since(time.Unix(0, s.ctime)).Abs(); age < 20*time.Millisecond || age < 2*time.Second && s.ctime%1e9 == 0 {
+	if s.fresh() {
 		noted.size = -1
 	}
 	w.mu.Lock()

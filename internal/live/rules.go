@@ -72,7 +72,7 @@ func (g *Guard) Rules(start string) *Rules {
 
 func (g *Guard) load(start string) *Rules {
 	project, o := locate(start)
-	o.Getenv = g.getenv
+	o.Getenv, o.Cache = g.getenv, g.store
 	r := &Rules{Project: project, Config: config.Load(o), matches: map[[2]string]bool{}}
 	r.Current = eval.New(r.Config)
 	r.trusted = sync.OnceValue(func() *eval.Policy { return eval.New(r.Config.WithProject(r.trustedRules())) })

@@ -9,7 +9,7 @@ import (
 
 const maxCache = 16 << 20 // bytes
 
-func caches() kind { return kind{"cache", 16} }
+func caches() kind { return kind{"cache", 32} }
 
 // cacheHead begins a cache's file: the format's version, and the key.
 func cacheHead(key string) []byte { return []byte("1\x00" + key + "\x00") }
