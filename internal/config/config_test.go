@@ -330,8 +330,8 @@ type mapCache map[string][]byte
 func (c mapCache) Cached(key string) []byte      { return c[key] }
 func (c mapCache) Cache(key string, data []byte) { c[key] = data }
 
-func TestNoBreakSpaceInCommand(t *testing.T) {
-	tr := newTree(t, map[string]string{"opencode.json": bash("{\"git\u00a0push\u00a0*\": \"deny\"}")})
+func TestStraySpacesInCommand(t *testing.T) {
+	tr := newTree(t, map[string]string{"opencode.json": bash("{\" git\u00a0push\u00a0*\": \"deny\"}")})
 	if got := tr.show(tr.load(".").Files); got != "bash git push * deny" {
 		t.Errorf("got %q", got)
 	}

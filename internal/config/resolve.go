@@ -152,6 +152,9 @@ func (x *expander) rule(e *Entry) (r rule.Rule, ok bool, err error) {
 		}
 		return r, false, &Error{pos, fmt.Sprintf("unknown action %q", e.Action), e.Form.fix()}
 	}
+	if r.Permission == rule.Bash && r.Action != rule.Allow {
+		r.Pattern = strings.TrimLeft(r.Pattern, " ") // no command begins with a space
+	}
 	switch {
 	case x.empty && r.Action == rule.Allow: // "{env:DIR}/*" must not become "/*"
 		return r, false, nil

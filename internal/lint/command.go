@@ -13,7 +13,7 @@ import (
 // anything holds commands that run whatever ANY stands for.
 const anything = `bash -c ANY,sh -c ANY,zsh -c ANY,dash -c ANY,fish -c ANY,pwsh -c ANY,eval ANY,exec ANY,source ANY,
 env ANY,sudo ANY,doas ANY,xargs ANY,nohup ANY,nice ANY,time ANY,timeout 9 ANY,watch ANY,command ANY,ssh localhost ANY,
-python -c ANY,python3 -c ANY,python -m ANY,python3 -m ANY,node -e ANY,deno eval ANY,deno run ANY,bun -e ANY,tsx -e ANY,
+python -c ANY,python -m ANY,node -e ANY,deno eval ANY,deno run ANY,bun -e ANY,tsx -e ANY,
 ruby -e ANY,perl -e ANY,php -r ANY,lua -e ANY,Rscript -e ANY,osascript -e ANY,
 npx ANY,bunx ANY,uvx ANY,pipx run ANY,npm exec ANY,pnpm exec ANY,pnpm dlx ANY,yarn exec ANY,yarn dlx ANY,
 uv run ANY,poetry run ANY,pipenv run ANY,conda run ANY,bundle exec ANY,composer exec ANY,mise exec -- ANY,direnv exec . ANY,
@@ -22,8 +22,15 @@ docker run ANY,podman run ANY`
 // Anything returns a command with which a bash pattern would let any code run,
 // or "" if it knows of none.
 func Anything(pattern string) string {
+	// The program may have a path before its name and a version after it.
+	written := pattern[:strings.IndexAny(pattern+" ", " *")]
+	program := strings.TrimRight(written[strings.LastIndexByte(written, '/')+1:], "0123456789.")
 	for command := range strings.SplitSeq(anything, ",") {
-		if command = strings.TrimSpace(command); rule.Match(pattern, command) {
+		command = strings.TrimSpace(command)
+		if name, rest, _ := strings.Cut(command, " "); name == program {
+			command = written + " " + rest
+		}
+		if rule.Match(pattern, command) {
 			return strings.Replace(command, "ANY", "…", 1)
 		}
 	}

@@ -49,6 +49,11 @@ func TestCheck(t *testing.T) {
 		{text: `{"tools": {"bash": true}, "permission": {"write": "deny", "*": "deny", "github_*": "ask"}}`},
 		{text: permission(`"read": {"*.env.example": "allow", "~/x/*": "allow", "*": "allow"}, "external_directory": {"~/x/**": "allow"}`)},
 		{text: bash(`"*": "ask", "git branch": "allow", "git diff*": "allow"`)},
+		{text: bash(`"*": "ask", "/bin/bash x.sh": "allow", "python3.12 -m pytest *": "allow", "./env.sh *": "allow"`)},
+		{bash(`"*": "ask", "/bin/bash *": "allow"`), "warning allows-everything", ""},
+		{bash(`"*": "ask", "python3.12 *": "allow"`), "warning allows-everything", ""},
+		{bash(`"*": "ask", ".venv/bin/python*": "allow"`), "warning allows-everything", ""},
+		{permission(`"webfetch*": {"domain:example.com": "deny"}`), "error claude-pattern", ""},
 		{bash(`"a": "maybe"`), "error broken", ""},
 
 		{bash(`"git push *": "deny", "git *": "allow"`), "error shadowed", bash(`"git *": "allow", "git push *": "deny"`)},

@@ -32,10 +32,17 @@ func nearest(word string, names []string) string {
 func (b *block) checkName(r *rule.Rule) bool {
 	e := b.entries[r.Pos]
 	if tool, inner, ok := strings.Cut(strings.TrimSuffix(r.Shown(), ")"), "("); ok && strings.HasSuffix(r.Shown(), ")") && config.Canonical(tool) == r.Permission {
-		pattern := ClaudeCommand(inner)
-		b.report(r.Pos, Error, ClaudePattern, fmt.Sprintf("write %q", pattern),
-			"%q is Claude Code's syntax, and misses %s", r.Shown(), call(r.Permission, example(pattern)),
-		).mend = b.repattern(r, pattern)
+		pattern := claudePattern(r.Permission, inner)
+		f := b.report(r.Pos, Error, ClaudePattern, fmt.Sprintf("write %q", pattern),
+			"%q is Claude Code's syntax, and misses %s", r.Shown(), call(r.Permission, example(pattern)))
+		if r.Permission != rule.WebFetch { // a domain takes a rule for each scheme
+			f.mend = b.repattern(r, pattern)
+		}
+		return false
+	}
+	if pattern := claudePattern(r.Permission, r.Shown()); r.Permission != rule.Bash && pattern != r.Shown() {
+		b.report(r.Pos, Error, ClaudePattern, fmt.Sprintf("write %q, and the same for http", pattern),
+			"%q is Claude Code's syntax, and misses %s", r.Shown(), call(rule.WebFetch, example(pattern)))
 		return false
 	}
 	known := config.Permissions()
@@ -50,8 +57,9 @@ func (b *block) checkName(r *rule.Rule) bool {
 	meant, listed := synonyms[strings.ToLower(r.Permission)]
 	switch tool, inner, claude := strings.Cut(strings.TrimSuffix(r.Permission, ")"), "("); {
 	case claude:
-		b.report(e.PermissionPos, Error, ClaudePattern, fmt.Sprintf("write %q: {%q: %q}", strings.ToLower(tool), ClaudeCommand(inner), r.Action),
-			"%q is Claude Code's syntax, and misses %s", e.Permission, call(config.Canonical(tool), example(ClaudeCommand(inner))))
+		pattern := claudePattern(config.Canonical(tool), inner)
+		b.report(e.PermissionPos, Error, ClaudePattern, fmt.Sprintf("write %q: {%q: %q}", strings.ToLower(tool), pattern, r.Action),
+			"%q is Claude Code's syntax, and misses %s", e.Permission, call(config.Canonical(tool), example(pattern)))
 	case strings.HasPrefix(r.Permission, "mcp__"):
 		meant = ClaudeTool(r.Permission)
 		f = b.report(e.PermissionPos, Error, ClaudePattern, fmt.Sprintf("write %q", meant),
@@ -73,6 +81,17 @@ func (b *block) checkName(r *rule.Rule) bool {
 		f.mend = b.rename(e, meant)
 	}
 	return false
+}
+
+// claudePattern turns what Claude Code has inside TOOL(...) into a pattern.
+func claudePattern(permission, inner string) string {
+	if host, ok := strings.CutPrefix(inner, "domain:"); ok && strings.TrimSuffix(permission, "*") == rule.WebFetch {
+		return "https://" + host + "/*"
+	}
+	if permission == rule.Bash {
+		return ClaudeCommand(inner)
+	}
+	return inner
 }
 
 // ClaudeCommand turns what Claude Code has inside Bash(...) into a pattern.

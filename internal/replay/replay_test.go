@@ -149,6 +149,15 @@ func TestSuggest(t *testing.T) {
 	}
 }
 
+func TestSuggestFindOnlyWhereDeletingHasARule(t *testing.T) {
+	for rules, want := range map[string]string{`"*": "ask"`: "", `"*": "ask", "rm *": "ask"`: `"find *" 4`, `"*": "ask", "rm *": "deny"`: `"find *" 4`} {
+		j := newJudge(t, "{}", `{"permission": {"bash": {`+rules+`}}}`)
+		if got := suggest(j, "find src -name x", "", make([]Answer, 4)); got != want {
+			t.Errorf("%s: got %s, want %s", rules, got, want)
+		}
+	}
+}
+
 func bash(command, agent string) eval.Call {
 	return eval.Call{Tool: rule.Bash, Input: map[string]any{"command": command}, Agent: agent}
 }

@@ -129,8 +129,21 @@ func (s *Suggester) acceptable(c Suggestion) bool {
 	if s.rejected[c] > 0 || !c.ReadOnly && (s.approved[c] < minApprovals || broad(c)) || cfg.Lifted(cfg.FileFor(c.Agent), c.Agent, c.Rule()) != nil {
 		return false
 	}
+	if c.Permission == rule.Bash && strings.HasPrefix(c.Pattern, "find ") && !s.guardsDeleting(c.Agent) {
+		return false
+	}
 	_, err := cfg.Add(c.Agent, c.Rule())
 	return err == nil
+}
+
+// guardsDeleting reports whether a specific rule asks about rm or denies it.
+// Without one, an allow for find would cover find -delete.
+func (s *Suggester) guardsDeleting(name string) bool {
+	agent, err := eval.New(s.judge.cfg).For(name, "")
+	if err != nil {
+		return false
+	}
+	return agent.Exec([]string{"find", "x", "-delete"}, s.judge.cfg.Dir).Action != rule.Allow
 }
 
 // broad reports whether a rule would give far more than was approved, or would
