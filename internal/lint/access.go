@@ -49,13 +49,13 @@ func (b *block) checkGuards(r *rule.Rule) {
 // An outsideRule is a rule of external_directory, ready to meet paths.
 type outsideRule struct {
 	*subject.PathPattern
-	action rule.Action
+	rule *rule.Rule
 }
 
 func (b *block) outsideRules() []outsideRule {
 	var rules []outsideRule
 	for _, r := range b.under(rule.ExternalDirectory) {
-		rules = append(rules, outsideRule{b.project.Pattern(r.Pattern, false), r.Action})
+		rules = append(rules, outsideRule{b.project.Pattern(r.Pattern, false), r})
 	}
 	return rules
 }
@@ -70,9 +70,15 @@ func (b *block) checkOutside(r *rule.Rule) {
 		return
 	}
 	action := rule.Ask
+	// An allow that matches as it is written spares trying the others, which takes far longer.
+	plain := b.last(rule.ExternalDirectory, example(r.Pattern))
+	allowed := plain.Action == rule.Allow
 	for _, other := range slices.Backward(b.outside()) {
-		if other.Match(path, false) || other.Match(filepath.Dir(path), true) {
-			action = other.action
+		if allowed && other.rule != plain && other.rule.Action == rule.Allow {
+			continue
+		}
+		if other.rule == plain || other.Match(path, false) || other.Match(filepath.Dir(path), true) {
+			action = other.rule.Action
 			break
 		}
 	}

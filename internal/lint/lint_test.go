@@ -138,7 +138,12 @@ func TestShadowerAgainstBruteForce(t *testing.T) {
 		decides, hasItsWay := false, false
 		for _, s := range subjects {
 			if rule.Match(r.Pattern, s) {
-				winner := x.last(rule.Bash, s)
+				winner := r
+				for i := range rules {
+					if rule.Match(rules[i].Pattern, s) {
+						winner = &rules[i]
+					}
+				}
 				decides, hasItsWay = decides || winner == r, hasItsWay || winner.Action == r.Action
 			}
 		}
