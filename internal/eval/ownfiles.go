@@ -26,7 +26,7 @@ func hostFiles(folder string) (names []string, itself bool) {
 	case ".copilot":
 		return []string{"hooks", "config.json", "settings.json"}, true
 	case ".github":
-		return []string{"hooks"}, false
+		return []string{"hooks", "copilot"}, false
 	}
 	return nil, false
 }
@@ -111,6 +111,9 @@ func (p *Policy) guardedPaths() (paths []string) {
 	if state := statedir.Path(p.getenv); state != "" {
 		add(state, 0)
 	}
+	if self, err := os.Executable(); err == nil && filepath.Base(self) == "planke" { // and not a program that uses the library
+		add(self, 0)
+	}
 	paths = append(paths, "/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/etc/github-copilot")
 	for folder, moved := range map[string][]string{
 		".opencode": {p.Config.UserDir(), p.getenv("OPENCODE_CONFIG_DIR")}, ".claude": {p.getenv("CLAUDE_CONFIG_DIR")},
@@ -142,7 +145,8 @@ func (p *Policy) namesOwnFile(pattern, abs string) bool {
 	pattern = strings.TrimPrefix(p.Project.ExpandHome(pattern), p.Project.Root+"/")
 	names := strings.Split(p.Project.Short(abs), "/")
 	file := names[len(names)-1]
-	if filepath.Base(pattern) == file && strings.Contains(file, ".") || strings.Contains(pattern, ".github/hooks") {
+	if filepath.Base(pattern) == file && strings.Contains(file, ".") || strings.Contains(pattern, ".github/hooks") ||
+		strings.Contains(pattern, ".github/copilot") {
 		return true
 	}
 	for _, name := range names {
