@@ -12,6 +12,7 @@ func hostile() map[string]string {
 	repeat := strings.Repeat
 	return map[string]string{
 		"size":          "echo " + repeat("a", 9<<20),
+		"lines":         repeat("ls\n", 2_000_000),
 		"subshells":     repeat("( ", 500) + "ls" + repeat(" )", 500),
 		"substitutions": repeat("echo $(", 500) + repeat(")", 500),
 		"arithmetic":    "echo $((" + repeat("(", 500) + "1" + repeat(")", 500) + "))",

@@ -38,7 +38,9 @@ var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
 
 // parse returns the statements before the first error.
 func (a *analyzer) parse(source string) (stmts []*syntax.Stmt, err error) {
-	a.spend(len(source))
+	if a.spend(len(source)); len(source) > MaxLines && lines(source) > MaxLines {
+		a.giveUp("the command has more lines and operators than the limit of %d", MaxLines)
+	}
 	parser := parsers.Get().(*syntax.Parser)
 	defer parsers.Put(parser)
 	for stmt, err := range parser.StmtsSeq(strings.NewReader(source)) {
@@ -48,6 +50,13 @@ func (a *analyzer) parse(source string) (stmts []*syntax.Stmt, err error) {
 		stmts = append(stmts, stmt)
 	}
 	return stmts, nil
+}
+
+func lines(source string) (n int) {
+	for range strings.FieldsFuncSeq(source, func(r rune) bool { return r == '\n' || r == ';' || r == '|' || r == '&' || r == '(' || r == '`' }) {
+		n++
+	}
+	return n
 }
 
 func errorOffset(err error) int {
