@@ -38,8 +38,8 @@ var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
 
 // parse returns the statements before the first error.
 func (a *analyzer) parse(source string) (stmts []*syntax.Stmt, err error) {
-	if a.spend(len(source)); len(source) > MaxLines && lines(source) > MaxLines {
-		a.giveUp("the command has more lines and operators than the limit of %d", MaxLines)
+	if a.spend(len(source)); len(source) > MaxOperators && operators(source) > MaxOperators {
+		a.giveUp("the command has more line ends, quotes and operators than the limit of %d", MaxOperators)
 	}
 	parser := parsers.Get().(*syntax.Parser)
 	defer parsers.Put(parser)
@@ -52,9 +52,9 @@ func (a *analyzer) parse(source string) (stmts []*syntax.Stmt, err error) {
 	return stmts, nil
 }
 
-func lines(source string) (n int) {
-	for range strings.FieldsFuncSeq(source, func(r rune) bool { return r == '\n' || r == ';' || r == '|' || r == '&' || r == '(' || r == '`' }) {
-		n++
+func operators(source string) (n int) {
+	for _, c := range "\n;|&(`$<>\"'" {
+		n += strings.Count(source, string(c))
 	}
 	return n
 }

@@ -17,7 +17,7 @@ import (
 // The limits. Past one, the script has an Unreadable effect that names it.
 const (
 	MaxSize      = 8 << 20   // bytes of one script
-	MaxLines     = 600_000   // lines and operators of one script, each of which the parser spends memory on
+	MaxOperators = 1 << 20   // line ends, quotes and operators of one script, on each of which the parser spends memory
 	MaxNesting   = 200       // blocks, substitutions and function calls within each other
 	MaxLaunchers = 32        // commands that start each other
 	MaxBraces    = 10_000    // words from one brace expansion
