@@ -46,6 +46,17 @@ func TestZeroValuesDeny(t *testing.T) {
 	}
 }
 
+func TestLoadUsesTheEnvironment(t *testing.T) {
+	w := newWorld(t, true)
+	t.Setenv("HOME", w.env["HOME"])
+	t.Setenv("OPENCODE_PERMISSION", `{"bash": {"make *": "deny"}}`)
+	policy, err := planke.Load(w.start)
+	w.must(err)
+	if d := policy.Decide(bash("make")); d.Action != planke.Deny || d.Error != "" {
+		t.Errorf("got %+v", d)
+	}
+}
+
 func TestBadCalls(t *testing.T) {
 	policy := everyday(t)
 	for want, call := range map[string]planke.Call{

@@ -30,17 +30,14 @@ func (c *checker) search(root subject.Path, s search) {
 		return
 	}
 	c.external(root, false)
-	_, inside := c.policy.Project.Inside(root.Real)
 	c.walk(root, s.Tree, rule.Read, func(file subject.Path, _ string, picked func() program.Choice) bool {
 		if file.IsDir {
 			return true
 		}
 		permission, v := rule.Read, c.judge(rule.Read, c.pathJudge(rule.Read, file))
-		if !inside || file.Real != file.Written {
-			if _, inside := c.policy.Project.Inside(file.Real); !inside {
-				if w := c.judge(rule.ExternalDirectory, c.externalJudge(file.Real, false, false)); w.action < v.action && (w.specific() || s.Follows) {
-					permission, v = rule.ExternalDirectory, w
-				}
+		if _, inside := c.policy.Project.Inside(file.Real); !inside {
+			if w := c.judge(rule.ExternalDirectory, c.externalJudge(file.Real, false, false)); w.action < v.action && (w.specific() || s.Follows) {
+				permission, v = rule.ExternalDirectory, w
 			}
 		}
 		if v.action == rule.Allow || v.action == rule.Ask && !v.specific() && s.lenient || v.guard() && packaged(root.Real, file.Real) {

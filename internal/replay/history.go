@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/leitplanke/planke/internal/state"
+	"github.com/leitplanke/planke/internal/subject"
 )
 
 // History reads what agents did in a project: planke's log, and the sessions in
@@ -20,7 +21,7 @@ func (r *Reader) History(project string, getenv func(string) string) error {
 		if err != nil {
 			return err
 		}
-		if within(project, e.Project) {
+		if subject.Within(e.Project, project) {
 			sessions[e.Session] = e.Session != ""
 			if !log.log(e.Call, logged{e.Session, e.Project, e.Action, e.Outcome, e.Truncated}) {
 				r.Skipped++
@@ -46,7 +47,7 @@ func (r *Reader) History(project string, getenv func(string) string) error {
 	}
 	want := func(t *transcript) bool {
 		start, err := filepath.EvalSymlinks(t.start)
-		return !sessions[t.session] && (within(project, t.start) || err == nil && within(project, start))
+		return !sessions[t.session] && (subject.Within(t.start, project) || err == nil && subject.Within(start, project))
 	}
 	for _, root := range roots {
 		_ = filepath.WalkDir(root+"/", func(path string, entry fs.DirEntry, err error) error { // it returns no error

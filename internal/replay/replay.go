@@ -14,6 +14,7 @@ import (
 	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/mask"
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/subject"
 )
 
 // A Judge decides recorded calls by one project's rules. A call from elsewhere
@@ -35,7 +36,7 @@ func NewJudge(cfg *config.Config) (*Judge, error) {
 }
 
 func (j *Judge) policy(start string) *eval.Policy {
-	if !filepath.IsAbs(start) || within(cmp.Or(j.cfg.Root, j.cfg.Dir), start) {
+	if !filepath.IsAbs(start) || subject.Within(start, cmp.Or(j.cfg.Root, j.cfg.Dir)) {
 		start = ""
 	}
 	j.mu.Lock()

@@ -87,7 +87,7 @@ func (j *judge) stagedByForce(argv []string, dir string) string {
 		operands = append(operands, j.project.Root)
 	}
 	for name := range j.hidden {
-		if slices.ContainsFunc(operands, func(pattern string) bool { return kernel.Within(name, pattern) || rule.Match(pattern, name) }) {
+		if slices.ContainsFunc(operands, func(pattern string) bool { return subject.Within(name, pattern) || rule.Match(pattern, name) }) {
 			return name
 		}
 	}

@@ -167,7 +167,7 @@ func (s *search) check(name string) {
 // hideFolder hides a folder as a whole if a rule takes in all that it holds.
 func (l *layout) hideFolder(dir string) bool {
 	r := l.file(rule.Read, dir, true)
-	if !forbids(r) || kernel.Within(l.project.Root, dir) || l.repo(dir).TracksIn(dir) {
+	if !forbids(r) || subject.Within(l.project.Root, dir) || l.repo(dir).TracksIn(dir) {
 		return false
 	}
 	for _, allow := range l.written(rule.Read) {
@@ -194,7 +194,7 @@ func (l *layout) hideOutside(path subject.Path, r eval.Reason) bool {
 		return false
 	}
 	l.hide(path.Real, r)
-	if !kernel.Within(l.home, path.Real) {
+	if !subject.Within(l.home, path.Real) {
 		return true
 	}
 	// With the home folder go the user's tools, which the rule is not about.
@@ -206,7 +206,7 @@ func (l *layout) hideOutside(path subject.Path, r eval.Reason) bool {
 		tools = append(tools, dir)
 	}
 	for _, tool := range tools {
-		if tool = l.real(subject.Join(l.home, tool)); tool != l.home && kernel.Within(tool, l.home) && !l.inside(tool) {
+		if tool = l.real(subject.Join(l.home, tool)); tool != l.home && subject.Within(tool, l.home) && !l.inside(tool) {
 			l.add(tool, kernel.Read)
 		}
 	}

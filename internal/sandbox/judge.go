@@ -127,7 +127,7 @@ func (j *judge) release(abs string) bool {
 // would be hidden under their new names too.
 func (j *judge) staysHidden(c kernel.Change) bool {
 	for name, r := range j.hidden {
-		if !kernel.Within(name, c.From) {
+		if !subject.Within(name, c.From) {
 			continue
 		}
 		if moved := c.Path + name[len(c.From):]; !j.inside(moved) || !forbids(j.file(rule.Read, moved, false)) {
@@ -143,7 +143,7 @@ func (j *judge) staysHidden(c kernel.Change) bool {
 // given it, such as that of sed -i.
 func (j *judge) forNamed(p kernel.Process, c kernel.Change) bool {
 	return withinAny(c.Path, j.named) || j.fresh(c.Path) || c.Op == kernel.Create && slices.ContainsFunc(j.named, func(name string) bool {
-		if kernel.Within(name, c.Path) {
+		if subject.Within(name, c.Path) {
 			return true
 		}
 		args := p.Args()
@@ -161,7 +161,7 @@ func (j *judge) mayEdit(p kernel.Process, c kernel.Change, place kernel.Path) bo
 	listed := slices.Contains(j.listed, place.Name)
 	switch {
 	case !j.inside(c.Path):
-		if kernel.Within(c.Path, j.real(j.git.CommonDir)) || listed && !forbids(r) {
+		if subject.Within(c.Path, j.real(j.git.CommonDir)) || listed && !forbids(r) {
 			return true
 		}
 	case j.sealed && !listed && !j.disposable(c.Path, c.Dir) && (guarded(r) || !droppings(c.Path[len(j.project.Root):])):
@@ -181,7 +181,7 @@ func (j *judge) mayEdit(p kernel.Process, c kernel.Change, place kernel.Path) bo
 // governs reports whether rules could come from a path. Those of a dependency or
 // a test's fixture do not.
 func (j *judge) governs(name string) bool {
-	return slices.ContainsFunc(j.guard, func(guard string) bool { return kernel.Within(name, guard) || kernel.Within(guard, name) })
+	return slices.ContainsFunc(j.guard, func(guard string) bool { return subject.Within(name, guard) || subject.Within(guard, name) })
 }
 
 // fresh reports whether this command made a path, or a folder that holds it.

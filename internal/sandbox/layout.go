@@ -76,10 +76,10 @@ func (l *layout) add(name string, access kernel.Access) {
 
 func (l *layout) access(name string) kernel.Access { return l.paths.At(kernel.Full).Find(name).Access }
 
-func (l *layout) inside(name string) bool { return kernel.Within(name, l.project.Root) }
+func (l *layout) inside(name string) bool { return subject.Within(name, l.project.Root) }
 
 func withinAny(name string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return kernel.Within(name, dir) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return subject.Within(name, dir) })
 }
 
 func (l *layout) addScratch() {
@@ -87,7 +87,7 @@ func (l *layout) addScratch() {
 		if !filepath.IsAbs(dir) {
 			continue
 		}
-		if dir = l.real(dir); !kernel.Within(l.home, dir) || filepath.Base(dir) == "tmp" {
+		if dir = l.real(dir); !subject.Within(l.home, dir) || filepath.Base(dir) == "tmp" {
 			l.scratch = append(l.scratch, dir)
 			l.add(dir, kernel.Write)
 		}
@@ -146,7 +146,7 @@ func (l *layout) walkProject(secrets *search) {
 		}
 		enter = func(dir string) visitor { return both(secrets.enter(dir), seal.enter(dir)) }
 	}
-	if kernel.Within(l.home, l.project.Root) && l.rules.Config.Root == "" {
+	if subject.Within(l.home, l.project.Root) && l.rules.Config.Root == "" {
 		walk(l.project.Root, outsideDepth+1, outsideLimit, nil, enter) // this is no project
 	} else {
 		l.partial = !walk(l.project.Root, math.MaxInt, projectLimit, l.known, enter)

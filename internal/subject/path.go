@@ -115,15 +115,21 @@ func Join(dir, name string) string {
 	return dir + "/" + name
 }
 
+// Within reports whether name is dir or lies below it. Both must be clean.
+func Within(name, dir string) bool {
+	rest, ok := strings.CutPrefix(name, dir)
+	return ok && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+// within returns the path from dir to abs, if abs is dir or lies below it.
 func within(dir, abs string) (name string, ok bool) {
-	if abs == dir {
+	switch {
+	case abs == dir:
 		return ".", true
-	}
-	name, ok = strings.CutPrefix(abs, strings.TrimSuffix(dir, "/"))
-	if !ok || !strings.HasPrefix(name, "/") {
+	case !Within(abs, dir):
 		return "", false
 	}
-	return name[1:], true
+	return abs[len(strings.TrimSuffix(dir, "/"))+1:], true
 }
 
 // Inside returns the path from the project's root to a clean absolute path,

@@ -16,6 +16,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/leitplanke/planke/internal/subject"
 )
 
 // A Level is how much of a plan this machine can enforce.
@@ -117,13 +119,7 @@ func (ps Paths) Find(name string) Path {
 // Split reports whether the folder dir holds a path that is not writable. At
 // the Landlock level, nothing new can be made directly in such a folder.
 func (ps Paths) Split(dir string) bool {
-	return slices.ContainsFunc(ps, func(p Path) bool { return p.Access != Write && p.Name != dir && Within(p.Name, dir) })
-}
-
-// Within reports whether name is dir or lies below it. Both must be clean.
-func Within(name, dir string) bool {
-	rest, ok := strings.CutPrefix(name, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
+	return slices.ContainsFunc(ps, func(p Path) bool { return p.Access != Write && p.Name != dir && subject.Within(p.Name, dir) })
 }
 
 // A Plan is a command and its confinement.

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/leitplanke/planke/internal/subject"
 )
 
 // scratch is where the masks' file system is mounted while they are made. Any
@@ -130,7 +132,7 @@ func makeMasks(trees []tree) (masks int, err error) {
 func maskFolder(mask string, hidden tree, later []tree) error {
 	errs := []error{os.Mkdir(mask, 0o700), os.WriteFile(filepath.Join(mask, noteName), []byte(hidden.Text), 0o400)}
 	for _, t := range later {
-		if !Within(t.Name, hidden.Name) || t.Access == Hide {
+		if !subject.Within(t.Name, hidden.Name) || t.Access == Hide {
 			continue
 		}
 		if place := mask + strings.TrimPrefix(t.Name, hidden.Name); t.dir {

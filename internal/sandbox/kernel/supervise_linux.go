@@ -14,6 +14,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/leitplanke/planke/internal/subject"
 )
 
 // notification and response are struct seccomp_notif and seccomp_notif_resp.
@@ -142,7 +144,7 @@ func resolve(name string, follow bool) (path string, mode uint32) {
 		} else if dir, err = filepath.EvalSymlinks(dir); err != nil {
 			break
 		}
-		if path = filepath.Join(dir, base); Within(path, "/proc") {
+		if path = filepath.Join(dir, base); subject.Within(path, "/proc") {
 			break
 		}
 		var st unix.Stat_t
