@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"runtime/debug"
 
 	"github.com/leitplanke/planke/internal/live"
+	"github.com/leitplanke/planke/internal/stack"
 )
 
 // shortcut runs a well-formed hook command, which comes before each call of an
@@ -12,25 +14,15 @@ func shortcut(args []string) func() error {
 	if len(args) < 2 || args[0] != "hook" || args[1] == "opencode" {
 		return nil
 	}
-	go live.Warm()
-	growStack(0)
+	debug.SetGCPercent(400) // most calls then end before the first collection
+	go func() {
+		stack.Grow()
+		live.Warm()
+	}()
 	cmd := hookCommand()
 	if cmd.ParseFlags(args[1:]) != nil || cmd.Flags().NArg() != 1 {
 		return nil
 	}
 	cmd.SetContext(context.Background())
 	return func() error { return cmd.RunE(cmd, cmd.Flags().Args()) }
-}
-
-// growStack makes the stack as large as a hook needs it while it is still cheap
-// to move, which it is not from deep within a parser.
-//
-//go:noinline
-func growStack(i int) byte {
-	if i == 0 {
-		return 0
-	}
-	var frame [20 << 10]byte
-	frame[i] = 1
-	return frame[i-1]
 }

@@ -264,7 +264,7 @@ func (d *Document) addListed(n editable, r rule.Rule, c comment) error {
 	}
 	var rules []rule.Rule
 	for _, e := range f.Entries {
-		other := rule.Rule{Permission: Canonical(e.Permission), Pattern: e.Pattern, Pos: e.PermissionPos}
+		other := rule.Rule{Permission: Canonical(e.Permission), Pattern: e.Pattern, Pos: f.PermissionPos(&e)}
 		_ = other.Action.UnmarshalText([]byte(e.Action)) // what cannot be read counts as a deny
 		rules = append(rules, other)
 	}

@@ -146,6 +146,7 @@ func (a *agentFolder) list(dir, prefix string, deep bool) {
 		a.files = append(a.files, agentFile{path: dir, name: prefix, folder: true, file: file})
 		return
 	}
+	a.files = slices.Grow(a.files, len(entries))
 	for _, e := range entries {
 		if name, ok := strings.CutSuffix(e.Name(), ".md"); ok && name != "" && !e.IsDir() {
 			a.files = append(a.files, agentFile{path: child(dir, e.Name()), name: prefix + name})

@@ -55,7 +55,7 @@ func FuzzEdit(f *testing.F) {
 			return
 		}
 		comments := func() int {
-			j := d.root.(jsonNode).t
+			j := d.root.(*jsonNode).t
 			return strings.Count(j.comments(0, len(j.src)), "KEEP")
 		}
 		want := comments()

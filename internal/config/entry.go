@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -28,16 +29,35 @@ type Entry struct {
 	Permission string `json:"permission"`
 	Pattern    string `json:"pattern"`
 	Action     string `json:"action"`
-	Line       int    `json:"line"`
-	Column     int    `json:"column"`
+	spot
 
-	// PermissionPos and ActionPos are where those two were written. Without a
-	// pattern of its own, the entry stands at PermissionPos. Neither is stored.
-	PermissionPos, ActionPos rule.Pos `json:"-"`
+	permission, action spot // not stored
 }
 
-// Pos returns where an entry of the file was written.
-func (f *File) Pos(e *Entry) rule.Pos { return rule.Pos{File: f.Path, Line: e.Line, Column: e.Column} }
+// A spot is a position within a file, in a quarter of a rule.Pos's space.
+type spot struct {
+	Line   int32 `json:"line"`
+	Column int32 `json:"column"`
+}
+
+func spotOf(n node) spot {
+	pos := n.pos()
+	return spot{int32(pos.Line), int32(pos.Column)}
+}
+
+func (s spot) in(file string) rule.Pos {
+	return rule.Pos{File: file, Line: int(s.Line), Column: int(s.Column)}
+}
+
+// Pos returns where an entry of the file was written. Without a pattern of its
+// own, that is its PermissionPos.
+func (f *File) Pos(e *Entry) rule.Pos { return e.in(f.Path) }
+
+// PermissionPos returns where an entry's permission was written.
+func (f *File) PermissionPos(e *Entry) rule.Pos { return cmp.Or(e.permission, e.spot).in(f.Path) }
+
+// ActionPos returns where an entry's action was written.
+func (f *File) ActionPos(e *Entry) rule.Pos { return cmp.Or(e.action, e.spot).in(f.Path) }
 
 // addConfig reads a whole config, and returns its agents' blocks.
 func (f *File) addConfig(root node) ([]*File, error) {
@@ -108,7 +128,7 @@ func (f *File) addTools(n node) error {
 		return mistake(n, `give each tool true or false, as in {"bash": false}`, `"tools" holds %s`, n.kind())
 	}
 	for _, m := range ordered(n) {
-		if err := f.add(Entry{Form: FormTools, Permission: m.name, Pattern: "*", PermissionPos: m.key.pos()}, m.key, m.value); err != nil {
+		if err := f.add(Entry{Form: FormTools, Permission: m.name, Pattern: "*", permission: spotOf(m.key)}, m.key, m.value); err != nil {
 			return err
 		}
 	}
@@ -118,7 +138,7 @@ func (f *File) addTools(n node) error {
 func (f *File) addPermission(n node, form Form) error {
 	switch n.kind() {
 	case kindScalar:
-		return f.add(Entry{Form: form, Permission: "*", Pattern: "*", PermissionPos: n.pos()}, n, n)
+		return f.add(Entry{Form: form, Permission: "*", Pattern: "*", permission: spotOf(n)}, n, n)
 	case kindList:
 		return mistake(n, `write a map such as {"bash": "ask"}, or name the key "permissions"`, `"permission" holds a list`)
 	}
@@ -135,7 +155,7 @@ func (f *File) addPermission(n node, form Form) error {
 			return mistake(m.value, fix, "%q holds a list", m.name)
 		}
 		f.Entries = slices.Grow(f.Entries, len(patterns))
-		e := Entry{Form: form, Permission: m.name, PermissionPos: m.key.pos()}
+		e := Entry{Form: form, Permission: m.name, permission: spotOf(m.key)}
 		for _, p := range patterns {
 			e.Pattern = p.name
 			if err := f.add(e, p.key, p.value); err != nil {
@@ -151,7 +171,9 @@ func (f *File) addList(n node, form Form) error {
 	if n.kind() != kindList {
 		return mistake(n, "make it a list, and "+fix, "%q holds %s", form, n.kind())
 	}
-	for _, item := range n.items() {
+	items := n.items()
+	f.Entries = slices.Grow(f.Entries, min(len(items), maxRules))
+	for _, item := range items {
 		if item.kind() != kindMap {
 			return mistake(item, fix, "this rule is %s", item.kind())
 		}
@@ -171,7 +193,7 @@ func (f *File) addList(n node, form Form) error {
 			}
 		}
 		action, resource, effect := fields[0].value, fields[1], fields[2].value
-		e := Entry{Form: form, Permission: action.text(), Pattern: resource.value.text(), PermissionPos: action.pos()}
+		e := Entry{Form: form, Permission: action.text(), Pattern: resource.value.text(), permission: spotOf(action)}
 		if err := f.add(e, resource.key, effect); err != nil {
 			return err
 		}
@@ -187,9 +209,7 @@ func (f *File) add(e Entry, pattern, action node) error {
 	case action.kind() != kindScalar:
 		return &Error{action.pos(), fmt.Sprintf("found %s in place of an action", action.kind()), e.Form.fix()}
 	}
-	pos := pattern.pos()
-	e.Line, e.Column = pos.Line, pos.Column
-	e.Action, e.ActionPos = action.text(), action.pos()
+	e.spot, e.action, e.Action = spotOf(pattern), spotOf(action), action.text()
 	f.Entries = append(f.Entries, e)
 	return nil
 }

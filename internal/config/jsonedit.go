@@ -3,44 +3,40 @@ package config
 import (
 	"bytes"
 	"strings"
-
-	"github.com/tailscale/hujson"
 )
 
-// These edits splice the text. hujson's own Patch puts what it adds on the line
-// before, and its Format lays out the whole file anew.
+// These edits splice the text, so that its comments and layout stay.
 
 type span struct{ start, end int }
 
+func (n *jsonNode) span() span { return span{int(n.start), int(n.end)} }
+
 // spans returns the extent of each member or item.
-func (n jsonNode) spans() []span {
-	var spans []span
-	switch v := n.v.Value.(type) {
-	case *hujson.Object:
-		for _, m := range v.Members {
-			spans = append(spans, span{m.Name.StartOffset, m.Value.EndOffset})
+func (n *jsonNode) spans() (spans []span) {
+	isValue := false
+	for part := range n.parts {
+		if isValue {
+			spans[len(spans)-1].end = int(part.end)
+		} else {
+			spans = append(spans, part.span())
 		}
-	case *hujson.Array:
-		for _, e := range v.Elements {
-			spans = append(spans, span{e.StartOffset, e.EndOffset})
-		}
+		isValue = !isValue && n.kind() == kindMap
 	}
 	return spans
 }
 
-func (n jsonNode) standard() []byte {
-	v := n.v.Clone()
-	v.Standardize()
-	return v.Pack()
-}
+func (n *jsonNode) standard() []byte { return n.t.plain[n.start:n.end] }
 
 // comma returns the offset of the comma that follows a value, or -1.
 func (t *jsonText) comma(end int) int {
-	rest := bytes.TrimLeft(t.plain[end:], " \t\r\n")
-	if len(rest) == 0 || rest[0] != ',' {
-		return -1
+	for i := end; i < len(t.src); i += max(1, commentLen(t.src[i:])) {
+		if t.src[i] == ',' {
+			return i
+		} else if strings.IndexByte(jsonSpace, t.plain[i]) < 0 {
+			break
+		}
 	}
-	return len(t.plain) - len(rest)
+	return -1
 }
 
 // lineEnd returns where the line ends, if only comments lie between.
@@ -62,7 +58,7 @@ func (t *jsonText) lineEnd(from int) (int, bool) {
 
 // unit returns one level of the file's indent.
 func (t *jsonText) unit() string {
-	if spans := (jsonNode{t, &t.root}).spans(); len(spans) > 0 {
+	if spans := t.nodes[0].spans(); len(spans) > 0 {
 		if indent := indentAt(t.src, spans[0].start); indent != "" {
 			return indent
 		}
@@ -80,17 +76,17 @@ func (t *jsonText) render(value any, indent string, lines bool) (string, error) 
 	return strings.NewReplacer(",\n\r", ", ", "\n\r", "").Replace(s), err
 }
 
-func (n jsonNode) replaced(value any) ([]byte, error) {
-	t, start := n.t, min(n.v.StartOffset, len(n.t.src))
+func (n *jsonNode) replaced(value any) ([]byte, error) {
+	t, start := n.t, min(int(n.start), len(n.t.src))
 	indent := indentAt(t.src, start)
 	line := t.plain[t.lines[n.pos().Line-1]:start]
 	s, err := t.render(value, indent, !bytes.ContainsAny(line, "{["))
-	return splice(t.src, start, min(n.v.EndOffset, len(t.src)), s), err
+	return splice(t.src, start, min(int(n.end), len(t.src)), s), err
 }
 
-func (n jsonNode) inserted(i int, key string, value any, c comment) ([]byte, error) {
+func (n *jsonNode) inserted(i int, key string, value any, c comment) ([]byte, error) {
 	t, spans, nl := n.t, n.spans(), lineEnding(n.t.src)
-	if n.v.StartOffset >= len(t.src) { // a file without a value
+	if int(n.start) >= len(t.src) { // a file without a value
 		text := bytes.Clone(t.src)
 		if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
 			text = append(text, nl...)
@@ -103,13 +99,13 @@ func (n jsonNode) inserted(i int, key string, value any, c comment) ([]byte, err
 	}
 
 	// The new text goes after the bracket or the comma that precedes it.
-	at, comma := n.v.StartOffset+1, -1
+	at, comma := int(n.start)+1, -1
 	if i > 0 {
 		at, comma = spans[i-1].end, t.comma(spans[i-1].end)
 		at = max(at, comma+1)
 	}
 	at, ownLine := t.lineEnd(at)
-	outer := indentAt(t.src, n.v.StartOffset)
+	outer := indentAt(t.src, int(n.start))
 	indent, lines := outer+t.unit(), true
 	if len(spans) > 0 {
 		near := spans[max(i-1, 0)]
@@ -150,7 +146,7 @@ func (n jsonNode) inserted(i int, key string, value any, c comment) ([]byte, err
 	return text, err
 }
 
-func (n jsonNode) removed(i int, moving bool) ([]byte, string, error) {
+func (n *jsonNode) removed(i int, moving bool) ([]byte, string, error) {
 	t, spans := n.t, n.spans()
 	from, to := spans[i].start, spans[i].end
 	comma := t.comma(to)
@@ -176,7 +172,7 @@ func (n jsonNode) removed(i int, moving bool) ([]byte, string, error) {
 		before := t.comma(spans[i-1].end)
 		text = splice(text, before, before+1, "")
 	}
-	if inside := (span{n.v.StartOffset + 1, n.v.EndOffset - 1 - (len(t.src) - len(text))}); len(bytes.TrimSpace(text[inside.start:inside.end])) == 0 {
+	if inside := (span{int(n.start) + 1, int(n.end) - 1 - (len(t.src) - len(text))}); len(bytes.TrimSpace(text[inside.start:inside.end])) == 0 {
 		text = splice(text, inside.start, inside.end, "")
 	}
 	return text, carried, nil

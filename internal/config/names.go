@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -51,13 +52,19 @@ func (a *agentFolder) readNames() {
 // stamps returns a digest that changes whenever one of the files does, or nil
 // if one is too new for that.
 func (a *agentFolder) stamps() []byte {
+	files := make([]watched, len(a.files))
+	for i, f := range a.files {
+		files[i].path = f.path
+	}
+	restamp(files)
+	if slices.ContainsFunc(files, func(f watched) bool { return f.was.fresh() }) {
+		return nil
+	}
+	a.config.watch.add(files...)
 	h := sha256.New()
 	var buf []byte
-	for _, f := range a.files {
-		s := a.config.watch.stat(f.path)
-		if s.fresh() {
-			return nil
-		}
+	for _, f := range files {
+		s := f.was
 		buf = appendFields(buf[:0], f.path)
 		for _, n := range [...]uint64{s.id.dev, s.id.ino, uint64(s.size), uint64(s.ctime)} {
 			buf = binary.BigEndian.AppendUint64(buf, n)

@@ -27,6 +27,9 @@ func Permissions() []string {
 // Canonical returns OpenCode V1's name for a known permission, however it is
 // spelt. Any other name is a tool's, and keeps its letter case.
 func Canonical(name string) string {
+	if name == rule.Bash { // as for most rules and calls
+		return name
+	}
 	switch folded := fold(name); folded {
 	case "shell":
 		return rule.Bash
@@ -146,11 +149,7 @@ func (x *expander) rule(e *Entry) (r rule.Rule, ok bool, err error) {
 		r.Action = rule.Ask
 	case e.Form == FormTools && action == "false", e.Form != FormTools && action == "deny":
 	case x.hole == "":
-		pos := e.ActionPos
-		if pos.Line == 0 {
-			pos = r.Pos
-		}
-		return r, false, &Error{pos, fmt.Sprintf("unknown action %q", e.Action), e.Form.fix()}
+		return r, false, &Error{x.file.ActionPos(e), fmt.Sprintf("unknown action %q", e.Action), e.Form.fix()}
 	}
 	if r.Permission == rule.Bash && r.Action != rule.Allow {
 		r.Pattern = strings.TrimLeft(r.Pattern, " ") // no command begins with a space
@@ -183,6 +182,9 @@ func placeholderLen[T string | []byte](s T) int {
 
 // expand replaces variables and then files, so a file's path may hold a variable.
 func (x *expander) expand(s string, pos rule.Pos) (string, error) {
+	if !strings.Contains(s, "{") {
+		return s, nil
+	}
 	for _, prefix := range [...]string{"{env:", "{file:"} {
 		var done []byte
 		for {

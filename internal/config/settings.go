@@ -54,7 +54,7 @@ func (c *Config) Settings(trusted Snapshot) ([]Setting, error) {
 	for _, b := range trusted.Blocks {
 		for _, e := range b.Entries {
 			if e.Form == FormSandbox && e.Permission == Level && slices.ContainsFunc(c.sources, func(s source) bool { return s.settings() == b.Path }) {
-				settings = append(settings, Setting{Level, e.Pattern, rule.Pos{File: b.Path, Line: e.Line, Column: e.Column}, true})
+				settings = append(settings, Setting{Level, e.Pattern, e.in(b.Path), true})
 			}
 		}
 	}
@@ -133,11 +133,10 @@ func (f *File) addSetting(m member) error {
 		if v.kind() != kindScalar || fold(v.text()) == "" {
 			return mistake(v, "write a string that is not empty", "this item of %q is no path or pattern", m.name)
 		}
-		e := Entry{Form: FormSandbox, Permission: name, Pattern: v.text(), Action: "set"}
+		e := Entry{Form: FormSandbox, Permission: name, Pattern: v.text(), Action: "set", spot: spotOf(v)}
 		if name != Writable {
 			e.Pattern = plainSpaces(e.Pattern)
 		}
-		e.Line, e.Column = v.pos().Line, v.pos().Column
 		f.Entries = append(f.Entries, e)
 	}
 	return nil

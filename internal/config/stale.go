@@ -1,7 +1,9 @@
 package config
 
 import (
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -34,12 +36,39 @@ func stampOf(st *unix.Stat_t) stamp {
 	return stamp{id, st.Size, st.Ctim.Nano(), st.Mode&unix.S_IFMT == unix.S_IFDIR}
 }
 
-func stat(path string) stamp {
+func stat(path string) stamp { return statAt(unix.AT_FDCWD, path) }
+
+func statAt(dir int, name string) stamp {
 	var st unix.Stat_t
-	if retry(func() error { return unix.Stat(path, &st) }) != nil {
+	if retry(func() error { return unix.Fstatat(dir, name, &st, 0) }) != nil {
 		return stamp{}
 	}
 	return stampOf(&st)
+}
+
+// restamp stamps each path anew. Many in one folder are looked up from there,
+// which spares the kernel the way to it.
+func restamp(paths []watched) {
+	const many = 8
+	for len(paths) > 0 {
+		dir, _ := filepath.Split(paths[0].path)
+		n := 1
+		for n < len(paths) && strings.HasPrefix(paths[n].path, dir) && !strings.Contains(paths[n].path[len(dir):], "/") {
+			n++
+		}
+		fd, skip := unix.AT_FDCWD, 0
+		if n >= many {
+			if opened, err := open(dir); err == nil {
+				fd, skip = opened, len(dir)
+			}
+		}
+		for i := range paths[:n] {
+			paths[i].was = statAt(fd, paths[i].path[skip:])
+		}
+		if paths = paths[n:]; skip > 0 {
+			_ = unix.Close(fd) // nothing was written
+		}
+	}
 }
 
 // fresh reports whether the file could change again and keep its stamp, since
@@ -54,10 +83,14 @@ func (w *watch) note(path string, s stamp) stamp {
 	if s.fresh() {
 		noted.size = -1
 	}
+	w.add(watched{path, noted})
+	return s
+}
+
+func (w *watch) add(paths ...watched) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.paths = append(w.paths, watched{path, noted})
-	return s
+	w.paths = append(w.paths, paths...)
 }
 
 func (w *watch) stat(path string) stamp { return w.note(path, stat(path)) }
@@ -74,7 +107,9 @@ func (c *Config) read(path string) ([]byte, fileID, error) {
 // changed since. It takes one system call for each.
 func (c *Config) Stale() bool {
 	c.watch.mu.Lock()
-	paths := c.watch.paths
+	was := c.watch.paths
 	c.watch.mu.Unlock()
-	return slices.ContainsFunc(paths, func(w watched) bool { return stat(w.path) != w.was })
+	now := slices.Clone(was)
+	restamp(now)
+	return !slices.Equal(now, was)
 }

@@ -179,6 +179,9 @@ func governing(l rule.List, rules []rule.Rule, permission string, level rule.Lev
 	}
 	for i := range rules {
 		if r := &rules[i]; r.Permission == permission || wild && reaches(r) {
+			if len(l) == cap(l) {
+				l = slices.Grow(l, len(rules)-i)
+			}
 			l = append(l, rule.Entry{Rule: r, Level: level, File: file})
 		}
 	}

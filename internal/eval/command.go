@@ -116,11 +116,10 @@ func (l *list) respelled(s *spelled, v verdict) verdict {
 		if p.operators {
 			continue
 		}
-		forms := s.forms
-		if !strings.Contains(strings.TrimRight(p.form(), " *"), " ") { // pip * is not about uv pip
-			forms = forms[:1+len(s.Also)]
-		}
-		for n, inv := range forms {
+		for n, inv := range s.forms {
+			if n > len(s.Also) && !strings.Contains(strings.TrimRight(p.form(), " *"), " ") {
+				break // pip * is not about uv pip
+			}
 			// Without options there is nothing to reorder, and the plain spelling has been judged.
 			if !about(p.form(), inv, s.paths) || n == 0 && !strings.Contains(p.Pattern, "-") && p.match(s.plain) {
 				continue

@@ -5,11 +5,11 @@ package eval
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/text"
 )
 
 // A Call is one use of a tool, with OpenCode V1's tool and field names.
@@ -72,14 +72,13 @@ type Reason struct {
 // MaxCall is the size of the largest call in JSON.
 const MaxCall = 32 << 20
 
-// ParseCall reads a call in JSON. Unlike json.Unmarshal it takes only the exact
-// names of the fields, so that it sees the same call as whoever runs it.
+// ParseCall reads a call in JSON.
 func ParseCall(data []byte) (call Call, err error) {
 	if len(data) > MaxCall {
 		return call, fmt.Errorf("the call is larger than the limit of %d MiB", MaxCall>>20)
 	}
 	var fields map[string]any
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &fields); err != nil {
+	if err := text.ParseJSON(bytes.TrimPrefix(data, []byte("\ufeff")), &fields); err != nil {
 		return call, fmt.Errorf("the call is not a JSON object: %w", err)
 	}
 	in := input{call: Call{Input: fields}}

@@ -12,6 +12,11 @@ import (
 	"github.com/leitplanke/planke/internal/subject"
 )
 
+// hostNames returns the names of the folders in which hosts keep their settings.
+func hostNames() []string {
+	return []string{".opencode", ".claude", ".codex", ".gemini", ".copilot", ".github"}
+}
+
 // hostFiles returns what is guarded in a host's folder, and whether the folder itself is.
 func hostFiles(folder string) (names []string, itself bool) {
 	switch folder {
@@ -69,64 +74,59 @@ func (p *Policy) ownFile(abs string, exists bool) string {
 
 // guardedPaths returns the guarded files and folders that have no fixed name,
 // and the targets of those that are symlinks, as in a folder of dotfiles.
-func (p *Policy) guardedPaths() (paths []string) {
-	var add func(path string, depth int)
-	add = func(path string, depth int) {
-		resolved := p.Project.Resolve(path)
-		paths = append(paths, path, resolved.Real)
-		if resolved.IsDir && depth > 0 {
+func (p *Policy) guardedPaths() []string {
+	paths := append(make([]string, 0, 128), "/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/etc/github-copilot")
+	// Most share their folders, so each of those is resolved once.
+	folders := map[string]subject.Path{"": p.Project.Resolve("/"), p.Project.Root: p.Project.Resolve(p.Project.Root)}
+	var folder func(dir string) subject.Path
+	folder = func(dir string) subject.Path {
+		found, ok := folders[dir]
+		if !ok {
+			slash := strings.LastIndexByte(dir, '/')
+			found = p.Project.Below(folder(dir[:slash]), dir[slash+1:])
+			folders[dir] = found
+		}
+		return found
+	}
+	var add func(path string, links bool)
+	add = func(path string, links bool) {
+		if !filepath.IsAbs(path) {
+			return
+		}
+		dir, name := filepath.Split(path)
+		parent := folder(dir[:len(dir)-1])
+		resolved := p.Project.Below(parent, name)
+		paths = append(paths, slices.Compact([]string{resolved.Written, subject.Join(parent.Real, name), resolved.Real})...)
+		if resolved.IsDir && links {
 			entries, _ := os.ReadDir(resolved.Real)
 			for _, entry := range entries {
 				if entry.Type()&fs.ModeSymlink != 0 {
-					add(filepath.Join(resolved.Real, entry.Name()), depth-1)
+					add(subject.Join(resolved.Real, entry.Name()), false)
 				}
 			}
 		}
 	}
-	// Most share a folder, and most of those do not exist, so each folder is resolved once.
-	folders := map[string]subject.Path{}
-	addIn := func(dir string, names ...string) {
-		if !filepath.IsAbs(dir) {
-			return
-		}
-		folder, ok := folders[dir]
-		if !ok {
-			folder = p.Project.Resolve(dir)
-			folders[dir] = folder
-		}
-		for _, name := range names {
-			if paths = append(paths, subject.Join(folder.Written, name)); folder.Exists {
-				add(subject.Join(folder.Real, name), 1)
-			} else if folder.Real != folder.Written {
-				paths = append(paths, subject.Join(folder.Real, name))
-			}
-		}
-	}
 	for _, path := range p.Config.Guarded() {
-		addIn(filepath.Split(path))
+		add(path, true)
 	}
 	for _, file := range p.Config.Files {
-		addIn(filepath.Split(file.Path))
+		add(file.Path, true)
 	}
-	if state := statedir.Path(p.getenv); state != "" {
-		add(state, 0)
-	}
+	add(statedir.Path(p.getenv), false)
 	if self, err := os.Executable(); err == nil && filepath.Base(self) == "planke" { // and not a program that uses the library
-		add(self, 0)
+		add(self, false)
 	}
-	paths = append(paths, "/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/etc/github-copilot")
-	for folder, moved := range map[string][]string{
-		".opencode": {p.Config.UserDir(), p.getenv("OPENCODE_CONFIG_DIR")}, ".claude": {p.getenv("CLAUDE_CONFIG_DIR")},
-		".codex": {p.getenv("CODEX_HOME")}, ".copilot": {p.getenv("COPILOT_HOME")}, ".github": nil,
-		".gemini": {filepath.Join(p.getenv("GEMINI_CLI_HOME"), ".gemini")},
-	} {
-		names, _ := hostFiles(folder)
-		for _, dir := range moved {
-			addIn(dir, names...)
-		}
+	for _, host := range hostNames() {
+		dirs := p.moved(host)
 		for _, base := range []string{p.Project.Root, p.Project.Home} {
-			if _, err := os.Lstat(base + "/" + folder); err == nil {
-				addIn(base+"/"+folder, names...)
+			if _, err := os.Lstat(base + "/" + host); err == nil {
+				dirs = append(dirs, subject.Join(base, host))
+			}
+		}
+		names, _ := hostFiles(host)
+		for _, dir := range slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" }) {
+			for _, name := range names {
+				add(subject.Join(dir, name), true)
 			}
 		}
 	}
@@ -135,7 +135,24 @@ func (p *Policy) guardedPaths() (paths []string) {
 			paths[i] = strings.ToLower(path)
 		}
 	}
-	return slices.Compact(paths)
+	return paths
+}
+
+// moved returns the other places that the environment gives a host's folder.
+func (p *Policy) moved(folder string) []string {
+	switch folder {
+	case ".opencode":
+		return []string{p.Config.UserDir(), p.getenv("OPENCODE_CONFIG_DIR")}
+	case ".claude":
+		return []string{p.getenv("CLAUDE_CONFIG_DIR")}
+	case ".codex":
+		return []string{p.getenv("CODEX_HOME")}
+	case ".gemini":
+		return []string{filepath.Join(p.getenv("GEMINI_CLI_HOME"), ".gemini")}
+	case ".copilot":
+		return []string{p.getenv("COPILOT_HOME")}
+	}
+	return nil
 }
 
 // namesOwnFile reports whether a part of a pattern spells out a guarded file's

@@ -19,13 +19,14 @@ type commandPattern struct {
 }
 
 func newCommandPattern(r *rule.Rule, project *subject.Project) commandPattern {
-	p := commandPattern{Rule: r, catchAll: r.CatchAll(), operators: strings.ContainsAny(r.Pattern, "|;&>")}
+	p := commandPattern{Rule: r, catchAll: r.CatchAll()}
 	switch {
-	case p.operators:
-		p.other = tighten(r.Pattern)
+	case plainWords(r.Pattern):
+	case strings.ContainsAny(r.Pattern, "|;&>"):
+		p.operators, p.other = true, tighten(r.Pattern)
 		redirections := strings.Count(p.other, ">&") + strings.Count(p.other, "&>")
 		p.lists = strings.Contains(p.other, "||") || strings.Contains(p.other, ";") || strings.Count(p.other, "&") > redirections
-	case strings.ContainsAny(r.Pattern, "'\"~$\t") || strings.Contains(r.Pattern, "./") || strings.Contains(r.Pattern, "  "):
+	default:
 		words, exact := split(r.Pattern)
 		if exact || r.Action != rule.Allow {
 			for i, word := range words {
@@ -35,6 +36,22 @@ func newCommandPattern(r *rule.Rule, project *subject.Project) commandPattern {
 		}
 	}
 	return p
+}
+
+// plainWords reports whether a pattern is in the form of a spelling as it stands.
+func plainWords(pattern string) bool {
+	var last byte
+	for _, c := range []byte(pattern) {
+		switch c {
+		case '|', ';', '&', '>', '\'', '"', '~', '$', '\t':
+			return false
+		}
+		if c == '/' && last == '.' || c == ' ' && last == ' ' {
+			return false
+		}
+		last = c
+	}
+	return true
 }
 
 func (p *commandPattern) match(spelling string) bool {

@@ -22,7 +22,7 @@ func (p *Policy) Guarded() []string {
 		}
 	}
 	for _, dir := range dirs {
-		for _, folder := range []string{".opencode", ".claude", ".codex", ".gemini", ".copilot", ".github"} {
+		for _, folder := range hostNames() {
 			names, _ := hostFiles(folder)
 			for _, name := range names {
 				paths = append(paths, filepath.Join(dir, folder, name))

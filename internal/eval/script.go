@@ -18,7 +18,7 @@ func (c *checker) script(script, dir string) {
 	}
 	env := shell.Env{Dir: dir, Getenv: c.policy.getenv, Lists: c.rules(rule.Bash).lists}
 	var covering launchers
-	for _, e := range shell.Analyze(script, env) {
+	shell.Analyze(script, env, func(e shell.Effect) {
 		c.start, c.end = e.Start, e.End
 		switch e.Kind {
 		case shell.Run:
@@ -42,7 +42,7 @@ func (c *checker) script(script, dir string) {
 		default:
 			c.file(e)
 		}
-	}
+	})
 }
 
 // launchers are those that need no allow and have a specific one all the
@@ -159,11 +159,11 @@ func source(e shell.Effect, script string) string {
 func (a *Agent) Exec(args []string, dir string) Reason {
 	c := checker{Agent: a, dir: dir}
 	if len(args) > 0 {
-		for _, e := range shell.AnalyzeArgs(args, shell.Env{Dir: dir, Getenv: a.policy.getenv}) {
+		shell.AnalyzeArgs(args, shell.Env{Dir: dir, Getenv: a.policy.getenv}, func(e shell.Effect) {
 			if e.Kind == shell.Run {
 				c.command(e.Command, true)
 			}
-		}
+		})
 	}
 	if reasons := c.decision().Reasons; len(reasons) > 0 {
 		return reasons[0]

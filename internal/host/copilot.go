@@ -2,7 +2,6 @@ package host
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/text"
 )
 
 // copilotRequest reads Copilot's own envelope, and Claude Code's around
@@ -68,7 +68,7 @@ func copilotCalls(u *use) []eval.Call {
 	// Older versions send the arguments as JSON text.
 	if args := str(u.input, "input"); len(u.input) == 1 && strings.HasPrefix(args, "{") && u.tool != "write_bash" {
 		var decoded object
-		if json.Unmarshal([]byte(args), &decoded) == nil {
+		if text.ParseJSON([]byte(args), &decoded) == nil {
 			u.input = decoded
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/text"
 )
 
 const maxPayload = 32 << 20 // bytes
@@ -137,8 +138,6 @@ func (h *Hook) render(v verdict) []byte {
 	return append(data, '\n')
 }
 
-// readPayload decodes into a map, because encoding/json would fill a struct from
-// keys in any letter case.
 func readPayload(r io.Reader) (object, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxPayload+1))
 	if err != nil {
@@ -148,7 +147,7 @@ func readPayload(r io.Reader) (object, error) {
 		return nil, fmt.Errorf("the call is larger than %d MiB; split it", maxPayload>>20)
 	}
 	var decoded any
-	if err := json.Unmarshal(data, &decoded); err != nil {
+	if err := text.ParseJSON(data, &decoded); err != nil {
 		return nil, fmt.Errorf("the hook's payload is not JSON: %w", err)
 	}
 	payload, ok := decoded.(object)

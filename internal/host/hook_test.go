@@ -85,6 +85,11 @@ func payload(host, session, tool, input, more string) string {
 		"copilot": `{"sessionId":%q,"cwd":"APP","timestamp":1798778690857,"toolName":%q,"toolArgs":%s%s}`,
 		"foreign": `{"session_id":%q,"cwd":"APP","hook_event_name":"PreToolUse","timestamp":"2027-01-01T04:44:50.857Z","tool_name":%q,"tool_input":%s%s}`,
 	}[host]
+	for _, name := range []string{`"cwd"`, `"hook_event_name"`, `"tool_use_id"`} {
+		if strings.Contains(more, name) {
+			format = strings.Replace(format, name, `"replaced `+name[1:], 1)
+		}
+	}
 	return fmt.Sprintf(format, session, tool, input, more)
 }
 
@@ -94,6 +99,8 @@ const patch = `"*** Begin Patch\n*** Add File: ok.txt\n+x\n*** Delete File: sub/
 var uses = []struct{ host, tool, input, more, want string }{
 	{"claude", "Bash", `{"command":"git -C . push"}`, ``, "deny"},
 	{"claude", "Bash", `{"command":"git push","COMMAND":"ls"}`, ``, "deny"},
+	{"claude", "Bash", `{"command":"git push","command":"ls"}`, ``, "deny"},
+	{"claude", "Bash", `{"command":"npm test \ud83d"}`, ``, "allow"},
 	{"claude", "Bash", `{"command":"deploy x"}`, ``, "ask"},
 	{"claude", "Bash", `{"command":"CI=1 npm test"}`, ``, "allow"},
 	{"claude", "Bash", `{"command":"mkdir out"}`, ``, "allow"},

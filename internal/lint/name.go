@@ -58,21 +58,21 @@ func (b *block) checkName(r *rule.Rule) bool {
 	switch tool, inner, claude := strings.Cut(strings.TrimSuffix(r.Permission, ")"), "("); {
 	case claude:
 		pattern := claudePattern(config.Canonical(tool), inner)
-		b.report(e.PermissionPos, Error, ClaudePattern, fmt.Sprintf("write %q: {%q: %q}", strings.ToLower(tool), pattern, r.Action),
+		b.report(b.PermissionPos(e), Error, ClaudePattern, fmt.Sprintf("write %q: {%q: %q}", strings.ToLower(tool), pattern, r.Action),
 			"%q is Claude Code's syntax, and misses %s", e.Permission, call(config.Canonical(tool), example(pattern)))
 	case strings.HasPrefix(r.Permission, "mcp__"):
 		meant = ClaudeTool(r.Permission)
-		f = b.report(e.PermissionPos, Error, ClaudePattern, fmt.Sprintf("write %q", meant),
+		f = b.report(b.PermissionPos(e), Error, ClaudePattern, fmt.Sprintf("write %q", meant),
 			"%q is Claude Code's name, and misses `%s`", e.Permission, example(meant))
 	case !strings.ContainsAny(r.Permission, "*?") && !listed && nearest(r.Permission, known) != "":
 		meant = nearest(r.Permission, known)
-		f = b.report(e.PermissionPos, Error, UnknownPermission, fmt.Sprintf("write %q", meant),
+		f = b.report(b.PermissionPos(e), Error, UnknownPermission, fmt.Sprintf("write %q", meant),
 			"no permission is called %q, so this misses %s", e.Permission, call(meant, example(r.Shown())))
 	case meant != "": // it could also be a custom tool
-		b.report(e.PermissionPos, Warning, UnknownPermission, fmt.Sprintf("write %q", meant),
+		b.report(b.PermissionPos(e), Warning, UnknownPermission, fmt.Sprintf("write %q", meant),
 			"no built-in permission is called %q, so this misses %s", e.Permission, call(meant, example(r.Shown())))
 	case strings.Contains(r.Permission, " ") && !strings.HasSuffix(r.Permission, "* *"):
-		b.report(e.PermissionPos, Error, MisplacedKey, `move it into "bash"`,
+		b.report(b.PermissionPos(e), Error, MisplacedKey, `move it into "bash"`,
 			"%q stands where a tool's name belongs, so it misses `%s`", e.Permission, example(r.Permission))
 	default:
 		return true
@@ -123,11 +123,11 @@ func (b *block) checkPlace(r *rule.Rule) bool {
 // that key already.
 func (b *block) rename(e *config.Entry, name string) func(*config.Document) error {
 	if e.Form == config.FormList {
-		return replace(e.PermissionPos, config.V2Name(name))
+		return replace(b.PermissionPos(e), config.V2Name(name))
 	}
 	taken := slices.ContainsFunc(b.Entries, func(o config.Entry) bool { return o.Form == e.Form && o.Permission == name })
 	if taken || !b.first("name", b.Path, b.Agent, e.Form, name) {
 		return nil
 	}
-	return replace(e.PermissionPos, name)
+	return replace(b.PermissionPos(e), name)
 }

@@ -28,16 +28,16 @@ func (b *block) checkSpelling(e *config.Entry) {
 			code, effect = OpenCodeIgnores, `plain OpenCode V1 ignores "permissions" in an agent file, and so misses `+missed
 		}
 		if e.Form == config.FormMisplaced && b.first(e.Form, b.Path, b.Agent) {
-			b.report(e.PermissionPos, Warning, code, `name the key "permission"`, "%s; V2 ignores a map there", effect).mend = b.renameHolder(e)
+			b.report(b.PermissionPos(e), Warning, code, `name the key "permission"`, "%s; V2 ignores a map there", effect).mend = b.renameHolder(e)
 		} else if e.Form == config.FormList && b.first(e.Form, b.Path) {
-			b.report(e.PermissionPos, Warning, code, `if anyone still runs V1, write a "permission" map, which both read`, "%s", effect)
+			b.report(b.PermissionPos(e), Warning, code, `if anyone still runs V1, write a "permission" map, which both read`, "%s", effect)
 		}
 	}
 
 	if action := strings.ToLower(strings.TrimSpace(e.Action)); action != e.Action && e.Form != config.FormTools && !strings.Contains(action, "{") {
-		b.report(e.ActionPos, Warning, OpenCodeRejects, fmt.Sprintf("write %q", action),
+		b.report(b.ActionPos(e), Warning, OpenCodeRejects, fmt.Sprintf("write %q", action),
 			"plain OpenCode V1 rejects a file with the action %q, and V2 drops the rule for %s", e.Action, missed,
-		).mend = replace(e.ActionPos, action)
+		).mend = replace(b.ActionPos(e), action)
 	}
 
 	want, who := name, "plain OpenCode"
@@ -46,13 +46,13 @@ func (b *block) checkSpelling(e *config.Entry) {
 	} else if e.Permission == config.V2Name(name) {
 		who = "plain OpenCode V1"
 	}
-	if e.Permission != want && e.Permission != "apply_patch" && b.first("spelling", e.PermissionPos) {
-		b.report(e.PermissionPos, Warning, OpenCodeIgnores, fmt.Sprintf("write %q", want),
+	if e.Permission != want && e.Permission != "apply_patch" && b.first("spelling", b.PermissionPos(e)) {
+		b.report(b.PermissionPos(e), Warning, OpenCodeIgnores, fmt.Sprintf("write %q", want),
 			"%s does not know %q, and so misses %s", who, e.Permission, missed).mend = b.rename(e, name)
 	}
 
-	if e.Form == config.FormMap && config.TakesNoPatterns(e.Permission) && b.Pos(e) != e.PermissionPos && b.first("patterns", e.PermissionPos) {
-		b.report(e.PermissionPos, Warning, OpenCodeRejects, fmt.Sprintf("write %q, which takes patterns", name+"*"),
+	if e.Form == config.FormMap && config.TakesNoPatterns(e.Permission) && b.Pos(e) != b.PermissionPos(e) && b.first("patterns", b.PermissionPos(e)) {
+		b.report(b.PermissionPos(e), Warning, OpenCodeRejects, fmt.Sprintf("write %q, which takes patterns", name+"*"),
 			"plain OpenCode V1 rejects a file with patterns under %q", name).mend = b.rename(e, name+"*")
 	}
 }
@@ -64,7 +64,7 @@ func (b *block) renameHolder(e *config.Entry) func(*config.Document) error {
 	}
 	return func(d *config.Document) error {
 		for _, key := range slices.Backward(d.Keys()) {
-			if key.Path[len(key.Path)-1] == "permissions" && config.Compare(key.Pos, e.PermissionPos) < 0 {
+			if key.Path[len(key.Path)-1] == "permissions" && config.Compare(key.Pos, b.PermissionPos(e)) < 0 {
 				return d.ReplaceAt(key.Pos, "permission")
 			}
 		}
@@ -80,7 +80,7 @@ func (b *block) checkPlain(r *rule.Rule) {
 	case rule.Write, rule.Patch:
 		edit := b.last(rule.Edit, subject)
 		switch {
-		case b.entries[r.Pos].Form == config.FormTools || edit.Action == r.Action || !b.first("write", b.entries[r.Pos].PermissionPos):
+		case b.entries[r.Pos].Form == config.FormTools || edit.Action == r.Action || !b.first("write", b.PermissionPos(b.entries[r.Pos])):
 		case edit.Action > r.Action:
 			b.report(r.Pos, Warning, OpenCodeIgnores, `put the rule under "edit"`,
 				"plain OpenCode V1 ignores %q, so there %s %s; V2 reads it as \"edit\"", r.Permission, sample(r), is(edit.Action))
@@ -124,14 +124,14 @@ func (b *block) checkPlainPath(r *rule.Rule, subject string) {
 	}
 	switch {
 	case absolute:
-		if b.first("absolute", b.entries[r.Pos].PermissionPos) {
+		if b.first("absolute", b.PermissionPos(b.entries[r.Pos])) {
 			b.report(r.Pos, Warning, OpenCodeIgnores, fmt.Sprintf("for V1, add a rule such as %q", "../*"+strings.TrimLeft(strings.TrimPrefix(r.Pattern, "$HOME"), "~/")),
 				"plain OpenCode V1 matches no absolute pattern under %q, so there %s %s", r.Permission, sample(r), is(plain.Action))
 		}
 	case dotted:
 		b.report(r.Pos, Warning, OpenCodeIgnores, fmt.Sprintf("write %q", short),
 			"plain OpenCode matches no pattern with ./, so there %s %s", call(r.Permission, subject), is(plain.Action)).mend = b.repattern(r, short)
-	case b.first("folder", b.entries[r.Pos].PermissionPos):
+	case b.first("folder", b.PermissionPos(b.entries[r.Pos])):
 		b.report(r.Pos, Warning, OpenCodeIgnores, fmt.Sprintf("add a rule for %q, and so for each such pattern", top),
 			"in plain OpenCode **/ needs a folder, so there %s %s", call(r.Permission, subject), is(plain.Action))
 	}

@@ -46,8 +46,9 @@ type Request struct {
 	Route session.Route
 	Stamp string
 
-	Call eval.Call
-	Also []eval.Call // as in session.Turn
+	Call   eval.Call
+	Also   []eval.Call // as in session.Turn
+	masked func() *state.Input
 
 	Auto  bool                  // auto mode, whatever is stored
 	Hides func(abs string) bool // as in eval.Context
@@ -83,6 +84,7 @@ func (g *Guard) Decide(ctx context.Context, req Request) (result Result) {
 			result = g.Fail(req, fmt.Errorf("internal error: %v; please report it", cause))
 		}
 	}()
+	req.masked = state.MaskAhead(req.Call)
 	c := &course{Guard: g, req: req, rules: g.Rules(req.Start)}
 	if req.Call.Dir == "" {
 		c.req.Call.Dir = c.rules.Config.Dir
@@ -113,7 +115,7 @@ func (g *Guard) Decide(ctx context.Context, req Request) (result Result) {
 func (g *Guard) Fail(req Request, cause error) Result {
 	d := eval.Failed(cause)
 	result := Result{Decision: d, Outcome: session.Denied, Message: d.Message()}
-	req.Call.Input = nil // it may be what caused a panic
+	req.Call.Input, req.masked = nil, nil // it may be what caused a panic
 	if err := g.log(req, Project(req.Start), d, session.Denied); err != nil {
 		result.Warning = err.Error()
 	}
@@ -153,7 +155,7 @@ func (g *Guard) grant(req Request, project string, grants []approve.Grant) error
 func (g *Guard) log(req Request, project string, d eval.Decision, outcome session.Outcome) error {
 	req.Call.Agent = session.Agent(req.Call)
 	err := g.store.Log(state.Entry{
-		Host: req.Host, Session: req.Session, Project: project, Call: req.Call,
+		Host: req.Host, Session: req.Session, Project: project, Call: req.Call, Masked: req.masked,
 		Action: d.Action, Outcome: outcome, Reasons: d.Reasons, Error: d.Error,
 	})
 	if err != nil {

@@ -46,6 +46,7 @@ type walk struct {
 	source string
 	depth  int
 	edits  []edit
+	body   *syntax.Word // of the latest here-document, which is hidden whole
 }
 
 func (m *Masker) script(source string, depth int) (string, bool) {
@@ -154,7 +155,7 @@ func (w *walk) visit(n syntax.Node) bool {
 	case *syntax.CallExpr:
 		w.arguments(n.Args)
 	case *syntax.Word: // wherever else one stands
-		if !substitutes(n.Parts) {
+		if n != w.body && !substitutes(n.Parts) {
 			v := w.value(n.Parts)
 			w.change(n, v, w.text(v))
 		}
@@ -203,6 +204,7 @@ func (w *walk) redirect(r *syntax.Redirect) {
 		w.hideWord(r.Word)
 	case r.Hdoc != nil:
 		// The body's extent takes in the line that ends it.
+		w.body = r.Hdoc
 		body := w.written(r.Hdoc)
 		last := strings.LastIndexByte(body, '\n') + 1
 		w.replace(r.Hdoc, w.hide(strings.TrimSpace(body[:last]))+"\n"+strings.ReplaceAll(w.value(r.Word.Parts), `\`, ""))

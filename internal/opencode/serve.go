@@ -17,6 +17,7 @@ import (
 	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/sandbox"
+	"github.com/leitplanke/planke/internal/text"
 )
 
 const (
@@ -27,22 +28,22 @@ const (
 // A request is one line from the plugin. The ops "open" and "decide" get a
 // verdict with the same ID; "answer" and "drop" follow an ask, and get none.
 type request struct {
-	Protocol int
-	ID       int
-	Op       string
+	Protocol int    `json:"protocol"`
+	ID       int    `json:"id"`
+	Op       string `json:"op"`
 
-	Version   int // OpenCode's major version
-	Directory string
-	Sessions  []string // the call's session and those above it
-	Agent     string
-	Via       string
-	Tool      string
-	Input     any
-	CanPrompt bool
-	Sandbox   bool
-	Shell     string // that V1 is set to use
+	Version   int      `json:"version"` // OpenCode's major version
+	Directory string   `json:"directory"`
+	Sessions  []string `json:"sessions"` // the call's session and those above it
+	Agent     string   `json:"agent"`
+	Via       string   `json:"via"`
+	Tool      string   `json:"tool"`
+	Input     any      `json:"input"`
+	CanPrompt bool     `json:"canPrompt"`
+	Sandbox   bool     `json:"sandbox"`
+	Shell     string   `json:"shell"` // that V1 is set to use
 
-	Reply string
+	Reply string `json:"reply"`
 }
 
 // A verdict is one line to the plugin; client.ts describes the fields.
@@ -114,7 +115,7 @@ func Serve(ctx context.Context, guard *live.Guard, in io.Reader, out io.Writer) 
 // handle acts on one request. It calls relieve before it waits for a person.
 func (s *server) handle(ctx context.Context, line []byte, relieve func()) error {
 	var req request
-	if err := json.Unmarshal(line, &req); err != nil {
+	if err := text.ParseJSON(line, &req); err != nil {
 		return fmt.Errorf("the plugin's request is malformed: %w", err)
 	}
 	if req.Protocol != protocol {

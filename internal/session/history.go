@@ -1,6 +1,8 @@
 package session
 
 import (
+	"bufio"
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"hash/fnv"
@@ -45,9 +47,11 @@ func NewStep(call eval.Call, route Route, stamp string) Step {
 func hash(call eval.Call) uint64 {
 	input := maps.Clone(call.Input)
 	delete(input, "description")
-	h := fnv.New64a()
-	write(h, []any{call.Tool, call.Dir, input})
-	return h.Sum64()
+	h := sha256.New()
+	w := bufio.NewWriterSize(h, 1024) // which takes a string without a copy of it all
+	write(w, []any{call.Tool, call.Dir, input})
+	_ = w.Flush() // a hash takes everything
+	return binary.BigEndian.Uint64(h.Sum(nil))
 }
 
 // write gives each value its own bytes. It takes the common types itself, since

@@ -88,7 +88,7 @@ func TestAgainstBash(t *testing.T) {
 	for seed := range max(scripts, 150) {
 		g := generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0))}
 		script := `p=alpha e= n=0; f() { beta "$@"; }; ` + g.statement() + "; " + g.statement() + `; alpha "$x" $y "$z"`
-		effects := Analyze(script, Env{Dir: dir, Getenv: func(name string) string { return map[string]string{"HOME": root, "PATH": bin}[name] }})
+		effects := effectsOf(script, Env{Dir: dir, Getenv: func(name string) string { return map[string]string{"HOME": root, "PATH": bin}[name] }})
 		write(t, log, "")
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 		cmd := exec.CommandContext(ctx, bash, "--norc", "-c", "FUNCNEST=4; "+script)

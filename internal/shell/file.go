@@ -72,9 +72,8 @@ func (a *analyzer) isFolder(abs string) bool {
 // canMake reports whether nothing stands in the way of a mkdir, so that what
 // follows it with && surely runs.
 func (a *analyzer) canMake(c *Command) bool {
-	a.spend(len(a.effects))
 	parents := gives(c, "-p")
-	return !a.edited() && len(c.Uses) > 0 && !slices.ContainsFunc(c.Uses, func(use program.Use) bool {
+	return !a.edited(isFile) && len(c.Uses) > 0 && !slices.ContainsFunc(c.Uses, func(use program.Use) bool {
 		abs := path.Clean(absolute(c.Dir, use.Text))
 		_, err := os.Lstat(abs)
 		free := errors.Is(err, fs.ErrNotExist) && strings.HasPrefix(abs, a.Dir+"/") && !unknown.In(abs)
@@ -82,10 +81,8 @@ func (a *analyzer) canMake(c *Command) bool {
 	})
 }
 
-// edited reports whether the script has changed a file so far.
-func (a *analyzer) edited() bool {
-	return slices.ContainsFunc(a.effects, func(e Effect) bool { return e.Kind == Edit && !strings.HasSuffix(e.Text, "/") })
-}
+// isFile tells the path of an edit from that of a folder which mkdir makes.
+func isFile(path string) bool { return !strings.HasSuffix(path, "/") }
 
 // makes adds the effect of mkdir, which leaves a folder that exists alone.
 func (a *analyzer) makes(dir, word string) {

@@ -101,8 +101,8 @@ func (a *analyzer) nested(script string, st state, sc scope) result {
 // found files, as in find -exec sh -c 'wc {}'. Those are on the disk, unless the
 // script has changed it, and only a name that is more than a word is a danger.
 func (a *analyzer) pastesNames(script string, sc scope) bool {
-	a.spend(len(a.effects) + len(a.found)*len(script))
-	if sc.remote || slices.ContainsFunc(a.effects, func(e Effect) bool { return e.Kind == Edit }) {
+	a.spend(len(a.found) * len(script))
+	if sc.remote || a.edited(func(string) bool { return true }) {
 		return false
 	}
 	rest, first := script, len(a.effects)

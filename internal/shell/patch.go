@@ -20,12 +20,12 @@ func (a *analyzer) patches(use *program.Use, dir string, sc scope) {
 	if use.Text != "" && use.Text != "-" {
 		text, file = use.Text, absolute(dir, use.Text) // apply_patch takes the patch itself
 	}
-	written := slices.ContainsFunc(a.effects, func(e Effect) bool { return e.Kind == Edit && e.Text == file })
+	written := a.edited(func(path string) bool { return path == file })
 	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && info.Size() <= MaxSize && !written {
 		data, _ := os.ReadFile(file)
 		text = string(data)
 	}
-	a.spend(len(text) + len(a.effects))
+	a.spend(len(text))
 	files := patch.Files(text)
 	for _, level := range use.Args {
 		if strip, err := strconv.Atoi(level); err == nil && strip >= 0 {

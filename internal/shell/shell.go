@@ -9,6 +9,7 @@ package shell
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/program"
@@ -111,9 +112,9 @@ type Env struct {
 	Lists bool
 }
 
-// Analyze returns the effects of a script, in order.
-func Analyze(script string, env Env) []Effect {
-	return analyze(env, len(script), func(a *analyzer) {
+// Analyze calls each with the effects of a script, in order.
+func Analyze(script string, env Env, each func(Effect)) {
+	analyze(env, len(script), each, func(a *analyzer) {
 		if len(script) > MaxSize {
 			a.giveUp("the command is longer than the limit of %d MiB", MaxSize>>20)
 		}
@@ -121,16 +122,18 @@ func Analyze(script string, env Env) []Effect {
 	})
 }
 
-// AnalyzeArgs returns the effects of starting a program with no shell.
-func AnalyzeArgs(args []string, env Env) []Effect {
-	return analyze(env, 0, func(a *analyzer) { a.command(args, &Command{}, nil, scope{}) })
+// AnalyzeArgs is Analyze for a program that starts with no shell.
+func AnalyzeArgs(args []string, env Env, each func(Effect)) {
+	analyze(env, 0, each, func(a *analyzer) { a.command(args, &Command{}, nil, scope{}) })
 }
 
 // An analyzer collects the effects of one script.
 type analyzer struct {
 	Env
-	effects    []Effect
-	start, end int // of the statement at hand
+	each       func(Effect)
+	effects    []Effect // that each has yet to get
+	edits      []string // the paths of the edits that it has got
+	start, end int      // of the statement at hand
 
 	steps, globs, nesting int
 	computed              bool // the word at hand holds a command's output
@@ -183,17 +186,32 @@ func (in input) lines() []string {
 
 type gaveUp struct{}
 
-func analyze(env Env, size int, run func(*analyzer)) (effects []Effect) {
-	a := &analyzer{Env: env, end: size, globs: MaxGlob, effects: make([]Effect, 0, 3)}
+func analyze(env Env, size int, each func(Effect), run func(*analyzer)) {
+	a := &analyzer{Env: env, each: each, end: size, globs: MaxGlob, effects: make([]Effect, 0, 3)}
 	defer func() {
 		if r := recover(); r != nil && r != (gaveUp{}) {
 			panic(r)
 		}
-		effects = a.effects
+		a.flush()
 	}()
 	run(a)
 	a.finish()
-	return
+}
+
+// flush hands on the effects so far, which nothing can take back any more.
+func (a *analyzer) flush() {
+	for _, e := range a.effects {
+		if a.each(e); e.Kind == Edit {
+			a.edits = append(a.edits, e.Text)
+		}
+	}
+	a.effects = a.effects[:0]
+}
+
+// edited reports whether the script so far changes a path that passes a test.
+func (a *analyzer) edited(test func(path string) bool) bool {
+	a.spend(len(a.effects) + len(a.edits))
+	return slices.ContainsFunc(a.edits, test) || slices.ContainsFunc(a.effects, func(e Effect) bool { return e.Kind == Edit && test(e.Text) })
 }
 
 func (a *analyzer) add(e Effect) {

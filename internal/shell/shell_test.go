@@ -56,7 +56,7 @@ func testEnv(dir string) Env {
 func TestAnalyze(t *testing.T) {
 	dir := t.TempDir()
 	for _, test := range effectTests {
-		got, want := describe(Analyze(test.script, testEnv(dir)), dir), strings.Split(test.want, ", ")
+		got, want := describe(effectsOf(test.script, testEnv(dir)), dir), strings.Split(test.want, ", ")
 		if slices.Sort(got); strings.Join(got, ", ") != strings.Join(slices.Sorted(slices.Values(want)), ", ") {
 			t.Errorf("%q: got %q, want %s", test.script, got, test.want)
 		}
@@ -71,10 +71,15 @@ func FuzzAnalyze(f *testing.F) {
 	f.Fuzz(func(t *testing.T, script string) {
 		env := testEnv(dir)
 		env.Lists = true
-		for _, e := range Analyze(script, env) {
+		for _, e := range effectsOf(script, env) {
 			if e.Start < 0 || e.Kind == Run && len(e.Command.Args) == 0 {
 				t.Errorf("bad effect %+v", e)
 			}
 		}
 	})
+}
+
+func effectsOf(script string, env Env) (effects []Effect) {
+	Analyze(script, env, func(e Effect) { effects = append(effects, e) })
+	return effects
 }

@@ -30,8 +30,12 @@ func (a *analyzer) list(stmts []*syntax.Stmt, st state, sc scope) result {
 		a.lists(stmts, sc)
 	}
 	r := leaves(st)
-	for _, stmt := range stmts {
+	for i, stmt := range stmts {
 		r = a.stmt(stmt, a.after(r), sc)
+		if a.nesting == 0 && sc.outermost && i+1 < len(stmts) { // a long script need not stay in memory
+			stmts[i] = nil
+			a.flush()
+		}
 	}
 	r.prints = r.prints && len(stmts) == 1
 	return r

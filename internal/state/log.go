@@ -38,6 +38,9 @@ type Entry struct {
 	eval.Call
 	Truncated bool `json:"truncated,omitempty"`
 
+	// Masked, if set, is what MaskAhead returned for the call.
+	Masked func() *Input `json:"-"`
+
 	// Action is what the rules and grants said, and Outcome what came of it.
 	Action  rule.Action     `json:"action"`
 	Outcome session.Outcome `json:"outcome"`

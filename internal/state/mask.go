@@ -2,6 +2,7 @@ package state
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/mask"
@@ -51,30 +52,60 @@ func (e *Entry) Subject() string {
 	return ""
 }
 
-// mask replaces the entry's input and reasons with masked copies of bounded size.
-func (e *Entry) mask() {
-	var m mask.Masker
-	input, parsed := map[string]any{}, true
-	for _, field := range loggedFields(e.Tool) {
-		value, ok := e.Input[field].(string)
+// An Input is a call's input as the log keeps it.
+type Input struct {
+	masker            mask.Masker
+	fields            map[string]any
+	parsed, truncated bool
+}
+
+// MaskAhead returns the function for an entry's Masked. A long command is
+// masked from now on, while the caller decides it.
+func MaskAhead(call eval.Call) func() *Input {
+	const long = 4 << 10 // bytes, from which that saves more than a goroutine costs
+	masked := sync.OnceValue(func() *Input { return maskInput(call) })
+	if command, _ := call.Input["command"].(string); len(command) >= long {
+		go func() {
+			defer func() { _ = recover() }() // the caller meets the same panic
+			masked()
+		}()
+	}
+	return masked
+}
+
+func maskInput(call eval.Call) *Input {
+	in := &Input{fields: map[string]any{}, parsed: true}
+	for _, field := range loggedFields(call.Tool) {
+		value, ok := call.Input[field].(string)
 		if !ok {
 			continue
 		}
 		switch field {
 		case "command":
-			value, parsed = m.Script(value)
+			value, in.parsed = in.masker.Script(value)
 		case "patchText":
 			value = patchHeaders(value)
 		default:
-			value = m.Text(value)
+			value = in.masker.Text(value)
 		}
-		e.Truncated = e.Truncated || !parsed || len(value) > maxInput
-		input[field] = clip(value, maxInput)
+		in.truncated = in.truncated || !in.parsed || len(value) > maxInput
+		in.fields[field] = clip(value, maxInput)
 	}
+	return in
+}
+
+// mask replaces the entry's input and reasons with masked copies of bounded size.
+func (e *Entry) mask() {
+	if e.Masked == nil {
+		e.Masked = func() *Input { return maskInput(e.Call) }
+	}
+	in := e.Masked()
+	m := &in.masker
+	e.Truncated = e.Truncated || in.truncated
 	reasons := make([]eval.Reason, min(len(e.Reasons), maxReasons))
 	for i := range reasons {
 		r := e.Reasons[i]
-		if !parsed { // nothing says where its secrets are
+		if !in.parsed { // nothing says where its secrets are
 			r.Subject, r.Always = mask.Hidden, ""
 		}
 		r.Subject, r.Note, r.Always = m.Derived(r.Subject), m.Derived(r.Note), m.Derived(r.Always)
@@ -86,7 +117,7 @@ func (e *Entry) mask() {
 		}
 		reasons[i] = r
 	}
-	e.Input, e.Reasons, e.Error = input, reasons, m.Derived(e.Error)
+	e.Input, e.Reasons, e.Error = in.fields, reasons, m.Derived(e.Error)
 	for _, s := range []*string{&e.Session, &e.Project, &e.Tool, &e.Agent, &e.Via, &e.Dir, &e.Error} {
 		*s = clip(*s, maxText)
 	}

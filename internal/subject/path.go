@@ -63,6 +63,19 @@ func (p *Project) Resolve(abs string) Path {
 	if name, ok := within(p.Root, abs); ok {
 		path.Real, rest = p.Root, name
 	}
+	return p.follow(path, rest)
+}
+
+// Below is Resolve for a name in a folder that is resolved already.
+func (p *Project) Below(folder Path, name string) Path {
+	if folder.Written = filepath.Join(folder.Written, name); !folder.IsDir {
+		return Path{Written: folder.Written, Real: filepath.Join(folder.Real, name)}
+	}
+	return p.follow(folder, name)
+}
+
+// follow goes on from path.Real, a folder that exists.
+func (p *Project) follow(path Path, rest string) Path {
 	// A path that reaches the root through a symlink is written from the root.
 	_, rooted := within(p.Root, path.Written)
 	missing, links := 0, 0
