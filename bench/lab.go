@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"os/exec"
@@ -13,38 +14,44 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 )
 
 const peerVersion = "2.4.5" // of cc-safety-net
 
 // A lab is the scratch folder with the programs to time.
 type lab struct {
-	dir, planke, empty string
+	dir, planke, empty, peer string
 }
 
-func newLab() *lab {
-	l := &lab{dir: must(os.MkdirTemp("", "planke-bench-"))}
+func labIn(dir string) *lab {
+	return &lab{dir, dir + "/planke", dir + "/empty", dir + "/node_modules/.bin/cc-safety-net"}
+}
+
+// install builds planke and the empty program as a release is built, and fetches cc-safety-net.
+func (l *lab) install() {
 	write(l.dir+"/main.go", "package main\n\nfunc main() {}\n")
-	l.planke, l.empty = l.build("planke", "github.com/leitplanke/planke/cmd/planke"), l.build("empty", l.dir+"/main.go")
-	return l
+	for _, args := range [][]string{
+		{"go", "build", "-trimpath", "-ldflags=-s -w", "-o", l.planke, "github.com/leitplanke/planke/cmd/planke"},
+		{"go", "build", "-trimpath", "-ldflags=-s -w", "-o", l.empty, l.dir + "/main.go"},
+		{"npm", "install", "--silent", "--ignore-scripts", "--no-audit", "--prefix", l.dir, "cc-safety-net@" + peerVersion},
+	} {
+		cmd := exec.Command(args[0], args[1:]...)
+		cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+		check(cmd.Run())
+	}
 }
 
-func (l *lab) close() { check(os.RemoveAll(l.dir)) }
-
-// build compiles a program as a release does.
-func (l *lab) build(name, source string) string {
-	cmd := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", filepath.Join(l.dir, name), source)
-	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+// offline runs this program again, with no network.
+func offline(args ...string) {
+	cmd := exec.Command(must(os.Executable()), args...)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{
+		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET,
+		UidMappings: []syscall.SysProcIDMap{{ContainerID: os.Getuid(), HostID: os.Getuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{ContainerID: os.Getgid(), HostID: os.Getgid(), Size: 1}},
+	}
 	check(cmd.Run())
-	return filepath.Join(l.dir, name)
-}
-
-// peer installs cc-safety-net and returns its path.
-func (l *lab) peer() string {
-	cmd := exec.Command("npm", "install", "--silent", "--ignore-scripts", "--no-audit", "--prefix", l.dir, "cc-safety-net@"+peerVersion)
-	cmd.Stderr = os.Stderr
-	check(cmd.Run())
-	return l.dir + "/node_modules/.bin/cc-safety-net"
 }
 
 func write(name, content string) {
@@ -56,7 +63,6 @@ func write(name, content string) {
 type world struct {
 	project, home string
 	env           []string
-	offline       bool
 }
 
 func (l *lab) world(rules, agents int) *world {
@@ -93,37 +99,42 @@ func (w *world) getenv(name string) string {
 func (w *world) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env = w.project, w.env
-	if w.offline {
-		cmd.SysProcAttr = &syscall.SysProcAttr{
-			Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET,
-			UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
-		}
-	}
 	return cmd
 }
 
-// process returns how to run a program whose output must hold want, and how to get its peak memory.
-func (w *world) process(program string, args []string, stdin func(n int) string, want string) (run func(int), memory func() float64) {
-	output := func(n int, program string, args ...string) []byte {
-		cmd, input := w.command(program, args...), ""
+// process returns the trial of a program whose output must hold want. The
+// program reads and writes files, so that only its own life is timed.
+func (w *world) process(program string, args []string, stdin func(n int) string, want string) trial {
+	in, out := must(os.CreateTemp(w.home, "")), must(os.CreateTemp(w.home, ""))
+	output := func(n int, program string, args ...string) ([]byte, time.Duration) {
+		check(errors.Join(in.Truncate(0), out.Truncate(0)))
 		if stdin != nil {
-			input = stdin(n)
+			must(in.WriteAt([]byte(stdin(n)), 0))
 		}
-		cmd.Stdin = strings.NewReader(input)
-		out, err := cmd.Output()
-		if _, exited := errors.AsType[*exec.ExitError](err); !exited {
-			check(err)
-		}
-		return out
+		must(in.Seek(0, io.SeekStart))
+		must(out.Seek(0, io.SeekStart))
+		cmd := w.command(program, args...)
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, out
+		took := timed(func() {
+			err := cmd.Run()
+			if _, exited := errors.AsType[*exec.ExitError](err); !exited {
+				check(err)
+			}
+		})
+		return must(os.ReadFile(out.Name())), took
 	}
-	run = func(n int) {
-		if out := output(n, program, args...); !bytes.Contains(out, []byte(want)) {
-			log.Panicf("%s %.80q printed %.300q, not %q", program, args, out, want)
-		}
-	}
-	return run, func() float64 {
-		kib := output(-1, must(os.Executable()), append([]string{memoryFlag, program}, args...)...)
-		return must(strconv.ParseFloat(string(kib), 64)) / 1024
+	return trial{
+		run: func(n int) time.Duration {
+			out, took := output(n, program, args...)
+			if !bytes.Contains(out, []byte(want)) {
+				log.Panicf("%s %.80q printed %.300q, not %q", program, args, out, want)
+			}
+			return took
+		},
+		memory: func() float64 {
+			kib, _ := output(-1, must(os.Executable()), append([]string{memoryFlag, program}, args...)...)
+			return must(strconv.ParseFloat(string(kib), 64)) / 1024
+		},
 	}
 }
 

@@ -5,7 +5,7 @@
 //
 //	go run ./bench [-only REGEXP] [-time 1s]
 //
-// It prints a Markdown table. Everything runs in scratch folders.
+// It prints a Markdown table. Everything runs in scratch folders, with no network.
 package main
 
 import (
@@ -18,11 +18,17 @@ import (
 	"time"
 )
 
-// A trial is one thing to time. Each call of run gets a new number, so that no
+// A row is one thing to time.
+type row struct {
+	name, input string
+	prepare     func() trial
+}
+
+// A trial is a row that is ready. Each call of run gets a new number, so that no
 // two calls are alike.
 type trial struct {
-	name, input string
-	prepare     func() (run func(n int), memory func() float64)
+	run    func(n int) time.Duration
+	memory func() float64 // at its peak, in MiB; nil unless it is a process
 }
 
 func main() {
@@ -33,47 +39,58 @@ func main() {
 	}
 	only := flag.String("only", "", "time only the rows that match this `regexp`")
 	budget := flag.Duration("time", time.Second, "how long to time each row")
-	flag.Parse()
+	dir := flag.String("lab", "", "the `folder` that holds the programs already")
+	if flag.Parse(); *dir == "" {
+		l := labIn(must(os.MkdirTemp("", "planke-bench-")))
+		defer func() { check(os.RemoveAll(l.dir)) }()
+		l.install()
+		offline(append(os.Args[1:], "-lab", l.dir)...)
+		return
+	}
 
-	l := newLab()
-	defer l.close()
-	empty, _ := l.world(0, 0).process(l.empty, nil, nil, "")
+	l, picked := labIn(*dir), regexp.MustCompile(*only)
+	empty := l.emptyProgram()
 	fmt.Println("| Interface | Input | Median | × empty program | MiB |\n|---|---|--:|--:|--:|")
-	for _, t := range l.trials() {
-		if !regexp.MustCompile(*only).MatchString(t.name + " " + t.input) {
+	for _, r := range l.rows() {
+		if !picked.MatchString(r.name + " " + r.input) {
 			continue
 		}
-		run, memory := t.prepare()
-		took, base := byTurns(run, empty, *budget)
+		t := r.prepare()
+		took, base := byTurns(t, empty, 5*time.Millisecond, *budget)
 		ratio, peak := "", ""
-		if memory != nil {
-			ratio, peak = fmt.Sprintf("%.1f", float64(took)/float64(base)), fmt.Sprintf("%.1f", memory())
+		if t.memory != nil {
+			ratio, peak = fmt.Sprintf("%.1f", float64(took)/float64(base)), fmt.Sprintf("%.1f", t.memory())
 		}
-		fmt.Printf("| %s | %s | %s | %s | %s |\n", t.name, t.input, format(took), ratio, peak)
+		fmt.Printf("| %s | %s | %s | %s | %s |\n", r.name, r.input, format(took), ratio, peak)
+	}
+	if picked.MatchString("cc-safety-net") {
+		ours, theirs := byTurns(l.deny("claude"), l.peerDeny(), 100*time.Millisecond, 10**budget)
+		fmt.Printf("\nBy turns, `hook claude` takes %s and cc-safety-net %s: %.1f times as long.\n", format(ours), format(theirs), float64(theirs)/float64(ours))
 	}
 }
 
-// byTurns returns the median times of two things that take turns, so that both
-// meet the same machine. The quicker the first, the more calls make one turn.
-func byTurns(a, b func(int), budget time.Duration) (time.Duration, time.Duration) {
+// byTurns returns the median times of two trials that take turns, so that both
+// meet the same machine.
+func byTurns(a, b trial, turn, budget time.Duration) (time.Duration, time.Duration) {
 	var times [2][]time.Duration
-	a(0) // warms the caches
+	a.run(0) // warms the caches
 	n := 1
 	for start := time.Now(); time.Since(start) < budget || len(times[0]) < 5; {
-		for which, f := range []func(int){a, b} {
-			for turn := time.Now(); ; {
-				began := time.Now()
-				f(n)
-				n, times[which] = n+1, append(times[which], time.Since(began))
-				if time.Since(turn) > 5*time.Millisecond {
-					break
-				}
+		for which, t := range []trial{a, b} {
+			for began := time.Now(); time.Since(began) < turn; n++ {
+				times[which] = append(times[which], t.run(n))
 			}
 		}
 	}
 	slices.Sort(times[0])
 	slices.Sort(times[1])
 	return times[0][len(times[0])/2], times[1][len(times[1])/2]
+}
+
+func timed(f func()) time.Duration {
+	start := time.Now()
+	f()
+	return time.Since(start)
 }
 
 func format(d time.Duration) string {

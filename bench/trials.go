@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/leitplanke/planke"
 )
@@ -61,8 +62,12 @@ func payload(form, command string) func(int) string {
 	return func(n int) string { return fmt.Sprint(before, n, `"`, after, "\n") }
 }
 
+func claudeForm(project, tool, input string) string {
+	return `{"hook_event_name":"PreToolUse","session_id":"s","cwd":"` + project + `","tool_name":"` + tool + `","tool_input":` + input + `}`
+}
+
 func hookPayload(host, project, command string) func(int) string {
-	form := `{"hook_event_name":"PreToolUse","session_id":"s","cwd":"` + project + `","tool_name":"Bash","tool_input":{"command":COMMAND}}`
+	form := claudeForm(project, "Bash", `{"command":COMMAND}`)
 	switch host {
 	case "gemini":
 		form = strings.NewReplacer("PreToolUse", "BeforeTool", "Bash", "run_shell_command").Replace(form)
@@ -74,28 +79,32 @@ func hookPayload(host, project, command string) func(int) string {
 
 const callForm = `{"tool":"bash","input":{"command":COMMAND}}`
 
-type prepared = func() (func(int), func() float64)
-
-func (l *lab) trials() (trials []trial) {
-	add := func(name, input string, prepare prepared) { trials = append(trials, trial{name, input, prepare}) }
-	add("empty Go program", "", func() (func(int), func() float64) { return l.world(0, 0).process(l.empty, nil, nil, "") })
-	add("cc-safety-net "+peerVersion, "a deny", func() (func(int), func() float64) {
-		w := l.world(0, 0)
-		w.offline = true
-		return w.process(l.peer(), []string{"hook", "--coding-cli"}, hookPayload("claude", w.project, "git reset --hard HEAD~"), "deny")
-	})
+func (l *lab) rows() (rows []row) {
+	add := func(name, input string, prepare func() trial) { rows = append(rows, row{name, input, prepare}) }
+	add("empty Go program", "", l.emptyProgram)
+	add("cc-safety-net "+peerVersion, "a deny", l.peerDeny)
 	for _, host := range []string{"claude", "codex", "gemini", "copilot"} {
-		add("`hook "+host+"`", "a deny", l.hook(host, input{rules: 10, agents: 1, command: "git -C . push origin topic"}, "deny"))
+		add("`hook "+host+"`", "a deny", func() trial { return l.deny(host) })
+	}
+	for _, use := range [][2]string{
+		{"Read", `{"file_path":"src/main.go","pages":COMMAND}`},
+		{"Edit", `{"file_path":"src/main.go","old_string":"main","new_string":COMMAND}`},
+		{"Grep", `{"pattern":COMMAND}`},
+	} {
+		add("`hook claude`", "the "+use[0]+" tool", func() trial {
+			w := l.world(10, 1)
+			return w.process(l.planke, []string{"hook", "claude"}, payload(claudeForm(w.project, use[0], use[1]), ""), "")
+		})
 	}
 	for _, in := range inputs() {
-		add("`hook claude`", in.name, l.hook("claude", in, `"allow"`))
+		add("`hook claude`", in.name, func() trial { return l.hook("claude", in, `"allow"`) })
 	}
 	for _, in := range inputs() {
-		add("OpenCode round trip", in.name, func() (func(int), func() float64) { return l.roundTrip(in), nil })
+		add("OpenCode round trip", in.name, func() trial { return l.roundTrip(in) })
 	}
 	for _, in := range inputs() {
 		if !in.fullLog {
-			add("library", in.name, func() (func(int), func() float64) { return l.library(in), nil })
+			add("library", in.name, func() trial { return l.library(in) })
 		}
 	}
 	for _, rules := range []int{10, 1000, 10_000} {
@@ -108,25 +117,37 @@ func (l *lab) trials() (trials []trial) {
 		add("`check --jsonl`", fmt.Sprint(calls, " calls"), l.stream(calls, "check", "--jsonl"))
 		add("`replay`", fmt.Sprint(calls, " calls"), l.stream(calls, "replay", "--from", "calls.jsonl"))
 	}
-	return trials
+	return rows
 }
 
-func (l *lab) hook(host string, in input, want string) prepared {
-	return func() (func(int), func() float64) {
-		w := l.worldFor(in)
-		if strings.HasPrefix(in.command, "cat >") {
-			want = "" // an edit that no specific rule allows is left to the host
-		}
-		return w.process(l.planke, []string{"hook", host}, hookPayload(host, w.project, in.command), want)
+func (l *lab) emptyProgram() trial { return l.world(0, 0).process(l.empty, nil, nil, "") }
+
+// denied is a command that planke's rules and cc-safety-net both deny.
+const denied = "git -C . push --force origin topic"
+
+func (l *lab) deny(host string) trial {
+	return l.hook(host, input{rules: 10, agents: 1, command: denied}, "deny")
+}
+
+func (l *lab) peerDeny() trial {
+	w := l.world(0, 0)
+	return w.process(l.peer, []string{"hook", "--coding-cli"}, hookPayload("claude", w.project, denied), "deny")
+}
+
+func (l *lab) hook(host string, in input, want string) trial {
+	w := l.worldFor(in)
+	if strings.HasPrefix(in.command, "cat >") {
+		want = "" // an edit that no specific rule allows is left to the host
 	}
+	return w.process(l.planke, []string{"hook", host}, hookPayload(host, w.project, in.command), want)
 }
 
-func (l *lab) subcommand(rules int, want string, args ...string) prepared {
-	return func() (func(int), func() float64) { return l.world(rules, 1).process(l.planke, args, nil, want) }
+func (l *lab) subcommand(rules int, want string, args ...string) func() trial {
+	return func() trial { return l.world(rules, 1).process(l.planke, args, nil, want) }
 }
 
-func (l *lab) stream(calls int, args ...string) prepared {
-	return func() (func(int), func() float64) {
+func (l *lab) stream(calls int, args ...string) func() trial {
+	return func() trial {
 		w, line := l.world(10, 1), payload(callForm, usual)
 		var lines strings.Builder
 		for n := range calls {
@@ -137,28 +158,33 @@ func (l *lab) stream(calls int, args ...string) prepared {
 	}
 }
 
-func (l *lab) library(in input) func(int) {
+func (l *lab) library(in input) trial {
 	w := l.worldFor(in)
 	policy := must(planke.LoadEnv(w.project, w.getenv))
-	return func(int) {
-		if d := policy.Decide(planke.Call{Tool: "bash", Input: map[string]any{"command": in.command}}); d.Action != planke.Allow {
-			log.Panicf("the library decides %+v", d)
-		}
-	}
+	return trial{run: func(int) time.Duration {
+		return timed(func() {
+			if d := policy.Decide(planke.Call{Tool: "bash", Input: map[string]any{"command": in.command}}); d.Action != planke.Allow {
+				log.Panicf("the library decides %+v", d)
+			}
+		})
+	}}
 }
 
 // roundTrip talks to the process that OpenCode's plugin keeps, which ends with this one.
-func (l *lab) roundTrip(in input) func(int) {
+func (l *lab) roundTrip(in input) trial {
 	w := l.worldFor(in)
 	cmd := w.command(l.planke, "hook", "opencode")
 	requests, replies := must(cmd.StdinPipe()), bufio.NewReader(must(cmd.StdoutPipe()))
 	cmd.Stderr = os.Stderr
 	check(cmd.Start())
 	request := payload(`{"protocol":1,"op":"decide","version":2,"directory":"`+w.project+`","sessions":["s"],"tool":"shell","input":{"command":COMMAND}}`, in.command)
-	return func(n int) {
-		must(requests.Write([]byte(request(n))))
-		if reply := must(replies.ReadString('\n')); !strings.Contains(reply, `"allow"`) {
-			log.Panicf("the round trip gives %s", reply)
-		}
-	}
+	return trial{run: func(n int) time.Duration {
+		line := []byte(request(n))
+		return timed(func() {
+			must(requests.Write(line))
+			if reply := must(replies.ReadString('\n')); !strings.Contains(reply, `"allow"`) {
+				log.Panicf("the round trip gives %s", reply)
+			}
+		})
+	}}
 }

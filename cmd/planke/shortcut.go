@@ -1,3 +1,7 @@
+// These spare each start some system calls and a goroutine.
+//go:debug decoratemappings=0
+//go:debug updatemaxprocs=0
+
 package main
 
 import (
