@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/subject"
 )
 
 // Agent returns an agent's own blocks, JSON and Markdown, lowest first. The
@@ -98,7 +99,7 @@ func (a *agentFolder) find(want func(*agentFile) bool) []*File {
 	if !a.listed {
 		a.listed = true
 		for _, name := range agentFolders() {
-			a.list(child(a.dir, name), "", strings.HasPrefix(name, "agent"))
+			a.list(subject.Join(a.dir, name), "", strings.HasPrefix(name, "agent"))
 		}
 	}
 	if !a.peeked && len(a.files) > 0 {
@@ -149,9 +150,9 @@ func (a *agentFolder) list(dir, prefix string, deep bool) {
 	a.files = slices.Grow(a.files, len(entries))
 	for _, e := range entries {
 		if name, ok := strings.CutSuffix(e.Name(), ".md"); ok && name != "" && !e.IsDir() {
-			a.files = append(a.files, agentFile{path: child(dir, e.Name()), name: prefix + name})
+			a.files = append(a.files, agentFile{path: subject.Join(dir, e.Name()), name: prefix + name})
 		} else if deep && !e.Type().IsRegular() && e.Name() != ".git" && e.Name() != "node_modules" {
-			a.list(child(dir, e.Name()), prefix+e.Name()+"/", true)
+			a.list(subject.Join(dir, e.Name()), prefix+e.Name()+"/", true)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/subject"
 )
 
 // Options say whose rules to load.
@@ -104,7 +105,7 @@ func (c *Config) ProjectFile() string {
 	}
 	root = resolved(root)
 	for _, f := range slices.Backward(c.Files) {
-		if f.Scope == Project && within(root, f.Path) {
+		if f.Scope == Project && subject.Within(f.Path, root) {
 			return f.Path
 		}
 	}

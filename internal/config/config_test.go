@@ -357,7 +357,10 @@ func FuzzOutline(f *testing.F) {
 
 func TestStale(t *testing.T) {
 	tr := newTree(t, map[string]string{"opencode.json": bash(`"{file:p}"`), "p": "ask", ".opencode/agents/a.md": "---\n---\n"})
-	for _, name := range []string{"p", "opencode.jsonc", ".opencode/agents/a.md", ".opencode/agents/b.md", "home/.opencode/opencode.json"} {
+	for i := range manyAgents { // which are looked up from their folder
+		tr.write(fmt.Sprintf(".opencode/modes/%d.md", i), "")
+	}
+	for _, name := range []string{"p", "opencode.jsonc", ".opencode/modes/7.md", ".opencode/agents/a.md", ".opencode/agents/b.md", "home/.opencode/opencode.json"} {
 		var c *Config
 		for try := 0; c == nil || c.Stale(); try++ { // until the last write has settled
 			if try == 300 {

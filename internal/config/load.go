@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/leitplanke/planke/internal/subject"
 )
 
 // Load reads every JSON source, and leaves agent files until an agent is asked
@@ -84,11 +86,11 @@ func (l *loader) project() {
 	}
 	slices.Reverse(dirs)
 	for _, dir := range dirs {
-		l.file(child(dir, "opencode.json"), Project, true)
-		l.file(child(dir, "opencode.jsonc"), Project, true)
+		l.file(subject.Join(dir, "opencode.json"), Project, true)
+		l.file(subject.Join(dir, "opencode.jsonc"), Project, true)
 	}
 	for _, dir := range dirs {
-		l.folder(child(dir, ".opencode"), Project)
+		l.folder(subject.Join(dir, ".opencode"), Project)
 	}
 }
 
@@ -100,7 +102,7 @@ func (l *loader) folder(dir string, scope Scope, first ...string) {
 		return
 	}
 	for _, name := range append(first, "opencode.json", "opencode.jsonc") {
-		l.file(child(dir, name), scope, exists)
+		l.file(subject.Join(dir, name), scope, exists)
 	}
 	s := source{path: dir, scope: scope, folder: true}
 	if exists {

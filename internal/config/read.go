@@ -99,11 +99,6 @@ func (c *Config) abs(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// child joins a clean folder and a name.
-func child(dir, name string) string { return strings.TrimSuffix(dir, "/") + "/" + name }
-
-func within(dir, path string) bool { return strings.HasPrefix(path, child(dir, "")) }
-
 func resolved(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		return target

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/subject"
 )
 
 // SettingsFile holds what OpenCode has no word for. It may stand wherever an
@@ -66,7 +67,7 @@ func (s *source) settings() string {
 	if filepath.Base(s.path) != "opencode.json" {
 		return ""
 	}
-	return child(filepath.Dir(s.path), SettingsFile)
+	return subject.Join(filepath.Dir(s.path), SettingsFile)
 }
 
 // settingsFiles reads the files anew on each call. No hook needs them.

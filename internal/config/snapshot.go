@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/leitplanke/planke/internal/subject"
 )
 
 // A Snapshot is a copy of a project's rules as written, for trust. It holds no
@@ -58,7 +60,7 @@ func (s Snapshot) Equal(t Snapshot) bool { return slices.Equal(s.Outline(), t.Ou
 // relative to root where they lie in it.
 func (s Snapshot) Lines(root string) []string {
 	var lines []string
-	short := func(path string) string { return strings.TrimPrefix(path, child(root, "")) }
+	short := func(path string) string { return strings.TrimPrefix(path, subject.Join(root, "")) }
 	for _, b := range s.Blocks {
 		where := short(b.Path)
 		if b.Agent != "" {
@@ -133,8 +135,8 @@ func (s Snapshot) sorted() Snapshot {
 // place in the folder to.
 func (s Snapshot) Mirror(from, to string) Snapshot {
 	moved := func(path string) string {
-		if rest, ok := strings.CutPrefix(path, child(from, "")); ok {
-			return child(to, rest)
+		if rest, ok := strings.CutPrefix(path, subject.Join(from, "")); ok {
+			return subject.Join(to, rest)
 		}
 		return path
 	}
@@ -159,5 +161,5 @@ func (s *source) holdsRules(path string) bool {
 		return path == s.path
 	}
 	return len(path) > len(s.path) && path[:len(s.path)] == s.path &&
-		slices.ContainsFunc(agentFolders(), func(name string) bool { return within("/"+name, path[len(s.path):]) })
+		slices.ContainsFunc(agentFolders(), func(name string) bool { return subject.Within(path[len(s.path):], "/"+name) })
 }

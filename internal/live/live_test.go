@@ -253,6 +253,17 @@ func TestConsole(t *testing.T) {
 	w.want(late, session.Refused, "in time")
 }
 
+func TestLogIsMaskedAtAnyLength(t *testing.T) {
+	for _, lines := range []int{1, 1000} {
+		w := newWorld(t)
+		w.want(w.bash("deploy --token hunter22\n"+strings.Repeat("ls -l\n", lines)), session.Asked)
+		log, err := os.ReadFile(state.Dir(w.getenv) + "/log.jsonl")
+		if w.must(err); strings.Contains(string(log), "hunter22") || !strings.Contains(string(log), `deploy --token ***\nls -l`) {
+			t.Errorf("%d lines: the log holds %.300s", lines, log)
+		}
+	}
+}
+
 func TestBrokenState(t *testing.T) {
 	t.Run("damaged", func(t *testing.T) {
 		w := newWorld(t)
