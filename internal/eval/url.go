@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"strings"
+
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/subject"
 	"github.com/leitplanke/planke/internal/unknown"
@@ -9,7 +11,7 @@ import (
 // fetch checks a URL, as it is sent and as a server may read it. If private,
 // its path holds a variable's value.
 func (c *checker) fetch(url subject.URL, private bool) {
-	v := c.judge(rule.WebFetch, func(l *list) verdict { return l.url(url).stricter(l.url(url.Decoded())) })
+	v := c.judge(rule.WebFetch, func(l *list) verdict { return l.site(url).stricter(l.site(url.Decoded())) })
 	shown := url
 	if private {
 		shown.Rest = "/…"
@@ -23,6 +25,26 @@ func (c *checker) fetch(url subject.URL, private bool) {
 	if c.add(rule.WebFetch, shown.String(), v, always); url.Scheme == "file" {
 		c.read(c.resolve(url.Decoded().Path()))
 	}
+}
+
+// site judges a URL. Agents and servers turn http into https, so what a rule says
+// against a site's https holds for its http, unless another rule is about that.
+func (l *list) site(url subject.URL) verdict {
+	v := l.url(url)
+	if url.Scheme != "http" || strings.HasPrefix(v.rule.Pattern, "http://") && !anySite(v.rule.Pattern) {
+		return v
+	}
+	url.Scheme = "https"
+	if secure := l.url(url); secure.action < v.action && secure.specific() && !anySite(secure.rule.Pattern) {
+		return secure
+	}
+	return v
+}
+
+// anySite reports whether a pattern is about a scheme alone, as https://* is.
+func anySite(pattern string) bool {
+	_, rest, _ := strings.Cut(pattern, ":")
+	return strings.Trim(rest, "*/") == ""
 }
 
 func (l *list) url(url subject.URL) verdict {
