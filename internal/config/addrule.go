@@ -23,10 +23,10 @@ func (c *Config) Add(agent string, rules ...rule.Rule) (atomicfile.Change, error
 		if deny := c.Lifted(path, agent, r); deny != nil && deny.Action == rule.Deny {
 			return atomicfile.Change{}, lifted(deny, r)
 		}
-		if i := slices.IndexFunc(later, func(other rule.Rule) bool { return overrides(&other, r) }); i >= 0 {
-			return atomicfile.Change{}, overridden(&later[i], r)
+		if err := firstOverride(later, r); err != nil {
+			return atomicfile.Change{}, err
 		}
-		if err := d.AddRule(agent, r, ""); err != nil {
+		if err := d.AddRules(agent, []rule.Rule{r}, "")[0]; err != nil {
 			return atomicfile.Change{}, err
 		}
 	}
@@ -45,7 +45,7 @@ func (c *Config) FileFor(agent string) string {
 
 // Lifted returns a specific rule, stricter than r, that r would beat in part if
 // it were added to a file's top level or to an agent's block there. Rules of
-// that same block do not count, since AddRule keeps them in force.
+// that same block do not count, since AddRules keeps them in force.
 func (c *Config) Lifted(path, agent string, r rule.Rule) *rule.Rule {
 	earlier, _ := c.around(path, agent)
 	var strictest *rule.Rule
@@ -99,28 +99,41 @@ func lifts(r rule.Rule, earlier *rule.Rule) bool {
 		rule.Match(earlier.Permission, r.Permission) && rule.Overlap(r.Pattern, earlier.Pattern)
 }
 
-func overridden(later *rule.Rule, r rule.Rule) error {
-	return &Error{later.Pos, fmt.Sprintf("this later rule would override a new rule for %q", r.Pattern), "add the new rule after it, by hand"}
+func firstOverride(later []rule.Rule, r rule.Rule) error {
+	if i := slices.IndexFunc(later, func(other rule.Rule) bool { return overrides(&other, r) }); i >= 0 {
+		return &Error{later[i].Pos, fmt.Sprintf("this later rule would override a new rule for %q", r.Pattern), "add the new rule after it, by hand"}
+	}
+	return nil
 }
 
 func lifted(deny *rule.Rule, r rule.Rule) error {
 	return &Error{deny.Pos, fmt.Sprintf("a rule for %q would lift this deny", r.Pattern), "choose a narrower pattern"}
 }
 
-// AddRule adds a rule to the top level or to an agent's block, in the format
-// that is used there. It goes after the last rule that covers it, so that it
-// takes effect, and before the exceptions that follow, so that they still do.
-// The note, if any, becomes a comment above it.
-func (d *Document) AddRule(agent string, r rule.Rule, note string) error {
-	if strings.Contains(r.Pattern, "{env:") || strings.Contains(r.Pattern, "{file:") {
-		return fmt.Errorf("cannot save the pattern %q: OpenCode would expand it", r.Pattern)
+// AddRules adds rules to the top level or to an agent's block, in the format
+// that is used there, and returns an error or nil for each. A rule goes after the
+// last that covers it, so that it takes effect, and before the exceptions that
+// follow, so that they still do. The note, if any, becomes a comment above the first.
+func (d *Document) AddRules(agent string, rules []rule.Rule, note string) (errs []error) {
+	for len(rules) > 0 {
+		if r := rules[0]; expands(r) {
+			errs, rules = append(errs, fmt.Errorf("cannot save the pattern %q: OpenCode would expand it", r.Pattern)), rules[1:]
+			continue
+		}
+		before := *d
+		some := d.addSome(d.rulesPath(agent), rules, note)
+		if slices.Contains(some, nil) {
+			note = ""
+		} else {
+			*d = before
+		}
+		errs, rules = append(errs, some...), rules[len(some):]
 	}
-	before := *d
-	err := d.addRule(d.rulesPath(agent), r, comment{above: note})
-	if err != nil {
-		*d = before
-	}
-	return err
+	return errs
+}
+
+func expands(r rule.Rule) bool {
+	return strings.Contains(r.Pattern, "{env:") || strings.Contains(r.Pattern, "{file:")
 }
 
 // rulesPath returns the path of the rules that have the last word in a block.
@@ -140,7 +153,7 @@ func (d *Document) rulesPath(agent string) []string {
 	list, ok := d.spelt([]string{string(FormList)})
 	if n, _ := d.walk(list); agents || ok && n.kind() == kindList {
 		path := slices.Concat(blocks[0], []string{string(FormList)})
-		_ = d.Set([]any{}, path...) // addRule meets the same obstacle
+		_ = d.Set([]any{}, path...) // addSome meets the same obstacle
 		return path
 	}
 	return append(blocks[len(blocks)-1], string(FormMap))
@@ -161,34 +174,37 @@ func (d *Document) spelt(path []string) ([]string, bool) {
 	return found, true
 }
 
-func (d *Document) addRule(path []string, r rule.Rule, c comment) error {
+// addSome adds the first rule and as many more as fit into the same edit, and
+// returns an error or nil for each of those.
+func (d *Document) addSome(path []string, rules []rule.Rule, note string) []error {
+	r := rules[0]
 	n, rest := d.walk(path)
 	if len(rest) == 0 && n.kind() == kindList {
-		return d.addListed(n, r, c)
+		return d.addListed(n, rules, note)
 	}
 	var members []member
 	if len(rest) == 0 {
 		if n.kind() == kindScalar {
 			if err := d.Set(Map{{"*", n.text()}}, path...); err != nil {
-				return err
+				return []error{err}
 			}
-			return d.addRule(path, r, c)
+			return d.addSome(path, rules, note)
 		}
 		members = ordered(n)
 	}
 
 	// The rule goes under its own key, unless a later wildcard key covers it.
 	key, exists := r.Permission, false
+	var later []rule.Rule
 	for _, m := range members {
 		if name := Canonical(m.name); name == r.Permission && (!TakesNoPatterns(name) || r.Pattern == "*" || m.value.kind() == kindMap) || name == r.Permission+"*" {
 			key, exists = m.name, true
-		} else if exists && name != r.Permission {
-			for _, other := range written(m) {
-				if overrides(&other, r) {
-					return overridden(&other, r)
-				}
-			}
+		} else if exists && name != r.Permission && rule.Match(name, r.Permission) {
+			later = append(later, written(m)...)
 		}
+	}
+	if err := firstOverride(later, r); err != nil {
+		return []error{err}
 	}
 	if !exists && TakesNoPatterns(key) && r.Pattern != "*" {
 		key += "*" // OpenCode V1 takes patterns under this name only
@@ -197,19 +213,19 @@ func (d *Document) addRule(path []string, r rule.Rule, c comment) error {
 	n, rest = d.walk(path)
 	switch {
 	case r.Pattern == "*" && len(rest) == 1 && n.kind() == kindMap:
-		return d.update(n.inserted(len(n.members()), key, r.Action.String(), c))
+		return []error{d.add(n, Pair{key, r.Action.String()}, note)}
 	case r.Pattern == "*" && (len(rest) > 0 || n.kind() == kindScalar):
-		return d.Set(r.Action.String(), path...)
+		return []error{d.Set(r.Action.String(), path...)}
 	case len(rest) == 1 && n.kind() == kindMap:
-		return d.update(n.inserted(len(n.members()), key, Map{{r.Pattern, r.Action.String()}}, c))
+		return []error{d.add(n, Pair{key, Map{{r.Pattern, r.Action.String()}}}, note)}
 	case len(rest) > 0:
-		return d.Set(Map{{r.Pattern, r.Action.String()}}, path...)
+		return []error{d.Set(Map{{r.Pattern, r.Action.String()}}, path...)}
 	case n.kind() == kindScalar:
 		if err := d.Set(Map{{"*", n.text()}}, path...); err != nil {
-			return err
+			return []error{err}
 		}
 	}
-	return d.addMapped(path, r, c)
+	return d.addMapped(path, later, rules, note)
 }
 
 // TakesNoPatterns reports whether OpenCode V1 rejects a config that has
@@ -237,30 +253,34 @@ func writtenRule(permission, pattern string, action node) rule.Rule {
 	return r
 }
 
-func (d *Document) addMapped(path []string, r rule.Rule, c comment) error {
+func (d *Document) addMapped(path []string, later, rules []rule.Rule, note string) []error {
 	n, _ := d.walk(path)
-	rules := written(member{name: r.Permission, value: n})
-	i, err := place(rules, r)
-	if i < 0 {
-		return err
-	}
+	r := rules[0]
+	s := newSection(written(member{name: r.Permission, value: n}))
 	// A repeated key would keep its first place, so the old one goes.
 	if same := index(n, r.Pattern); same >= 0 {
-		if !slices.ContainsFunc(rules[min(same+1, i):i], func(later rule.Rule) bool { return overrides(&later, r) }) {
-			return d.Set(r.Action.String(), append(path, r.Pattern)...)
+		i, err := s.place(r)
+		if i < 0 {
+			return []error{err}
+		}
+		if firstOverride(s.rules[min(same+1, i):i], r) == nil {
+			return []error{d.Set(r.Action.String(), append(path, r.Pattern)...)}
 		}
 		if err := d.remove(n, same); err != nil {
-			return err
+			return []error{err}
 		}
-		return d.addMapped(path, r, c)
+		return d.addMapped(path, later, rules, note)
 	}
-	return d.update(n.inserted(i, r.Pattern, r.Action.String(), c))
+	return d.insertRules(n, s, rules, note, func(r rule.Rule) (Pair, bool) {
+		repeated := slices.ContainsFunc(s.Near(r.Pattern), func(i int) bool { return s.rules[i].Pattern == r.Pattern })
+		return Pair{r.Pattern, r.Action.String()}, !repeated && firstOverride(later, r) == nil
+	})
 }
 
-func (d *Document) addListed(n editable, r rule.Rule, c comment) error {
+func (d *Document) addListed(n node, added []rule.Rule, note string) []error {
 	var f File
 	if err := f.addList(n, FormList); err != nil {
-		return err
+		return []error{err}
 	}
 	var rules []rule.Rule
 	for _, e := range f.Entries {
@@ -268,12 +288,9 @@ func (d *Document) addListed(n editable, r rule.Rule, c comment) error {
 		_ = other.Action.UnmarshalText([]byte(e.Action)) // what cannot be read counts as a deny
 		rules = append(rules, other)
 	}
-	i, err := place(rules, r)
-	if i < 0 {
-		return err
-	}
-	item := Map{{"action", V2Name(r.Permission)}, {"resource", r.Pattern}, {"effect", r.Action.String()}}
-	return d.update(n.inserted(i, "", item, c))
+	return d.insertRules(n, newSection(rules), added, note, func(r rule.Rule) (Pair, bool) {
+		return Pair{Value: Map{{"action", V2Name(r.Permission)}, {"resource", r.Pattern}, {"effect", r.Action.String()}}}, true
+	})
 }
 
 // V2Name returns OpenCode V2's name for a permission.
@@ -285,29 +302,4 @@ func V2Name(permission string) string {
 		return "subagent"
 	}
 	return permission
-}
-
-// place returns the index at which a rule goes, or -1 if it must not or need not.
-func place(rules []rule.Rule, r rule.Rule) (int, error) {
-	at := 0
-	for i, other := range slices.Backward(rules) {
-		if rule.Match(other.Permission, r.Permission) && rule.Covered(r.Pattern, other.Pattern) {
-			if other.Pattern == r.Pattern && other.Action == r.Action && other.Permission == r.Permission {
-				return -1, nil
-			}
-			if lifts(r, &other) {
-				return -1, lifted(&other, r)
-			}
-			at = i + 1
-			break
-		}
-	}
-	for ; at < len(rules) && !r.CatchAll(); at++ {
-		other := &rules[at]
-		if other.Action != r.Action && rule.Match(other.Permission, r.Permission) &&
-			(other.Action < r.Action || rule.Overlap(r.Pattern, other.Pattern)) {
-			break
-		}
-	}
-	return at, nil
 }

@@ -20,24 +20,42 @@ type Document struct {
 	path string
 	old  []byte
 	text []byte // without a byte order mark
-	root editable
+	root node
+
+	lines []string // of an agent file
+	start []int    // the offset of each, and of the end
 }
 
-// An editable node gives the text that an edit of it results in.
-type editable interface {
-	node
-	// inserted adds an item, or a member with this key, before the i-th.
-	inserted(i int, key string, value any, c comment) ([]byte, error)
-	// removed takes out the i-th member or item and keeps its comments, but for
-	// the one at the end of its line if it is to be moved.
-	removed(i int, moving bool) (text []byte, beside string, err error)
-	replaced(value any) ([]byte, error)
+// An editor works out the edits of one node.
+type editor interface {
+	// inserted adds members, or their values as items, before the i-th. The
+	// note, if any, becomes a comment above them.
+	inserted(i int, added Map, note string) (splice, error)
+	// removed takes out a member or item, and keeps its comments.
+	removed(m member) (splice, error)
+	replaced(value any) (splice, error)
+	// reordered writes the same pieces in another order.
+	reordered(order []piece) (splice, error)
 }
 
-// A comment goes with what is inserted.
-type comment struct {
-	above  string // plain text
-	beside string // with its // or #
+func (d *Document) editor(n node) editor {
+	if n, ok := n.(yamlNode); ok {
+		return yamlEditor{n, d.lines, d.start}
+	}
+	return n.(*jsonNode)
+}
+
+// A piece is a member or item with the comments right above and beside it, or
+// else the gap before that, which ends with a blank line.
+type piece struct {
+	index int
+	gap   bool
+}
+
+// A splice replaces a part of the text.
+type splice struct {
+	from, to int
+	with     string
 }
 
 // A Map is a JSON object whose keys keep their order.
@@ -88,24 +106,45 @@ func Open(path string) (*Document, error) {
 // Parse is Open for content that was read already.
 func Parse(path string, data []byte) (*Document, error) {
 	d := &Document{path: path, old: data}
-	return d, d.update(Decode(data), nil)
+	return d, d.update(Decode(data))
 }
 
-// update parses an edit's result, and keeps the last state if either failed.
-func (d *Document) update(text []byte, err error) error {
+// update parses a new text, and keeps the last state if that fails.
+func (d *Document) update(text []byte) (err error) {
+	next := Document{path: d.path, old: d.old, text: text, start: []int{0}}
+	if isMarkdown(d.path) {
+		next.root, err = parseFrontMatter(d.path, text)
+		next.lines = strings.SplitAfter(string(text), "\n")
+		for i, line := range next.lines {
+			next.start = append(next.start, next.start[i]+len(line))
+		}
+	} else {
+		next.root, err = parseJSON(d.path, text)
+	}
+	if err == nil {
+		*d = next
+	}
+	return err
+}
+
+// edit makes a splice, unless working it out failed.
+func (d *Document) edit(s splice, err error) error {
 	if err != nil {
 		return err
 	}
-	var root editable
-	if isMarkdown(d.path) {
-		root, err = parseFrontMatter(d.path, text)
-	} else {
-		root, err = parseJSON(d.path, text)
+	return d.editAll([]splice{s})
+}
+
+// editAll makes each splice that does not reach into an earlier one.
+func (d *Document) editAll(splices []splice) error {
+	slices.SortStableFunc(splices, func(a, b splice) int { return a.from - b.from })
+	text, done := make([]byte, 0, len(d.text)), 0
+	for _, s := range splices {
+		if s.from >= done {
+			text, done = append(append(text, d.text[done:s.from]...), s.with...), s.to
+		}
 	}
-	if err == nil {
-		d.text, d.root = text, root
-	}
-	return err
+	return d.update(append(text, d.text[done:]...))
 }
 
 func isMarkdown(path string) bool { return strings.HasSuffix(path, ".md") }
@@ -128,16 +167,17 @@ func (d *Document) Change() atomicfile.Change {
 	return atomicfile.Change{Path: d.path, Old: d.old, New: d.Bytes()}
 }
 
-// children returns a map's values or a list's items, as written.
-func children(n node) []node {
-	if n.kind() == kindList {
-		return n.items()
+// children returns a map's members as written, or a list's items, each as its
+// own key.
+func children(n node) []member {
+	if n.kind() != kindList {
+		return n.members()
 	}
-	var values []node
-	for _, m := range n.members() {
-		values = append(values, m.value)
+	var items []member
+	for _, item := range n.items() {
+		items = append(items, member{key: item, value: item})
 	}
-	return values
+	return items
 }
 
 // index returns the place of a key in a map or of a number in a list, or -1.
@@ -154,14 +194,14 @@ func index(n node, key string) int {
 }
 
 // walk follows a path as far as it exists, and returns the rest.
-func (d *Document) walk(path []string) (editable, []string) {
+func (d *Document) walk(path []string) (node, []string) {
 	n := d.root
 	for ; len(path) > 0; path = path[1:] {
 		i := index(n, path[0])
 		if i < 0 {
 			break
 		}
-		n = children(n)[i].(editable)
+		n = children(n)[i].value
 	}
 	return n, path
 }
@@ -188,11 +228,11 @@ func (d *Document) Set(value any, path ...string) error {
 	}
 	switch {
 	case len(rest) == 0, n.kind() == kindNull:
-		return d.update(n.replaced(value))
+		return d.edit(d.editor(n).replaced(value))
 	case n.kind() != kindMap:
 		return mistake(n, "make it a map", "cannot add %q to %s", rest[0], n.kind())
 	}
-	return d.update(n.inserted(len(n.members()), rest[0], value.(Map)[0].Value, comment{}))
+	return d.add(n, value.(Map)[0], "")
 }
 
 // Append adds an item to the list at a path, which it creates if need be.
@@ -204,7 +244,12 @@ func (d *Document) Append(value any, path ...string) error {
 	case n.kind() != kindList:
 		return mistake(n, "make it a list", "cannot add an item to %s", n.kind())
 	}
-	return d.update(n.inserted(len(n.items()), "", value, comment{}))
+	return d.add(n, Pair{Value: value}, "")
+}
+
+// add puts a member or item after the others.
+func (d *Document) add(n node, p Pair, note string) error {
+	return d.edit(d.editor(n).inserted(len(children(n)), Map{p}, note))
 }
 
 // Remove takes out the value at a path, if there is one. Comments stay.
@@ -224,14 +269,7 @@ func (d *Document) Remove(path ...string) error {
 	}
 }
 
-func (d *Document) remove(n editable, i int) error {
-	text, _, err := n.removed(i, false)
-	return d.update(text, err)
-}
-
-func splice(text []byte, from, to int, with string) []byte {
-	return slices.Concat(text[:from], []byte(with), text[to:])
-}
+func (d *Document) remove(n node, i int) error { return d.edit(d.editor(n).removed(children(n)[i])) }
 
 // lineEnding returns the line ending that a text uses.
 func lineEnding(text []byte) string {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,6 +73,72 @@ func FuzzEdit(f *testing.F) {
 	})
 }
 
+// FuzzMove checks that a move changes the order of the members and nothing else.
+func FuzzMove(f *testing.F) {
+	f.Add("{ // KEEP\n/*KEEP*/\"a\":1 //KEEP\n,\"b\":{env:B},\n\n//KEEP\n\n\"c\":3/*KEEP*/}", uint8(2), uint8(0))
+	f.Add("{\"a\":1,//KEEP\r\n \"b\":2, \"c\":3,}", uint8(0), uint8(2))
+	f.Fuzz(func(t *testing.T, text string, from, to uint8) {
+		d, err := Parse("a.json", []byte(text))
+		if err != nil || int(max(from, to)) >= len(d.root.members()) || d.root.members()[from].value.kind() != kindScalar {
+			return
+		}
+		state := func() (members []string, comments int) {
+			for _, m := range d.root.members() {
+				members = append(members, m.name+":"+m.value.text())
+			}
+			j := d.root.(*jsonNode).t
+			return members, strings.Count(j.comments(0, len(j.src)), "KEEP")
+		}
+		want, wantComments := state()
+		moved, members := want[from], d.root.members()
+		want = slices.Insert(slices.Delete(want, int(from), int(from)+1), int(to), moved)
+		err = d.Apply([]Edit{{Op: Move, Pos: members[from].key.pos(), Past: members[to].key.pos()}})
+		if got, comments := state(); err != nil || !slices.Equal(got, want) || comments != wantComments {
+			t.Fatalf("got %q, %v", d.Bytes(), err)
+		}
+	})
+}
+
+func TestOverlaps(t *testing.T) {
+	patterns := []string{""}
+	for i := 0; len(patterns[i]) < 3; i++ {
+		for _, c := range `ab *?/\` {
+			patterns = append(patterns, patterns[i]+string(c))
+		}
+	}
+	overlaps := NewOverlaps(patterns, strings.Clone)
+	for _, a := range patterns {
+		near := overlaps.Near(a)
+		for i, b := range patterns {
+			if _, found := slices.BinarySearch(near, i); !found && rule.Overlap(a, b) {
+				t.Fatalf("%q overlaps %q, but is not near it", b, a)
+			}
+		}
+	}
+	if near := overlaps.Near("aba"); len(near) > len(patterns)/2 {
+		t.Errorf("%d of %d patterns are near", len(near), len(patterns))
+	}
+}
+
+// TestAddRules checks that each of many rules gets its own place and its own error.
+func TestAddRules(t *testing.T) {
+	d := mustParse(t, "a.json", `{"permission": {"bash": {"*": "ask", "b x": "deny", "c *": "ask", "d*": "deny", "e": "ask"}}}`)
+	var rules []rule.Rule
+	for _, pattern := range []string{"a", "c x", "b *", "a", "d x", "c y", "{env:X}", "e", "f"} {
+		rules = append(rules, rule.Rule{Permission: rule.Bash, Pattern: pattern, Action: rule.Allow})
+	}
+	for i, err := range d.AddRules("", rules, "") {
+		if (err != nil) != (i == 4 || i == 6) {
+			t.Errorf("%q: %v", rules[i].Pattern, err)
+		}
+	}
+	const want = `{"permission": {"bash": {"*": "ask", "a": "allow", "b *": "allow", "f": "allow", "b x": "deny", ` +
+		`"c *": "ask", "c x": "allow", "c y": "allow", "d*": "deny", "e": "allow"}}}`
+	if got := string(d.Bytes()); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
 func TestAddRule(t *testing.T) {
 	for _, test := range []struct{ path, agent, permission, pattern, old, want string }{
 		{old: "// c", want: "// c\n{\n  \"permission\": {\n    \"bash\": {\n      \"git *\": \"allow\"\n    }\n  }\n}\n"},
@@ -110,7 +177,7 @@ func TestAddRule(t *testing.T) {
 			r.Pattern = test.pattern
 		}
 		d := mustParse(t, test.path, test.old)
-		err := d.AddRule(test.agent, r, "")
+		err := d.AddRules(test.agent, []rule.Rule{r}, "")[0]
 		got := string(d.Bytes())
 		if err != nil {
 			if got != test.old {

@@ -76,26 +76,33 @@ func (t *jsonText) render(value any, indent string, lines bool) (string, error) 
 	return strings.NewReplacer(",\n\r", ", ", "\n\r", "").Replace(s), err
 }
 
-func (n *jsonNode) replaced(value any) ([]byte, error) {
+func (n *jsonNode) replaced(value any) (splice, error) {
 	t, start := n.t, min(int(n.start), len(n.t.src))
-	indent := indentAt(t.src, start)
+	s := splice{from: start, to: min(int(n.end), len(t.src))}
+	if text, ok := value.(string); ok {
+		s.with = quote(text)
+		return s, nil
+	}
+	var err error
 	line := t.plain[t.lines[n.pos().Line-1]:start]
-	s, err := t.render(value, indent, !bytes.ContainsAny(line, "{["))
-	return splice(t.src, start, min(int(n.end), len(t.src)), s), err
+	s.with, err = t.render(value, indentAt(t.src, start), !bytes.ContainsAny(line, "{["))
+	return s, err
 }
 
-func (n *jsonNode) inserted(i int, key string, value any, c comment) ([]byte, error) {
+func (n *jsonNode) inserted(i int, added Map, note string) (splice, error) {
 	t, spans, nl := n.t, n.spans(), lineEnding(n.t.src)
-	if int(n.start) >= len(t.src) { // a file without a value
-		text := bytes.Clone(t.src)
-		if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
-			text = append(text, nl...)
+	if end := len(t.src); int(n.start) >= end { // a file without a value
+		text := string(t.src)
+		if text != "" && !strings.HasSuffix(text, "\n") {
+			text += nl
 		}
-		root, err := parseJSON(t.path, append(text, "{}"+nl...))
+		text += "{}" + nl
+		root, err := parseJSON(t.path, []byte(text))
 		if err != nil {
-			return nil, err
+			return splice{}, err
 		}
-		return root.inserted(i, key, value, c)
+		s, err := root.inserted(i, added, note)
+		return splice{end, end, text[end:s.from] + s.with + text[s.to:]}, err
 	}
 
 	// The new text goes after the bracket or the comma that precedes it.
@@ -114,50 +121,53 @@ func (n *jsonNode) inserted(i int, key string, value any, c comment) ([]byte, er
 		}
 		lines = ownLine && (n.kind() == kindMap || t.pos(near.start).Line < t.pos(near.end).Line)
 	}
-	s, err := t.render(value, indent, lines)
-	if n.kind() == kindMap {
-		s = quote(key) + ": " + s
+	var written []string
+	for _, p := range added {
+		s, err := t.render(p.Value, indent, lines)
+		if err != nil {
+			return splice{}, err
+		}
+		if n.kind() == kindMap {
+			s = quote(p.Key) + ": " + s
+		}
+		written = append(written, s)
 	}
+	space := " "
+	if ownLine || len(spans) == 0 {
+		if space = nl + indent; note != "" {
+			written[0] = "// " + note + space + written[0]
+		}
+	}
+	s := strings.Join(written, ","+space)
 	if i < len(spans) || comma >= 0 {
 		s += ","
 	}
-	if c.beside != "" {
-		s += " " + c.beside
-	}
-	if c.above != "" && (ownLine || len(spans) == 0) {
-		s = "// " + c.above + nl + indent + s
-	}
 	switch {
-	case ownLine:
-		s = nl + indent + s
+	case ownLine, i > 0, len(spans) > 0 && t.src[at] == ' ':
+		s = space + s
 	case len(spans) == 0:
-		s = nl + indent + s + nl + outer
-	case c.beside != "":
-		s = " " + s + nl + indent
-	case i > 0 || t.src[at] == ' ':
-		s = " " + s
+		s = space + s + nl + outer
 	default:
-		s += " "
+		s += space
 	}
-	text := splice(t.src, at, at, s)
 	if i > 0 && comma < 0 {
-		text = splice(text, spans[i-1].end, spans[i-1].end, ",")
+		return splice{spans[i-1].end, at, "," + string(t.src[spans[i-1].end:at]) + s}, nil
 	}
-	return text, err
+	return splice{at, at, s}, nil
 }
 
-func (n *jsonNode) removed(i int, moving bool) ([]byte, string, error) {
-	t, spans := n.t, n.spans()
-	from, to := spans[i].start, spans[i].end
+func (n *jsonNode) removed(m member) (splice, error) {
+	t, from, to := n.t, int(m.key.(*jsonNode).start), int(m.value.(*jsonNode).end)
+	before := len(bytes.TrimRight(t.plain[:from], jsonSpace)) - 1 // a comma or the bracket
 	comma := t.comma(to)
 	to = max(to, comma+1)
-	kept, carried := t.comments(from, to), ""
-	end, last := t.lineEnd(to)
-	start := from - len(indentAt(t.src, from))
-	first := start >= 0 && t.pos(start).Column == 1 && t.pos(start).Line == t.pos(from).Line
-	if moving && first && last {
-		carried, to = string(bytes.TrimSpace(t.src[to:end])), end
+	kept := t.comments(from, to)
+	if before == int(n.start) && kept == "" && len(bytes.TrimSpace(t.src[before+1:from]))+len(bytes.TrimSpace(t.src[to:n.end-1])) == 0 {
+		return splice{before + 1, int(n.end) - 1, ""}, nil
 	}
+	end, last := t.lineEnd(to)
+	start := len(bytes.TrimRight(t.src[:from], " \t"))
+	first := t.src[start-1] == '\n'
 	switch spaces := len(t.src[to:]) - len(bytes.TrimLeft(t.src[to:], " \t")); {
 	case kept != "":
 	case first && last && to+spaces == end:
@@ -165,17 +175,12 @@ func (n *jsonNode) removed(i int, moving bool) ([]byte, string, error) {
 	case first || comma >= 0 && !last:
 		to += spaces
 	default:
-		from = len(bytes.TrimRight(t.src[:from], " \t"))
+		from = start
 	}
-	text := splice(t.src, from, to, kept)
-	if comma < 0 && i > 0 {
-		before := t.comma(spans[i-1].end)
-		text = splice(text, before, before+1, "")
+	if comma < 0 && t.src[before] == ',' {
+		return splice{before, to, string(t.src[before+1:from]) + kept}, nil
 	}
-	if inside := (span{int(n.start) + 1, int(n.end) - 1 - (len(t.src) - len(text))}); len(bytes.TrimSpace(text[inside.start:inside.end])) == 0 {
-		text = splice(text, inside.start, inside.end, "")
-	}
-	return text, carried, nil
+	return splice{from, to, kept}, nil
 }
 
 // comments returns the comments between two offsets, each on a line.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/leitplanke/planke/internal/rule"
@@ -33,126 +34,135 @@ func (d *Document) Keys() []Key {
 // ruleDepth is the level of an agent's patterns: agent, NAME, permission, bash, PATTERN.
 const ruleDepth = 5
 
-// A step leads into a map's member or a list's item.
-type step struct {
-	parent editable
-	index  int
+// Compare orders two positions in one file.
+func Compare(a, b rule.Pos) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) }
+
+// An Edit changes what stands at a position.
+type Edit struct {
+	Op   Op
+	Pos  rule.Pos
+	Text string   // for the replacing ones
+	Past rule.Pos // for Move
 }
 
-// locate returns the key or scalar at a position, and the steps that lead to it.
-func (d *Document) locate(pos rule.Pos) (editable, []step, error) {
-	var steps []step
-	for n := d.root; len(steps) <= ruleDepth; {
-		starts, values := n.items(), children(n)
-		if n.kind() == kindMap {
-			starts = nil
-			for _, m := range n.members() {
-				starts = append(starts, m.key)
-			}
+// An Op is a kind of Edit.
+type Op uint8
+
+// The kinds of Edit.
+const (
+	Replace       Op = iota // the key or the value
+	ReplaceValue            // the value of the key
+	ReplaceHolder           // the key of the map that holds the key
+	Remove                  // the member; comments stay
+	Move                    // the rule, with its comments, to the other side of another
+)
+
+// Apply makes many edits in one pass. It leaves out those that cannot be made,
+// and those that reach into another.
+func (d *Document) Apply(edits []Edit) error {
+	var splices []splice
+	known, moves := outlines{}, map[node]map[int]int{}
+	for _, e := range edits {
+		steps := known.locate(d.root, e.Pos)
+		if len(steps) == 0 {
+			continue
 		}
-		i, exact := slices.BinarySearchFunc(starts, pos, func(n node, pos rule.Pos) int { return Compare(n.pos(), pos) })
+		var s splice
+		var err error
+		switch last := steps[len(steps)-1]; {
+		case e.Op == Move:
+			if from, to, ok := parting(steps, known.locate(d.root, e.Past)); ok {
+				if moves[from.parent] == nil {
+					moves[from.parent] = map[int]int{}
+				}
+				moves[from.parent][from.index] = to
+			}
+			continue
+		case e.Op == Remove:
+			s, err = d.editor(last.parent).removed(last.member)
+		case e.Op == ReplaceHolder && last.key.pos() == e.Pos && len(steps) > 1:
+			s, err = d.editor(steps[len(steps)-2].key).replaced(e.Text)
+		case e.Op == ReplaceHolder, e.Op == Replace && last.key.pos() == e.Pos:
+			s, err = d.editor(last.key).replaced(e.Text)
+		default:
+			s, err = d.editor(last.value).replaced(e.Text)
+		}
+		if err == nil {
+			splices = append(splices, s)
+		}
+	}
+	for parent, past := range moves {
+		if s, err := d.editor(parent).reordered(orderAfter(len(known[parent]), past)); err == nil {
+			splices = append(splices, s)
+		}
+	}
+	return d.editAll(splices)
+}
+
+// A step leads into a map's member or a list's item.
+type step struct {
+	parent node
+	index  int
+	member
+}
+
+// outlines keeps the children of the nodes that were searched.
+type outlines map[node][]member
+
+// locate returns the steps that lead to the key or scalar at a position, if any.
+func (known outlines) locate(n node, pos rule.Pos) (steps []step) {
+	for len(steps) <= ruleDepth {
+		if known[n] == nil {
+			known[n] = children(n)
+		}
+		i, exact := slices.BinarySearchFunc(known[n], pos, func(m member, pos rule.Pos) int { return Compare(m.key.pos(), pos) })
 		if !exact {
 			i--
 		}
 		if i < 0 {
 			break
 		}
-		steps = append(steps, step{n, i})
-		if exact && n.kind() == kindMap {
-			return starts[i].(editable), steps, nil
+		m := known[n][i]
+		steps = append(steps, step{n, i, m})
+		if exact && n.kind() == kindMap || m.value.kind() == kindScalar && m.value.pos() == pos {
+			return steps
 		}
-		if n = values[i].(editable); n.kind() == kindScalar && n.pos() == pos {
-			return n, steps, nil
-		}
+		n = m.value
 	}
-	return nil, nil, &Error{pos, "planke cannot edit this rule", "edit it by hand"}
-}
-
-// Compare orders two positions in one file.
-func Compare(a, b rule.Pos) int {
-	if a.Line != b.Line {
-		return a.Line - b.Line
-	}
-	return a.Column - b.Column
-}
-
-// ReplaceAt changes the key or the value at a position.
-func (d *Document) ReplaceAt(pos rule.Pos, text string) error {
-	n, _, err := d.locate(pos)
-	if err != nil {
-		return err
-	}
-	return d.update(n.replaced(text))
-}
-
-// ReplaceValueAt changes the value of the key at a position.
-func (d *Document) ReplaceValueAt(pos rule.Pos, text string) error {
-	_, steps, err := d.locate(pos)
-	if err != nil {
-		return err
-	}
-	last := steps[len(steps)-1]
-	return d.update(children(last.parent)[last.index].(editable).replaced(text))
-}
-
-// RemoveAt takes out the member at a position. Comments stay.
-func (d *Document) RemoveAt(pos rule.Pos) error {
-	_, steps, err := d.locate(pos)
-	if err != nil {
-		return err
-	}
-	return d.remove(steps[len(steps)-1].parent, steps[len(steps)-1].index)
-}
-
-// Move puts the rule at one position on the other side of the rule at another,
-// with the comment that ends its line.
-func (d *Document) Move(pos, past rule.Pos) error {
-	_, from, err := d.locate(pos)
-	if err != nil {
-		return err
-	}
-	_, to, err := d.locate(past)
-	if err != nil {
-		return err
-	}
-	level := 0
-	for level < min(len(from), len(to))-1 && from[level].index == to[level].index {
-		level++
-	}
-	parent, i := from[level].parent, from[level].index
-	var key string
-	var value any
-	switch moved := children(parent)[i]; {
-	case parent.kind() == kindList:
-		var fields Map
-		for _, m := range moved.members() {
-			fields = append(fields, Pair{m.name, m.value.text()})
-		}
-		if value = fields; len(fields) != 3 {
-			value = nil
-		}
-	case moved.kind() == kindScalar:
-		key, value = parent.members()[i].name, moved.text()
-		if value == "true" || value == "false" {
-			value = value == "true"
-		}
-	}
-	if value == nil || i == to[level].index {
-		return &Error{pos, "planke cannot move this rule", "move it by hand"}
-	}
-
-	next := *d
-	text, beside, err := parent.removed(i, true)
-	if err := next.update(text, err); err != nil {
-		return err
-	}
-	parent = next.root
-	for _, s := range from[:level] {
-		parent = children(parent)[s.index].(editable)
-	}
-	if err := next.update(parent.inserted(to[level].index, key, value, comment{beside: beside})); err != nil {
-		return err
-	}
-	*d = next
 	return nil
+}
+
+// parting returns the step at which the way to one rule leaves the way to
+// another, and the other's index there. It fails if that step leads to more
+// than the one rule.
+func parting(from, to []step) (_ step, index int, ok bool) {
+	for i, s := range from[:min(len(from), len(to))] {
+		if s.index != to[i].index {
+			return s, to[i].index, s.parent.kind() == kindList || s.value.kind() == kindScalar
+		}
+	}
+	return step{}, 0, false
+}
+
+// orderAfter returns the pieces of n members once some have moved past others.
+// Those that end up in one place keep their order.
+func orderAfter(n int, past map[int]int) []piece {
+	var order []piece
+	for i := range n {
+		order = append(order, piece{i, true}, piece{i, false})
+	}
+	place := func(p piece) int { // each member has four: gap, before, itself, after
+		switch to, moves := past[p.index]; {
+		case p.gap:
+			return 4 * p.index
+		case !moves:
+			return 4*p.index + 2
+		case to < p.index:
+			return 4*to + 1
+		default:
+			return 4*to + 3
+		}
+	}
+	slices.SortStableFunc(order, func(a, b piece) int { return place(a) - place(b) })
+	return order
 }

@@ -10,22 +10,26 @@ import (
 // These edits work on lines, since the YAML encoder would lay out everything
 // anew. They take the block style that agent files are written in.
 
-func (n yamlNode) lines() []string { return strings.SplitAfter(string(n.t.src), "\n") }
+// A yamlEditor is a node with the lines of its file.
+type yamlEditor struct {
+	yamlNode
+	lines []string
+	start []int
+}
 
-func (n yamlNode) byHand() error {
+func (n yamlEditor) byHand() error {
 	return mistake(n, "edit it by hand", "planke cannot edit YAML in this style")
 }
 
-// extent returns the lines of the i-th member or item, counted from 0.
-func (n yamlNode) extent(i int) (span, error) {
-	if n.n.Style&yaml.FlowStyle != 0 || n.n.Anchor != "" || len(n.n.Content) == 0 || len(n.members()) != len(n.n.Content)/2 && n.kind() == kindMap {
-		return span{}, n.byHand()
-	}
-	if n.kind() == kindMap {
-		i *= 2
-	}
-	lines, start := n.lines(), n.n.Content[i].Line-1
-	if indentOf(lines[start]) != n.n.Column-1 {
+// lineEnding goes by the line that opens the front matter.
+func (n yamlEditor) lineEnding() string { return lineEnding([]byte(n.lines[0])) }
+
+// extent returns the lines of a member or item, counted from 0.
+func (n yamlEditor) extent(m member) (span, error) {
+	key := m.key.(yamlNode).n
+	lines, start := n.lines, key.Line-1
+	merged := key.Line < n.n.Line || n.kind() == kindMap && key.Column != n.n.Column
+	if n.n.Style&yaml.FlowStyle != 0 || n.n.Anchor != "" || len(n.n.Content) == 0 || merged || start >= n.t.lines || indentOf(lines[start]) != n.n.Column-1 {
 		return span{}, n.byHand()
 	}
 	end := start + 1
@@ -67,48 +71,87 @@ func yamlValue(value any, indent, nl string) string {
 	return b.String()
 }
 
-func (n yamlNode) inserted(i int, key string, value any, c comment) ([]byte, error) {
-	near, err := n.extent(max(i-1, 0))
-	if err != nil {
-		return nil, err
+func (n yamlEditor) inserted(i int, added Map, note string) (splice, error) {
+	members := children(n.yamlNode)
+	if len(members) == 0 {
+		return splice{}, n.byHand()
 	}
-	at, indent, nl := near.end, strings.Repeat(" ", n.n.Column-1), lineEnding(n.t.src)
+	near, err := n.extent(members[max(i-1, 0)])
+	if err != nil {
+		return splice{}, err
+	}
+	at, indent, nl := n.start[near.end], strings.Repeat(" ", n.n.Column-1), n.lineEnding()
 	if i == 0 {
-		at = near.start
+		at = n.start[n.withComments(near.start)]
 	}
-	line := indent + yamlScalar(key) + ":" + yamlValue(value, indent, nl)
-	if n.kind() == kindList {
-		line = indent + "- " + yamlScalar(value)
+	var b strings.Builder
+	if note != "" {
+		b.WriteString(indent + "# " + note + nl)
 	}
-	if c.beside != "" {
-		line += " " + c.beside
+	for _, p := range added {
+		if n.kind() == kindList {
+			b.WriteString(indent + "- " + yamlScalar(p.Value) + nl)
+		} else {
+			b.WriteString(indent + yamlScalar(p.Key) + ":" + yamlValue(p.Value, indent, nl) + nl)
+		}
 	}
-	if c.above != "" {
-		line = indent + "# " + c.above + nl + line
-	}
-	return []byte(strings.Join(slices.Insert(n.lines(), at, line+nl), "")), nil
+	return splice{at, at, b.String()}, nil
 }
 
-func (n yamlNode) removed(i int, moving bool) ([]byte, string, error) {
-	extent, err := n.extent(i)
+// withComments returns the first of the comment lines right above a line, or that line.
+func (n yamlEditor) withComments(line int) int {
+	indent := indentOf(n.lines[line])
+	for line > 0 && strings.HasPrefix(strings.TrimSpace(n.lines[line-1]), "#") && indentOf(n.lines[line-1]) <= indent {
+		line--
+	}
+	return line
+}
+
+func (n yamlEditor) removed(m member) (splice, error) {
+	extent, err := n.extent(m)
 	if err != nil {
-		return nil, "", err
+		return splice{}, err
 	}
-	lines, value := n.lines(), children(n)[i].(yamlNode)
-	beside := value.n.LineComment
-	var kept []string
-	switch count := strings.Count(strings.Join(lines[extent.start:extent.end], ""), "#"); {
-	case len(children(n)) == 1, count > 0 && value.kind() != kindScalar:
-		return nil, "", n.byHand()
-	case beside != "" && !moving:
-		kept = []string{strings.Repeat(" ", n.n.Column-1) + beside + lineEnding(n.t.src)}
+	s, value := splice{from: n.start[extent.start], to: n.start[extent.end]}, m.value.(yamlNode)
+	switch only := len(n.n.Content) == 1 || len(n.n.Content) == 2 && n.kind() == kindMap; {
+	case only, value.kind() != kindScalar && slices.Contains(n.t.src[s.from:s.to], '#'):
+		return s, n.byHand()
+	case value.n.LineComment != "":
+		s.with = strings.Repeat(" ", n.n.Column-1) + value.n.LineComment + n.lineEnding()
 	}
-	return []byte(strings.Join(slices.Replace(lines, extent.start, extent.end, kept...), "")), beside, nil
+	return s, nil
 }
 
-func (n yamlNode) replaced(value any) ([]byte, error) {
-	lines := n.lines()
-	line := []rune(lines[n.n.Line-1])
+func (n yamlEditor) reordered(order []piece) (splice, error) {
+	var all splice
+	pieces := map[piece][]byte{}
+	for i, m := range children(n.yamlNode) {
+		extent, err := n.extent(m)
+		if err != nil {
+			return all, err
+		}
+		start, end := n.start[n.withComments(extent.start)], n.start[extent.end]
+		if i == 0 {
+			all.from, all.to = start, start
+		}
+		if start < all.to {
+			return all, n.byHand()
+		}
+		pieces[piece{i, true}], pieces[piece{i, false}], all.to = n.t.src[all.to:start], n.t.src[start:end], end
+	}
+	var b strings.Builder
+	for _, p := range order {
+		b.Write(pieces[p])
+	}
+	all.with = b.String()
+	return all, nil
+}
+
+func (n yamlEditor) replaced(value any) (splice, error) {
+	if n.n.Line > n.t.lines {
+		return splice{}, n.byHand()
+	}
+	line := []rune(n.lines[n.n.Line-1])
 	head, rest := string(line[:min(n.n.Column-1, len(line))]), string(line[min(n.n.Column-1, len(line)):])
 	var tail string
 	found := false
@@ -119,14 +162,12 @@ func (n yamlNode) replaced(value any) ([]byte, error) {
 	}
 	_, nested := value.(Map)
 	if n.n.Kind != yaml.ScalarNode || !found || nested && strings.ContainsAny(head, "{[") {
-		return nil, n.byHand()
+		return splice{}, n.byHand()
 	}
-	switch nl := lineEnding(n.t.src); {
-	case nested:
+	s := splice{n.start[n.n.Line-1] + len(head), n.start[n.n.Line] - len(tail), yamlScalar(value)}
+	if nested {
 		head = strings.TrimRight(head, " ") + strings.TrimRight(tail, "\r\n")
-		lines[n.n.Line-1] = head + yamlValue(value, head[:indentOf(head)], nl) + nl
-	default:
-		lines[n.n.Line-1] = head + yamlScalar(value) + tail
+		s = splice{n.start[n.n.Line-1], n.start[n.n.Line], head + yamlValue(value, head[:indentOf(head)], n.lineEnding()) + n.lineEnding()}
 	}
-	return []byte(strings.Join(lines, "")), nil
+	return s, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/subject"
 )
@@ -49,15 +50,29 @@ func (b *block) checkGuards(r *rule.Rule) {
 // An outsideRule is a rule of external_directory, ready to meet paths.
 type outsideRule struct {
 	*subject.PathPattern
-	rule *rule.Rule
+	action rule.Action
+	reach  string // a pattern that takes in all that it matches
 }
 
-func (b *block) outsideRules() []outsideRule {
+type outsideRules struct {
+	rules []outsideRule
+	*config.Overlaps
+}
+
+func (b *block) findOutside() outsideRules {
 	var rules []outsideRule
 	for _, r := range b.under(rule.ExternalDirectory) {
-		rules = append(rules, outsideRule{b.project.Pattern(r.Pattern, false), r})
+		pattern := b.project.Pattern(r.Pattern, false)
+		folder := subject.FixedPrefix(b.project.ExpandHome(strings.ReplaceAll(r.Pattern, `\`, "/")))
+		if !filepath.IsAbs(folder) {
+			rules = append(rules, outsideRule{pattern, r.Action, "*"})
+			continue
+		}
+		for _, reach := range []string{filepath.Clean(folder), b.project.Resolve(folder).Real} {
+			rules = append(rules, outsideRule{pattern, r.Action, reach + "*"})
+		}
 	}
-	return rules
+	return outsideRules{rules, config.NewOverlaps(rules, func(r outsideRule) string { return r.reach })}
 }
 
 // checkOutside reports an allow that external_directory stands in the way of.
@@ -70,15 +85,9 @@ func (b *block) checkOutside(r *rule.Rule) {
 		return
 	}
 	action := rule.Ask
-	// An allow that matches as it is written spares trying the others, which takes far longer.
-	plain := b.last(rule.ExternalDirectory, example(r.Pattern))
-	allowed := plain.Action == rule.Allow
-	for _, other := range slices.Backward(b.outside()) {
-		if allowed && other.rule != plain && other.rule.Action == rule.Allow {
-			continue
-		}
-		if other.rule == plain || other.Match(path, false) || other.Match(filepath.Dir(path), true) {
-			action = other.rule.Action
+	for _, i := range slices.Backward(b.outside().Near(path)) {
+		if other := b.outside().rules[i]; other.Match(path, false) || other.Match(filepath.Dir(path), true) {
+			action = other.action
 			break
 		}
 	}

@@ -117,7 +117,7 @@ func (b *block) allowsUnder(prefix string) bool {
 }
 
 func (b *block) deniesUnder(pattern string) bool {
-	return slices.ContainsFunc(b.denied(), func(deny string) bool { return rule.Overlap(deny, pattern) })
+	return slices.ContainsFunc(b.nearDenied().Near(pattern), func(i int) bool { return rule.Overlap(b.denied()[i], pattern) })
 }
 
 // commands returns the sorted patterns of the bash rules with an action.
@@ -155,17 +155,17 @@ func (b *block) checkClaudeTail(r *rule.Rule) bool {
 
 // repattern returns the mend that changes a rule's pattern, unless another rule
 // has that pattern already.
-func (b *block) repattern(r *rule.Rule, pattern string) func(*config.Document) error {
+func (b *block) repattern(r *rule.Rule, pattern string) *config.Edit {
 	taken := slices.ContainsFunc(b.written.near(r.Permission, pattern, 0), func(o *rule.Rule) bool { return o.Permission == r.Permission && o.Pattern == pattern })
 	if taken || r.Unexpanded != "" || !b.first("pattern", b.Path, b.Agent, r.Permission, pattern) {
 		return nil
 	}
 	if b.entries[r.Pos].Form == config.FormList {
-		return func(d *config.Document) error { return d.ReplaceValueAt(r.Pos, pattern) }
+		return &config.Edit{Op: config.ReplaceValue, Pos: r.Pos, Text: pattern}
 	}
 	return replace(r.Pos, pattern)
 }
 
-func replace(pos rule.Pos, text string) func(*config.Document) error {
-	return func(d *config.Document) error { return d.ReplaceAt(pos, text) }
+func replace(pos rule.Pos, text string) *config.Edit {
+	return &config.Edit{Op: config.Replace, Pos: pos, Text: text}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/rule"
@@ -22,9 +23,18 @@ func (b *block) checkKeys() {
 	}
 	keys := d.Keys()
 	holders := []string{"permission", "permissions", "tools", "policies"}
-	earlier := map[string]config.Key{} // by the position of the map, and the name
-	var parents [8]rule.Pos
+	earlier := map[string]int{} // by the position of the map, and the name
+	overlaps := sync.OnceValue(func() *config.Overlaps {
+		return config.NewOverlaps(keys, func(k config.Key) string { return k.Path[len(k.Path)-1] })
+	})
+	held := map[string]bool{} // the maps with a "permission"
 	for _, key := range keys {
+		if last := len(key.Path) - 1; key.Path[last] == "permission" {
+			held[fmt.Sprint(key.Path[:last])] = true
+		}
+	}
+	var parents [8]rule.Pos
+	for i, key := range keys {
 		path, name := key.Path, key.Path[len(key.Path)-1]
 		parents[len(path)] = key.Pos
 		agents := !b.markdown() && slices.Contains([]string{"agent", "agents", "mode"}, path[0])
@@ -32,27 +42,28 @@ func (b *block) checkKeys() {
 			path = path[min(2, len(path)):]
 		}
 		if len(path) == 1 && !slices.Contains(holders, name) {
-			b.checkHolder(key, keys)
+			b.checkHolder(key, held[fmt.Sprint(key.Path[:len(key.Path)-1])])
 		}
 		if len(path) > 0 && !slices.Contains(holders, path[0]) {
 			continue
 		}
 		id := fmt.Sprint(parents[len(key.Path)-1], name)
-		old, repeated := earlier[id]
+		first, repeated := earlier[id]
 		if !repeated {
-			earlier[id] = key
+			earlier[id] = i
 			continue
 		}
+		old := keys[first]
 		b.repeats[b.Path] = true
 		if old.Scalar && key.Scalar && old.Value == key.Value {
 			f := b.report(key.Pos, Warning, DuplicateKey, "remove one of the two",
 				"%q is on line %d already, and counts there, not here", name, old.Pos.Line)
 			// Where it counts matters if a rule between them says otherwise.
-			if !slices.ContainsFunc(keys, func(k config.Key) bool {
-				return config.Compare(old.Pos, k.Pos) < 0 && config.Compare(k.Pos, key.Pos) < 0 && len(k.Path) == len(key.Path) &&
-					k.Value != key.Value && rule.Overlap(k.Path[len(k.Path)-1], name)
+			if !slices.ContainsFunc(overlaps().Near(name), func(j int) bool {
+				k := &keys[j]
+				return first < j && j < i && len(k.Path) == len(key.Path) && k.Value != key.Value && rule.Overlap(k.Path[len(k.Path)-1], name)
 			}) {
-				f.mend = func(d *config.Document) error { return d.RemoveAt(key.Pos) }
+				f.mend = &config.Edit{Op: config.Remove, Pos: key.Pos}
 			}
 		} else {
 			b.report(key.Pos, Error, DuplicateKey, "merge the two",
@@ -61,8 +72,8 @@ func (b *block) checkKeys() {
 	}
 }
 
-// checkHolder looks at a key beside "permission".
-func (b *block) checkHolder(key config.Key, keys []config.Key) {
+// checkHolder looks at a key beside "permission", which is there if held.
+func (b *block) checkHolder(key config.Key, held bool) {
 	name := key.Path[len(key.Path)-1]
 	var f *Finding
 	switch canonical := config.Canonical(name); {
@@ -74,8 +85,7 @@ func (b *block) checkHolder(key config.Key, keys []config.Key) {
 		b.report(key.Pos, Error, MisplacedKey, `move it into "permission"`,
 			`%q stands outside "permission", so it misses %s`, name, call(canonical, "x"))
 	}
-	right := slices.Concat(key.Path[:len(key.Path)-1], []string{"permission"})
-	if f != nil && !slices.ContainsFunc(keys, func(k config.Key) bool { return slices.Equal(k.Path, right) }) {
+	if f != nil && !held && b.first("holder", b.Path, key.Path[:len(key.Path)-1]) {
 		f.mend = replace(key.Pos, "permission")
 	}
 }

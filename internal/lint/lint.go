@@ -54,8 +54,7 @@ type Finding struct {
 	Message  string // the consequence, with an example call
 	Fix      string
 
-	mend func(*config.Document) error // nil unless there is one right answer
-	past rule.Pos                     // for a mend that moves the rule: to the other side of this one
+	mend *config.Edit // nil unless there is one right answer
 }
 
 // Fixable reports whether Mend can deal with the finding.
@@ -78,9 +77,11 @@ func Check(cfg *config.Config, want func(*config.File) bool) []Finding {
 	for _, f := range slices.Concat(cfg.Files, agents) {
 		if want(f) {
 			b := &block{linter: l, File: f, own: newIndex(own[f.Agent]), written: newIndex(f.Rules)}
+			b.overlaps = sync.OnceValue(func() *config.Overlaps { return config.RuleOverlaps(f.Rules) })
 			b.allowed = sync.OnceValue(func() []string { return b.commands(rule.Allow) })
 			b.denied = sync.OnceValue(func() []string { return b.commands(rule.Deny) })
-			b.outside = sync.OnceValue(b.outsideRules)
+			b.nearDenied = sync.OnceValue(func() *config.Overlaps { return config.NewOverlaps(b.denied(), strings.Clone) })
+			b.outside = sync.OnceValue(b.findOutside)
 			b.check()
 		}
 	}
@@ -128,8 +129,16 @@ type block struct {
 	written *index // the block's
 	entries map[rule.Pos]*config.Entry
 
-	allowed, denied func() []string
-	outside         func() []outsideRule
+	names map[spelling]bool // the permissions, as written
+
+	overlaps, nearDenied func() *config.Overlaps // of the block's rules, and of denied
+	allowed, denied      func() []string
+	outside              func() outsideRules
+}
+
+type spelling struct {
+	form       config.Form
+	permission string
 }
 
 func (b *block) check() {
@@ -144,9 +153,12 @@ func (b *block) check() {
 	if b.first("keys", b.Path) {
 		b.checkKeys()
 	}
-	b.entries = map[rule.Pos]*config.Entry{}
+	b.entries, b.names = map[rule.Pos]*config.Entry{}, map[spelling]bool{}
 	for i := range b.Entries {
-		b.entries[b.Pos(&b.Entries[i])] = &b.Entries[i]
+		e := &b.Entries[i]
+		b.entries[b.Pos(e)], b.names[spelling{e.Form, e.Permission}] = e, true
+	}
+	for i := range b.Entries {
 		b.checkSpelling(&b.Entries[i])
 	}
 	for i := range b.Rules {

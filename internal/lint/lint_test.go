@@ -65,7 +65,7 @@ func TestCheck(t *testing.T) {
 		{permission(`"bash": "deny", "*": "ask"`), "error catch-all-last", permission(`"*": "ask", "bash": "deny"`)},
 		{
 			"---\npermission:\n  bash:\n    ls *: allow # look\n    '*': ask # the rest\n---\n", "error catch-all-last",
-			"---\npermission:\n  bash:\n    \"*\": ask # the rest\n    ls *: allow # look\n---\n",
+			"---\npermission:\n  bash:\n    '*': ask # the rest\n    ls *: allow # look\n---\n",
 		},
 
 		{bash(`"*": "ask", "git status": "allow"`), "warning misses-arguments", ""},
@@ -113,6 +113,65 @@ func TestCheck(t *testing.T) {
 		if got := mended(t, dir, test.text); got != test.mended {
 			t.Errorf("%s\nmended to %s\n     want %s", test.text, got, test.mended)
 		}
+	}
+}
+
+// TestMoves checks that a rule takes its own text and comments along, and no others.
+func TestMoves(t *testing.T) {
+	const agent = "---\npermission:\n  bash:\n"
+	for _, test := range []struct{ text, want string }{
+		{
+			bash(" // top\n\t// look\n\t'ls *': 'allow',\n\t// the rest,\n\t/* too */\n\t'*' : 'ask' // beside\n"),
+			bash(" // top\n\t// the rest,\n\t/* too */\n\t'*' : 'ask', // beside\n\t// look\n\t'ls *': 'allow'\n"),
+		},
+		{
+			bash("\n // git\n\n // never\n 'git push *': 'deny',\n 'git tag *': 'ask',\n 'git *': 'allow', // else\n\n 'a *': 'ask',\n // end\n"),
+			bash("\n // git\n\n 'git *': 'allow', // else\n // never\n 'git push *': 'deny',\n 'git tag *': 'ask',\n\n 'a *': 'ask',\n // end\n"),
+		},
+		{bash("\n 'ls *': 'allow',\n\n '*': 'ask'\n"), bash("\n '*': 'ask',\n 'ls *': 'allow'\n")},
+		{bash("'ls *': 'allow', '*': 'ask' // all\n"), bash("'*': 'ask', // all\n'ls *': 'allow'\n")},
+		{bash("'{env:TOKEN} push *': 'deny', '{env:TOKEN} *': 'allow'"), bash("'{env:TOKEN} *': 'allow', '{env:TOKEN} push *': 'deny'")},
+		{
+			agent + "    # git\n\n    # never\n    git push *: deny\n    git *: allow # else\n  # files\n  edit: ask\n---\n",
+			agent + "    # git\n\n    git *: allow # else\n    # never\n    git push *: deny\n  # files\n  edit: ask\n---\n",
+		},
+		{
+			agent + "    ls *: allow\n    # cat *: allow\n  # the rest\n  '*': ask\n---\n",
+			"---\npermission:\n  # the rest\n  '*': ask\n  bash:\n    ls *: allow\n    # cat *: allow\n---\n",
+		},
+	} {
+		for _, nl := range []string{"\n", "\r\n"} {
+			spell := strings.NewReplacer("'", `"`, "\n", nl).Replace
+			if got := mended(t, t.TempDir(), spell(test.text)); got != spell(test.want) {
+				t.Errorf("%s\nmended to\n%s\nwant\n%s", spell(test.text), got, spell(test.want))
+			}
+		}
+	}
+}
+
+// manyMistakes returns rules of which n need new words and then a move across all the others.
+func manyMistakes(n int) string {
+	var denies, allows []string
+	for i := range n {
+		denies, allows = append(denies, fmt.Sprintf("\n\"t%d push:*\": \"deny\"", i)), append(allows, fmt.Sprintf("\n\"t%d *\": \"allow\"", i))
+	}
+	return bash(strings.Join(append(denies, allows...), ","))
+}
+
+func TestManyMends(t *testing.T) {
+	if _, left := Mend(load(t, t.TempDir(), manyMistakes(10*maxRounds)), all); len(left) > 0 {
+		t.Errorf("%d findings are left, such as %+v", len(left), left[0])
+	}
+}
+
+func BenchmarkMend(b *testing.B) {
+	for _, n := range []int{1000, 10_000} {
+		b.Run(fmt.Sprint(n, " mistakes"), func(b *testing.B) {
+			cfg := load(b, b.TempDir(), manyMistakes(n))
+			for b.Loop() {
+				Mend(cfg, all)
+			}
+		})
 	}
 }
 

@@ -1,18 +1,17 @@
 package lint
 
 import (
+	"bytes"
 	"maps"
-	"math"
 	"path/filepath"
 	"slices"
 
 	"github.com/leitplanke/planke/internal/atomicfile"
 	"github.com/leitplanke/planke/internal/config"
-	"github.com/leitplanke/planke/internal/rule"
 )
 
-// maxRounds bounds Mend. A round may move only one rule of a file.
-const maxRounds = 2000
+// maxRounds bounds Mend. A round deals with what the last one uncovered.
+const maxRounds = 100
 
 // Mend works out the changes that deal with every fixable finding, and returns
 // the findings that are left after them. It writes nothing.
@@ -54,25 +53,20 @@ func Mend(cfg *config.Config, want func(*config.File) bool) ([]atomicfile.Change
 	return changes, findings
 }
 
-// mendSome applies the mends that leave each other's positions alone: from the
-// end of the file backwards all that change a word, or else the moves that
-// share no line.
+// mendSome changes words, or else moves rules, since a rule's right place depends
+// on its words. It reports whether the document changed.
 func mendSome(d *config.Document, findings []Finding) bool {
-	before := string(d.Bytes())
-	var done rule.Pos
-	for _, f := range slices.Backward(findings) {
-		if f.mend != nil && f.past.Line == 0 && f.Pos != done && f.mend(d) == nil {
-			done = f.Pos
+	before := d.Bytes()
+	for _, moves := range []bool{false, true} {
+		var edits []config.Edit
+		for _, f := range findings {
+			if f.mend != nil && (f.mend.Op == config.Move) == moves {
+				edits = append(edits, *f.mend)
+			}
+		}
+		if len(edits) > 0 && d.Apply(edits) == nil && !bytes.Equal(d.Bytes(), before) {
+			return true
 		}
 	}
-	if string(d.Bytes()) != before {
-		return true
-	}
-	untouched := math.MaxInt // the lines before this one
-	for _, f := range slices.Backward(findings) {
-		if f.mend != nil && f.past.Line != 0 && max(f.Pos.Line, f.past.Line) < untouched && f.mend(d) == nil {
-			untouched = min(f.Pos.Line, f.past.Line)
-		}
-	}
-	return string(d.Bytes()) != before
+	return false
 }

@@ -121,12 +121,11 @@ func (b *block) checkPlace(r *rule.Rule) bool {
 
 // rename returns the mend that changes a permission's name, unless the map has
 // that key already.
-func (b *block) rename(e *config.Entry, name string) func(*config.Document) error {
+func (b *block) rename(e *config.Entry, name string) *config.Edit {
 	if e.Form == config.FormList {
 		return replace(b.PermissionPos(e), config.V2Name(name))
 	}
-	taken := slices.ContainsFunc(b.Entries, func(o config.Entry) bool { return o.Form == e.Form && o.Permission == name })
-	if taken || !b.first("name", b.Path, b.Agent, e.Form, name) {
+	if b.names[spelling{e.Form, name}] || !b.first("name", b.Path, b.Agent, e.Form, name) {
 		return nil
 	}
 	return replace(b.PermissionPos(e), name)

@@ -58,18 +58,11 @@ func (b *block) checkSpelling(e *config.Entry) {
 }
 
 // renameHolder returns the mend that turns "permissions" into "permission".
-func (b *block) renameHolder(e *config.Entry) func(*config.Document) error {
+func (b *block) renameHolder(e *config.Entry) *config.Edit {
 	if slices.ContainsFunc(b.Entries, func(o config.Entry) bool { return o.Form == config.FormMap }) {
 		return nil
 	}
-	return func(d *config.Document) error {
-		for _, key := range slices.Backward(d.Keys()) {
-			if key.Path[len(key.Path)-1] == "permissions" && config.Compare(key.Pos, b.PermissionPos(e)) < 0 {
-				return d.ReplaceAt(key.Pos, "permission")
-			}
-		}
-		return nil
-	}
+	return &config.Edit{Op: config.ReplaceHolder, Pos: b.PermissionPos(e), Text: "permission"}
 }
 
 // checkPlain reports a rule that OpenCode loads but does not apply, if that

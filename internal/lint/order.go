@@ -76,8 +76,7 @@ func (b *block) checkOrder(i int) bool {
 }
 
 func (f *Finding) move(past rule.Pos) {
-	pos := f.Pos
-	f.past, f.mend = past, func(d *config.Document) error { return d.Move(pos, past) }
+	f.mend = &config.Edit{Op: config.Move, Pos: f.Pos, Past: past}
 }
 
 // exception reports whether narrow matches a true part of what broad does.
@@ -90,12 +89,22 @@ func exception(narrow, broad *rule.Rule) bool {
 // later one, and can move below it without loosening anything.
 func (b *block) tightens(i int, winner *rule.Rule) bool {
 	r := &b.Rules[i]
-	for j := i + 1; &b.Rules[j] != winner; j++ {
-		if between := &b.Rules[j]; between.Action == rule.Deny && r.Action == rule.Ask && overlap(r, between) && !exception(between, winner) {
+	if r.Action >= winner.Action || !exception(r, winner) {
+		return false
+	}
+	if r.Action == rule.Deny {
+		return true
+	}
+	for _, j := range b.overlaps().Near(r.Pattern) {
+		between := &b.Rules[j]
+		if between == winner {
+			break
+		}
+		if j > i && between.Action == rule.Deny && overlap(r, between) && !exception(between, winner) {
 			return false
 		}
 	}
-	return r.Action < winner.Action && exception(r, winner)
+	return true
 }
 
 func overlap(a, b *rule.Rule) bool {
@@ -115,9 +124,11 @@ func (b *block) firstUnder(catchAll *rule.Rule) *rule.Rule {
 			under = append(under, r)
 		}
 	}
+	overlaps := config.NewOverlaps(under, func(r *rule.Rule) string { return r.Pattern })
 	for i, r := range under {
-		if slices.ContainsFunc(under[i+1:], func(later *rule.Rule) bool {
-			return later.Action > r.Action && later.Action > catchAll.Action && overlap(r, later) && !exception(r, later) && !exception(later, r)
+		if slices.ContainsFunc(overlaps.Near(r.Pattern), func(j int) bool {
+			later := under[j]
+			return j > i && later.Action > r.Action && later.Action > catchAll.Action && overlap(r, later) && !exception(r, later) && !exception(later, r)
 		}) {
 			return nil
 		}

@@ -40,6 +40,10 @@ func (s Suggestion) Rule() rule.Rule {
 // needs is the rules that together would allow a call. Unused places are zero.
 type needs [maxPerCall]Suggestion
 
+func (n needs) list() []Suggestion {
+	return slices.DeleteFunc(n[:], func(c Suggestion) bool { return c == Suggestion{} })
+}
+
 // A Suggester collects the prompts that rules could remove.
 type Suggester struct {
 	Calls, Prompts, Skipped int
@@ -123,10 +127,15 @@ func (s *Suggester) candidate(agent string, reason eval.Reason) (Suggestion, boo
 	return c, true
 }
 
-// acceptable reports whether a candidate may be proposed.
-func (s *Suggester) acceptable(c Suggestion) bool {
+// wanted reports whether a person's answers speak for a candidate.
+func (s *Suggester) wanted(c Suggestion) bool {
+	return s.rejected[c] == 0 && (c.ReadOnly || s.approved[c] >= minApprovals)
+}
+
+// safe reports whether a candidate may be proposed. It reads the rules' file.
+func (s *Suggester) safe(c Suggestion) bool {
 	cfg := s.judge.cfg
-	if s.rejected[c] > 0 || !c.ReadOnly && (s.approved[c] < minApprovals || broad(c)) || cfg.Lifted(cfg.FileFor(c.Agent), c.Agent, c.Rule()) != nil {
+	if !c.ReadOnly && broad(c) || cfg.Lifted(cfg.FileFor(c.Agent), c.Agent, c.Rule()) != nil {
 		return false
 	}
 	if c.Permission == rule.Bash && strings.HasPrefix(c.Pattern, "find ") && !s.guardsDeleting(c.Agent) {
@@ -173,41 +182,45 @@ func broad(c Suggestion) bool {
 // Suggest returns up to n rules, those that remove the most prompts first.
 func (s *Suggester) Suggest(n int) []Suggestion {
 	// open holds, for each kind of call, the rules that it still needs.
-	open := tally[needs]{}
-	verdicts := map[Suggestion]bool{{}: true}
-	for rules, count := range s.calls {
-		if !slices.ContainsFunc(rules[:], func(c Suggestion) bool {
-			if _, ok := verdicts[c]; !ok {
-				verdicts[c] = s.acceptable(c)
-			}
-			return !verdicts[c]
-		}) {
-			open[rules] = count
+	open := maps.Clone(s.calls)
+	maps.DeleteFunc(open, func(rules needs, _ int) bool {
+		return slices.ContainsFunc(rules.list(), func(c Suggestion) bool { return !s.wanted(c) })
+	})
+	verdicts := map[Suggestion]bool{}
+	unsafe := func(c Suggestion) bool {
+		if _, ok := verdicts[c]; !ok {
+			verdicts[c] = s.safe(c)
 		}
-	}
-	size := func(rules needs) int {
-		return len(slices.DeleteFunc(rules[:], func(c Suggestion) bool { return c == Suggestion{} }))
+		return !verdicts[c]
 	}
 	chosen := []Suggestion{}
-	for len(open) > 0 {
+	for {
 		// Some calls need several rules at once, as "nl f | sed -n 1p" does.
-		best := slices.MaxFunc(slices.Collect(maps.Keys(open)), func(a, b needs) int {
-			return cmp.Or(open[a]*size(b)-open[b]*size(a), slices.CompareFunc(b[:], a[:], compare))
+		var options []option
+		for rules, count := range open {
+			if list := rules.list(); len(list) > 0 && count >= minPrompts*len(list) && len(chosen)+len(list) <= n {
+				options = append(options, option{list, count})
+			}
+		}
+		slices.SortFunc(options, func(a, b option) int {
+			return cmp.Or(b.prompts*len(a.rules)-a.prompts*len(b.rules), slices.CompareFunc(a.rules, b.rules, compare))
 		})
-		if open[best] < minPrompts*size(best) {
-			break
+		best := slices.IndexFunc(options, func(o option) bool { return !slices.ContainsFunc(o.rules, unsafe) })
+		if best < 0 {
+			return chosen
 		}
-		if len(chosen)+size(best) > n {
-			delete(open, best)
-			continue
-		}
-		for _, c := range best[:size(best)] {
+		for _, c := range options[best].rules {
 			open, c.Prompts = without(open, c)
 			c.Approvals = s.approved[Suggestion{Agent: c.Agent, Permission: c.Permission, Pattern: c.Pattern, ReadOnly: c.ReadOnly}]
 			chosen = append(chosen, c)
 		}
 	}
-	return chosen
+}
+
+// An option is rules that together remove prompts.
+type option struct {
+	rules   []Suggestion
+	prompts int
 }
 
 // without returns what calls still need once a rule is there, and how many need

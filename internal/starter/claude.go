@@ -69,14 +69,17 @@ func FromClaude(dir string) (groups []Group, left []string, err error) {
 func inOrder(rules []rule.Rule, asks []string) (groups []Group, left []string) {
 	slices.SortStableFunc(rules, func(a, b rule.Rule) int { return cmp.Compare(a.Action, b.Action) })
 	var kept []rule.Rule
-	for _, r := range rules {
-		i := slices.IndexFunc(kept, func(k rule.Rule) bool {
-			return rule.Covered(r.Permission, k.Permission) && rule.Covered(r.Pattern, k.Pattern) && (k.Action < r.Action || k == r)
+	overlaps, dropped := config.RuleOverlaps(rules), make([]bool, len(rules))
+	for i, r := range rules {
+		near := overlaps.Near(r.Pattern)
+		j := slices.IndexFunc(near, func(j int) bool {
+			k := &rules[j]
+			return j < i && !dropped[j] && (k.Action < r.Action || *k == r) && rule.Covered(r.Permission, k.Permission) && rule.Covered(r.Pattern, k.Pattern)
 		})
-		if i < 0 {
+		if dropped[i] = j >= 0; j < 0 {
 			kept = append(kept, r)
-		} else if kept[i] != r {
-			left = append(left, fmt.Sprintf("%s %s %q: %s %q beats it in Claude Code too", r.Action, r.Permission, r.Pattern, kept[i].Action, kept[i].Pattern))
+		} else if k := rules[near[j]]; k != r {
+			left = append(left, fmt.Sprintf("%s %s %q: %s %q beats it in Claude Code too", r.Action, r.Permission, r.Pattern, k.Action, k.Pattern))
 		}
 	}
 	for _, permission := range asks {
@@ -91,6 +94,9 @@ func inOrder(rules []rule.Rule, asks []string) (groups []Group, left []string) {
 		}
 	}
 	parts.Rules = slices.DeleteFunc(kept, func(r rule.Rule) bool { return r.CatchAll() })
+	slices.SortStableFunc(parts.Rules, func(a, b rule.Rule) int { // like rules are added in one edit
+		return cmp.Or(cmp.Compare(a.Action, b.Action), strings.Compare(a.Permission, b.Permission))
+	})
 	return append(groups, wholes, parts), left
 }
 

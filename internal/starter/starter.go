@@ -48,33 +48,36 @@ func Apply(cfg *config.Config, groups []Group) (change atomicfile.Change, left [
 			return change, nil, err
 		}
 	}
+	overlaps := config.RuleOverlaps(existing)
 	for _, g := range groups {
-		note := g.Note
+		var added []rule.Rule
 		for _, r := range g.Rules {
-			stands := settled(existing, r, path)
+			stands := settled(existing, overlaps.Near(r.Pattern), r, path)
 			if stands == nil && !r.CatchAll() {
 				stands = cfg.Lifted(path, "", r)
 			}
-			if stands != nil {
-				if stands.Action != r.Action {
-					left = append(left, fmt.Sprintf("%s %s %q: the rule at %s stands", r.Action, r.Permission, r.Pattern, stands.Pos))
-				}
-			} else if err := d.AddRule("", r, note); err != nil {
+			if stands == nil {
+				added = append(added, r)
+			} else if stands.Action != r.Action {
+				left = append(left, fmt.Sprintf("%s %s %q: the rule at %s stands", r.Action, r.Permission, r.Pattern, stands.Pos))
+			}
+		}
+		for i, err := range d.AddRules("", added, g.Note) {
+			if r := added[i]; err != nil {
 				left = append(left, fmt.Sprintf("%s %s %q: %v", r.Action, r.Permission, r.Pattern, err))
-			} else {
-				note = ""
 			}
 		}
 	}
 	return atomicfile.Change{Path: path, Old: old, New: d.Bytes()}, left, nil
 }
 
-// settled returns the existing rule that already says what is to happen to the
-// calls of r. Only the project's own file can speak for teammates, but a deny
-// from anywhere is not to be loosened.
-func settled(existing []rule.Rule, r rule.Rule, path string) *rule.Rule {
+// settled returns the existing rule, of those near r, that already says what is to
+// happen to its calls. Only the project's own file can speak for teammates, but a
+// deny from anywhere is not to be loosened.
+func settled(existing []rule.Rule, near []int, r rule.Rule, path string) *rule.Rule {
 	words := func(pattern string) string { return strings.TrimRight(pattern, " *") }
-	for i, other := range slices.Backward(existing) {
+	for _, i := range slices.Backward(near) {
+		other := &existing[i]
 		if !rule.Match(other.Permission, r.Permission) || !rule.Covered(r.Pattern, other.Pattern) {
 			continue
 		}
@@ -83,7 +86,7 @@ func settled(existing []rule.Rule, r rule.Rule, path string) *rule.Rule {
 		case other.Action == rule.Deny && (own || r.Action != rule.Deny),
 			own && (other.Action == r.Action || words(other.Pattern) == words(r.Pattern)),
 			own && other.Action < r.Action && !other.CatchAll():
-			return &existing[i]
+			return other
 		}
 		break
 	}
