@@ -28,9 +28,6 @@ asked, refuses an ask where a deny might apply, and leaves denies alone.`,
 	dir, asJSON := dirFlag(cmd), jsonFlag(cmd)
 	id := cmd.Flags().String("session", "", "only for the session with this `ID`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if _, err := os.ReadDir(*dir); err != nil {
-			return err
-		}
 		if cmd.Flags().Changed("session") && *id == "" { // an unset variable must not mean the whole project
 			return errEmptySession
 		}

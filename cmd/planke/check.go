@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -81,6 +82,7 @@ const maxPolicies = 64
 func checkStream(flags callFlags, r io.Reader, w io.Writer) error {
 	in, out := bufio.NewReaderSize(r, 64<<10), bufio.NewWriter(w)
 	policies := map[string]*eval.Policy{}
+	var warn sync.Once
 	decide := func(line []byte) eval.Decision {
 		call, err := eval.ParseCall(line)
 		if err != nil {
@@ -98,6 +100,7 @@ func checkStream(flags callFlags, r io.Reader, w io.Writer) error {
 				return eval.Failed(err)
 			}
 		}
+		warn.Do(func() { warnOfAgents(policies[dir].Config, *flags.agent, *flags.via) })
 		call.Agent, call.Via, call.Dir = cmp.Or(call.Agent, *flags.agent), cmp.Or(call.Via, *flags.via), ""
 		return policies[dir].Decide(call)
 	}

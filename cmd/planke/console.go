@@ -18,7 +18,7 @@ func consoleCommand() *cobra.Command {
 		Short: "Answer the asks of all your agents in one terminal",
 		Long: `Console takes the asks of all your agents and projects for as long as it is open,
 and shows their decisions and grants. Press ? in it for the keys.`,
-		Args: cobra.NoArgs,
+		Args: noArgs(dirHint),
 	}
 	dir := dirFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {

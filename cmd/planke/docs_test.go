@@ -49,6 +49,18 @@ func example(t *testing.T, line string) string {
 	return string(out)
 }
 
+func TestExamplesLintClean(t *testing.T) {
+	folders, err := os.ReadDir(repository + "/examples")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, folder := range folders {
+		if out := example(t, "planke lint examples/"+folder.Name()); out != "" {
+			t.Errorf("%s:\n%s", folder.Name(), out)
+		}
+	}
+}
+
 // TestDocsCommands runs the examples that only judge, and compares what they
 // print. Any other planke command must exist, with its options and arguments.
 func TestDocsCommands(t *testing.T) {

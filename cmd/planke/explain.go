@@ -22,6 +22,7 @@ func explainCommand() *cobra.Command {
   planke explain --agent review --tool edit src/main.go`,
 	}
 	flags := newCallFlags(cmd)
+	flags.explains = true
 	cmd.SetFlagErrorFunc(quoteHint)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		d, err := flags.decide(args)

@@ -16,6 +16,7 @@ import (
 	"github.com/leitplanke/planke/internal/approve"
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/expect"
 	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/session"
@@ -86,7 +87,7 @@ func (s *selection) sessions(store *state.Store, everywhere bool) (selected []st
 }
 
 func grantsListCommand(name string) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: "List grants", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: name, Short: "List grants", Args: noArgs("`planke grants` goes with list, add, revoke or save")}
 	sel, asJSON := selectionFlags(cmd), jsonFlag(cmd)
 	cmd.Flag("agent").Usage = onlyAgent
 	cmd.RunE = func(*cobra.Command, []string) error {
@@ -131,7 +132,8 @@ func grantsAddCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "add [PERMISSION] PATTERN [PERMISSION PATTERN]...",
 		Short: "Grant a pattern, by default for bash in the project's latest session",
-		Args:  cobra.MinimumNArgs(1),
+		Example: `  planke grants add 'npm run e2e *'
+  planke grants add --session ID webfetch 'https://go.dev/*'`,
 	}
 	sel := selectionFlags(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
@@ -151,6 +153,11 @@ func grantsAddCommand() *cobra.Command {
 			return fmt.Errorf("the log has no session in %s; name one with --session", project)
 		}
 		agent := session.Agent(eval.Call{Agent: *sel.agent})
+		if cfg, err := loadConfig(*sel.dir, ""); err == nil {
+			if err := expect.CheckAgent(cfg, agent); err != nil && lastEntry(store, func(e *state.Entry) bool { return e.Agent == agent }).Agent == "" {
+				warnf("%v, so this may grant nothing", err)
+			}
+		}
 		if err := updateSession(store, id, project, func(s *state.Session) { s.Grant(agent, grants...) }); err != nil {
 			return err
 		}
@@ -164,6 +171,9 @@ func grantsAddCommand() *cobra.Command {
 
 func parseGrants(args []string) (grants []approve.Grant, _ error) {
 	const hint = `as in: planke grants add bash 'git push *'`
+	if len(args) == 0 {
+		return nil, errors.New("the pattern to grant is missing, " + hint)
+	}
 	if len(args) == 1 && !slices.Contains(config.Permissions(), args[0]) {
 		args = []string{rule.Bash, args[0]}
 	}
@@ -273,6 +283,14 @@ func grantsRevokeCommand() *cobra.Command {
 	})
 }
 
+// forAgent names an agent, unless it is the default one.
+func forAgent(name string) string {
+	if name == session.Agent(eval.Call{}) {
+		return ""
+	}
+	return " for " + name
+}
+
 func grantsSaveCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "save [[PERMISSION] PATTERN... | --all]", Short: "Write the project's grants into its opencode.json"}
 	return eachSession(cmd, false, func(_ *state.Store, _ *selection, s state.Session) (errs error) {
@@ -280,7 +298,7 @@ func grantsSaveCommand() *cobra.Command {
 		for _, g := range s.Grants {
 			path, err := live.Save(s.Project, os.Getenv, []state.Grant{g})
 			if path != "" {
-				fmt.Println(text.Escape(fmt.Sprintf("Saved %s %s in %s.", g.Permission, text.Quote(g.Pattern), path)))
+				fmt.Println(text.Escape(fmt.Sprintf("Saved %s %s%s in %s.", g.Permission, text.Quote(g.Pattern), forAgent(g.Agent), path)))
 			}
 			if errors.Is(err, live.ErrUntrusted) {
 				untrusted = true

@@ -21,7 +21,7 @@ func initCommand() *cobra.Command {
 		Short: "Write safe rules for this project",
 		Long: `Write safe rules for the project's stack into opencode.json, and a planke.test
 that pins them. Rules and comments that are there already stay.`,
-		Args: cobra.NoArgs,
+		Args: noArgs(dirHint + ", and --from claude converts Claude Code's rules"),
 	}
 	dir := dirFlag(cmd)
 	from := cmd.Flags().String("from", "", "convert the rules of this `agent` instead: claude")
@@ -34,7 +34,7 @@ that pins them. Rules and comments that are there already stay.`,
 		root := cmp.Or(cfg.Root, cfg.Dir)
 		groups, stacks := starter.Defaults(root, cfg.Dir)
 		var lost []string
-		switch *from {
+		switch strings.ToLower(*from) {
 		case "":
 			warnf("stacks found: %s", cmp.Or(strings.Join(stacks, ", "), "none"))
 		case "claude":
@@ -81,6 +81,9 @@ that pins them. Rules and comments that are there already stay.`,
 		}
 		if err := live.Trust(cfg.Dir, os.Getenv); err != nil {
 			return err
+		}
+		if home, _ := filepath.EvalSymlinks(cfg.Home); home == root {
+			warnf("this is your home folder, so these rules tighten every project below it; rules for all your projects belong in %s", filepath.Join(cfg.UserDir(), "opencode.json"))
 		}
 		warnf("the project's rules are trusted; `planke install` makes your agents follow them")
 		return nil

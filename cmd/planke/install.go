@@ -47,6 +47,9 @@ OpenCode and Claude Code, commands then run in the sandbox.`,
 				printHost("", "no sandbox, since "+why)
 			}
 		}
+		if !slices.Contains(errs, nil) { // nothing was installed, so nothing else is to change
+			return errors.Join(errs...)
+		}
 		if s.trust(); !noSandbox && slices.ContainsFunc(hosts, (*install.Host).CanSandbox) {
 			examineSandbox(s.machine).print(s.machine)
 		}
@@ -117,9 +120,6 @@ func setupCommand(cmd *cobra.Command, run func(s *setup, hosts []*install.Host, 
 func machineAt(dir string) (*install.Machine, error) {
 	program, err := install.Self()
 	if err != nil {
-		return nil, err
-	}
-	if _, err := os.ReadDir(dir); err != nil {
 		return nil, err
 	}
 	if dir, err = filepath.Abs(dir); err == nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,7 +20,8 @@ func lintCommand() *cobra.Command {
 		Use:   "lint [FILE...]",
 		Short: "Find rules that do not do what they seem to",
 		Long: `Find rules that do not do what they seem to, in the named files or in all that
-apply. Exits 1 if a rule cannot do what it says; other findings are warnings.`,
+apply to a folder. Exits 1 if a rule cannot do what it says; other findings are
+warnings.`,
 	}
 	dir, asJSON := dirFlag(cmd), jsonFlag(cmd)
 	fix := cmd.Flags().Bool("fix", false, "mend the findings that have one right answer")
@@ -67,13 +69,13 @@ apply. Exits 1 if a rule cannot do what it says; other findings are warnings.`,
 	return cmd
 }
 
-// lintTarget loads the rules around a file, or those of a folder if file is "",
-// and says which of them to report on.
+// lintTarget loads the rules around a file, or those of a folder (dir, if file
+// is ""), and says which of them to report on.
 func lintTarget(dir, file string) (*config.Config, func(*config.File) bool, error) {
-	if file == "" {
-		cfg, err := loadConfig(dir, "")
-		if err == nil && len(cfg.Files)+len(cfg.Agents()) == 0 {
-			warnf("no rules apply here; `planke init` writes some")
+	if file == "" || isFolder(file) {
+		cfg, err := loadConfig(cmp.Or(file, dir), "")
+		if err == nil {
+			warnOfNoRules(cfg)
 		}
 		return cfg, func(*config.File) bool { return true }, err
 	}
@@ -89,7 +91,7 @@ func lintTarget(dir, file string) (*config.Config, func(*config.File) bool, erro
 	}
 	want := func(f *config.File) bool { return f.Path == path }
 	cfg, err := loadConfig(dir, "")
-	if err == nil && !slices.ContainsFunc(cfg.Files, want) && !slices.ContainsFunc(cfg.Agents(), want) {
+	if err == nil && filepath.Base(path) != config.SettingsFile && !slices.ContainsFunc(cfg.Files, want) && !slices.ContainsFunc(cfg.Agents(), want) {
 		cfg, err = loadConfig(dir, path)
 	}
 	return cfg, want, err

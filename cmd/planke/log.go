@@ -25,21 +25,26 @@ func logCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "log",
 		Short: "Show the record of live decisions",
-		Args:  cobra.NoArgs,
+		Args:  noArgs("-n 20 shows the last 20 entries, and --help lists the filters"),
 	}
 	filter := logFilterFlags(cmd)
 	asJSON := jsonFlag(cmd)
 	last := cmd.Flags().UintP("last", "n", 0, "only the last `N` entries (default all, or 10 with --follow)")
 	follow := cmd.Flags().BoolP("follow", "f", false, "wait for new entries")
-	cmd.RunE = func(*cobra.Command, []string) error {
+	cmd.RunE = func(*cobra.Command, []string) (err error) {
 		match, err := filter()
 		if err != nil {
 			return err
 		}
 		out := bufio.NewWriter(os.Stdout)
 		defer out.Flush()
-		show := entryPrinter(out, *asJSON)
-		store := state.Open(os.Getenv)
+		store, printEntry, shown := state.Open(os.Getenv), entryPrinter(out, *asJSON), false
+		show := func(e *state.Entry) error { shown = true; return printEntry(e) }
+		defer func() {
+			if err == nil && !shown && !*asJSON {
+				warnOfEmptyLog(store)
+			}
+		}()
 		if !cmd.Flags().Changed("last") {
 			if !*follow {
 				return showLog(store, match, show)
@@ -60,6 +65,14 @@ func logCommand() *cobra.Command {
 		}
 	}
 	return cmd
+}
+
+func warnOfEmptyLog(store *state.Store) {
+	if lastEntry(store, func(*state.Entry) bool { return true }).Time.IsZero() {
+		warnf("the log is empty; it records the calls of guarded agents and of `planke run`")
+	} else {
+		warnf("no entry matches")
+	}
 }
 
 func showLog(store *state.Store, match func(*state.Entry) bool, show func(*state.Entry) error) error {

@@ -27,7 +27,10 @@ type exitStatus int
 func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)) }
 
 func warnf(format string, args ...any) {
-	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
+	for line := range strings.FieldsFuncSeq(fmt.Sprintf(format, args...), func(r rune) bool { return r == '\n' }) {
+		if rest, indented := strings.CutPrefix(line, "\t"); indented { // as cobra's suggestions are
+			line = "  " + rest
+		}
 		fmt.Fprintln(os.Stderr, "planke:", text.Escape(line))
 	}
 }

@@ -21,7 +21,7 @@ func replayCommand() *cobra.Command {
 		Short: "Judge the calls that agents really made",
 		Long: `Judge the calls that agents made in this project, from planke's log and from
 Claude Code's and Codex's transcripts. Nothing is run.`,
-		Args: cobra.NoArgs,
+		Args: noArgs("--from names a file of calls, and " + dirHint),
 	}
 	dir, asJSON, calls := dirFlag(cmd), jsonFlag(cmd), sourceFlags(cmd)
 	against := cmd.Flags().String("against", "", "try the rules of this `file` in place of the project's")
@@ -35,6 +35,9 @@ Claude Code's and Codex's transcripts. Nothing is run.`,
 			path, err := existingFile(*against)
 			if err != nil {
 				return err
+			}
+			if isFolder(path) {
+				return fmt.Errorf("%s is a folder; --against takes a file of rules", *against)
 			}
 			if _, other, err = loadJudge(*dir, path); err != nil {
 				return err
@@ -78,6 +81,7 @@ func sourceFlags(cmd *cobra.Command) callSource {
 // read hands over each call, with progress on a terminal, and returns how many
 // lines it could not read.
 func (s callSource) read(cfg *config.Config, add func(replay.Record)) (skipped int, err error) {
+	warnOfAgents(cfg, *s.agent)
 	n, shown, terminal := 0, time.Now(), term.IsTerminal(int(os.Stderr.Fd()))
 	if terminal {
 		defer fmt.Fprint(os.Stderr, "\r\x1b[K")

@@ -24,10 +24,14 @@ func loadConfig(dir, instead string) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%s is not a folder", dir)
-	}
 	return config.Load(config.Options{Dir: dir, Root: git.Root(dir), Instead: instead}), nil
+}
+
+// warnOfNoRules is for whoever is in the wrong folder, or has misnamed the file.
+func warnOfNoRules(cfg *config.Config) {
+	if len(cfg.Files)+len(cfg.Agents()) == 0 {
+		warnf("no rules apply here, since there is no opencode.json; `planke init` writes one")
+	}
 }
 
 // existingFile returns the absolute path of a file, as loadConfig would spell it.

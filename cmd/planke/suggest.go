@@ -33,7 +33,7 @@ func suggestCommand() *cobra.Command {
 		Long: `Propose narrow rules from the calls that replay reads: for read-only commands,
 and for what you approved at least three times and never rejected. None lifts a
 deny or a specific ask.`,
-		Args: cobra.NoArgs,
+		Args: noArgs("--from names a file of calls, and " + dirHint),
 	}
 	dir, asJSON, calls := dirFlag(cmd), jsonFlag(cmd), sourceFlags(cmd)
 	write := cmd.Flags().Bool("write", false, "add the rules to the project's file")

@@ -54,6 +54,9 @@ Exits 1 on a miss. Lists the project's rules that no line reaches.`,
 		if err != nil {
 			return err
 		}
+		if err := expect.CheckAgent(cfg, *agent); err != nil {
+			return err
+		}
 		if len(files) == 0 {
 			files = []string{filepath.Join(cfg.Dir, expect.FileName)}
 			if _, err := os.Stat(files[0]); err != nil {

@@ -23,15 +23,12 @@ func trustCommand() *cobra.Command {
 		Long: `Show how the project's rules differ from those that you last trusted, and store
 a copy of them. Until then they can only tighten: a live call gets the stricter
 of the trusted and the current answer.`,
-		Args: cobra.NoArgs,
+		Args: noArgs(dirHint),
 	}
 	dir := dirFlag(cmd)
 	yes := cmd.Flags().BoolP("yes", "y", false, "skip the question")
 	revoke := cmd.Flags().Bool("revoke", false, "withdraw the project's trust")
 	cmd.RunE = func(*cobra.Command, []string) error {
-		if _, err := os.ReadDir(*dir); err != nil {
-			return err
-		}
 		review := live.NewReview(*dir, os.Getenv)
 		project := text.Escape(review.Project)
 		switch {

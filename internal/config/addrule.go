@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,11 +11,17 @@ import (
 )
 
 // Add returns the change that adds rules to the project, at the top level or for
-// one agent. It fails if a new rule would lift a specific deny, or if a later
-// rule would leave it without effect.
+// one agent. It fails if the file is broken, if a new rule would lift a specific
+// deny, or if a later rule would leave it without effect.
 func (c *Config) Add(agent string, rules ...rule.Rule) (atomicfile.Change, error) {
 	path := c.FileFor(agent)
 	d, err := Open(path)
+	own, _ := c.Agent(agent)
+	for _, f := range slices.Concat(c.Files, own) {
+		if f.Path == path { // an edit could change what a mistake stands for, such as a bare {env:}
+			err = cmp.Or(err, f.Err)
+		}
+	}
 	if err != nil {
 		return atomicfile.Change{}, err
 	}
@@ -121,7 +128,11 @@ func (d *Document) AddRules(agent string, rules []rule.Rule, note string) (errs 
 			continue
 		}
 		before := *d
-		some := d.addSome(d.rulesPath(agent), rules, note)
+		path := d.rulesPath(agent)
+		if note != "" || len(rules) > maxOnOneLine {
+			d.unfold(append(slices.Clip(path), rules[0].Permission))
+		}
+		some := d.addSome(path, rules, note)
 		if slices.Contains(some, nil) {
 			note = ""
 		} else {
@@ -131,6 +142,9 @@ func (d *Document) AddRules(agent string, rules []rule.Rule, note string) (errs 
 	}
 	return errs
 }
+
+// maxOnOneLine is how many rules are added to a map or list that is written on one line.
+const maxOnOneLine = 4
 
 func expands(r rule.Rule) bool {
 	return strings.Contains(r.Pattern, "{env:") || strings.Contains(r.Pattern, "{file:")

@@ -132,8 +132,14 @@ func TestAddRules(t *testing.T) {
 			t.Errorf("%q: %v", rules[i].Pattern, err)
 		}
 	}
-	const want = `{"permission": {"bash": {"*": "ask", "a": "allow", "b *": "allow", "f": "allow", "b x": "deny", ` +
-		`"c *": "ask", "c x": "allow", "c y": "allow", "d*": "deny", "e": "allow"}}}`
+	// So many do not go on one line.
+	want := strings.ReplaceAll(`{
+  "permission": {
+    "bash": {
+      "*": "ask", "a": "allow", "b *": "allow", "f": "allow", "b x": "deny", "c *": "ask", "c x": "allow", "c y": "allow", "d*": "deny", "e": "allow"
+    }
+  }
+}`, ", ", ",\n      ")
 	if got := string(d.Bytes()); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

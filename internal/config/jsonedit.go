@@ -183,6 +183,25 @@ func (n *jsonNode) removed(m member) (splice, error) {
 	return splice{from, to, kept}, nil
 }
 
+// unfold gives a line to each member of the maps and lists along a path that are
+// written on one line.
+func (d *Document) unfold(path []string) {
+	for i := range len(path) + 1 {
+		found, rest := d.walk(path[:i])
+		n, ok := found.(*jsonNode)
+		if !ok || len(rest) > 0 || n.next == n.at+1 || bytes.ContainsAny(d.text[n.start:n.end], "\r\n") {
+			continue
+		}
+		nl := lineEnding(d.text) + indentAt(d.text, int(n.start))
+		lineAt := func(at int, start string) splice { return splice{len(bytes.TrimRight(d.text[:at], " \t")), at, start} }
+		splices, inner := []splice{lineAt(int(n.end)-1, nl)}, nl+n.t.unit()
+		for _, s := range n.spans() {
+			splices = append(splices, lineAt(s.start, inner))
+		}
+		_ = d.editAll(splices) // only white space changes, and the edit that follows does without
+	}
+}
+
 // comments returns the comments between two offsets, each on a line.
 func (t *jsonText) comments(from, to int) string {
 	var kept strings.Builder

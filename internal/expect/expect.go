@@ -127,6 +127,21 @@ func Decide(policy *eval.Policy, e Expectation) (eval.Decision, error) {
 	return d, nil
 }
 
+// CheckAgent returns an error for a name that neither OpenCode nor a file gives
+// to an agent. Such an agent gets the top-level rules, which hides a misspelling.
+func CheckAgent(cfg *config.Config, name string) error {
+	names := []string{"build", "plan", "general", "explore"}
+	if blocks, _ := cfg.Agent(name); len(blocks) > 0 || slices.Contains(names, name) || slices.Contains([]string{"", "title", "summary", "compaction"}, name) ||
+		slices.ContainsFunc(cfg.Files, func(f *config.File) bool { return f.Err != nil }) { // which may name it
+		return nil
+	}
+	for _, f := range cfg.Agents() {
+		names = append(names, cmp.Or(f.Name(), f.Agent))
+	}
+	slices.Sort(names)
+	return fmt.Errorf("no agent is called %q (there are %s)", name, strings.Join(slices.Compact(names), ", "))
+}
+
 // Run decides every expectation, and returns the project's rules that decided
 // none of their checks.
 func Run(cfg *config.Config, all []Expectation) (results []Result, unreached []rule.Rule, err error) {
@@ -134,8 +149,8 @@ func Run(cfg *config.Config, all []Expectation) (results []Result, unreached []r
 	reached := map[string]bool{}
 	for _, e := range all {
 		for _, name := range []string{e.Agent, e.Via} {
-			if blocks, _ := cfg.Agent(name); len(blocks) == 0 && !slices.Contains([]string{"", "build", "plan", "general", "explore"}, name) {
-				return nil, nil, &config.Error{Pos: e.Pos, Cause: fmt.Sprintf("no agent is called %q", name), Fix: "correct the heading above"}
+			if err := CheckAgent(cfg, name); err != nil {
+				return nil, nil, &config.Error{Pos: e.Pos, Cause: err.Error(), Fix: "correct the heading above"}
 			}
 		}
 		got, err := Decide(policy, e)

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,9 +26,14 @@ func codex() *Host {
 			"text typed into a running shell is unseen (--disable unified_exec_tty forbids such shells)",
 			"web search is unseen",
 		},
-		todo:        func(*Machine, Scope) string { return codexReview },
-		switchedOff: func(m *Machine, file string, _ Scope) *Problem { return m.notStrictJSON(file) },
-		inquire:     codexSkipsHook,
+		todo: func(*Machine, Scope) string { return codexReview },
+		switchedOff: func(m *Machine, file string, _ Scope) *Problem {
+			if data, _ := read(file); bytes.HasPrefix(data, []byte("\ufeff")) {
+				return problem(m.Short(file)+" begins with a byte order mark, so Codex ignores all of it", "save it as UTF-8 without one")
+			}
+			return m.notStrictJSON(file)
+		},
+		inquire: codexSkipsHook,
 	}
 }
 

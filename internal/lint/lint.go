@@ -85,6 +85,10 @@ func Check(cfg *config.Config, want func(*config.File) bool) []Finding {
 			b.check()
 		}
 	}
+	_, err := cfg.Settings(config.Snapshot{})
+	if e, ok := errors.AsType[*config.Error](err); ok && want(&config.File{Path: e.Pos.File}) {
+		l.report(e.Pos, Error, Broken, e.Fix, "%s, so no command runs in the sandbox", e.Cause)
+	}
 	// Editing one of two equal keys would bring the other to life, or do nothing.
 	for i, f := range l.findings {
 		if f.Code != DuplicateKey && l.repeats[f.Pos.File] {

@@ -116,6 +116,24 @@ func TestCheck(t *testing.T) {
 	}
 }
 
+// TestRelativeHint checks that the rule proposed for OpenCode V1 matches from
+// this project, wherever it lies.
+func TestRelativeHint(t *testing.T) {
+	for dir, want := range map[string]string{"/home/dev/projects/app": "../shared/**", "/srv/app": "../*projects/shared/**"} {
+		check := func(rules string) []Finding {
+			cfg := load(t, t.TempDir(), permission(`"edit": {"~/projects/shared/**": "deny"`+rules+"}"))
+			cfg.Root = dir
+			return Check(cfg, all)
+		}
+		if findings := check(""); len(findings) != 1 || !strings.HasSuffix(findings[0].Fix, `"`+want+`"`) {
+			t.Errorf("%s: got %+v, want the hint %s", dir, findings, want)
+		}
+		if findings := check(`, "` + want + `": "deny"`); len(findings) > 0 {
+			t.Errorf("%s: the hint leaves %+v", dir, findings)
+		}
+	}
+}
+
 // TestMoves checks that a rule takes its own text and comments along, and no others.
 func TestMoves(t *testing.T) {
 	const agent = "---\npermission:\n  bash:\n"

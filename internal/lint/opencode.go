@@ -2,6 +2,7 @@ package lint
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -91,6 +92,12 @@ func (b *block) checkPlain(r *rule.Rule) {
 	}
 }
 
+// fromRoot returns an absolute path as seen from the project's root.
+func (b *block) fromRoot(path string) string {
+	relative, _ := filepath.Rel(b.project.Root, b.project.ExpandHome(path)) // both are absolute
+	return relative
+}
+
 func (b *block) checkPlainPath(r *rule.Rule, subject string) {
 	if r.CatchAll() || r.Unexpanded != "" {
 		return
@@ -100,7 +107,7 @@ func (b *block) checkPlainPath(r *rule.Rule, subject string) {
 	top, deep := strings.CutPrefix(r.Pattern, "**/")
 	switch {
 	case absolute: // V1 matches the path from the project's root
-		subject = "../" + strings.TrimLeft(strings.TrimPrefix(subject, "$HOME"), "~/")
+		subject = b.fromRoot(subject)
 	case dotted:
 		subject = example(short)
 	case deep:
@@ -118,7 +125,11 @@ func (b *block) checkPlainPath(r *rule.Rule, subject string) {
 	switch {
 	case absolute:
 		if b.first("absolute", b.PermissionPos(b.entries[r.Pos])) {
-			b.report(r.Pos, Warning, OpenCodeIgnores, fmt.Sprintf("for V1, add a rule such as %q", "../*"+strings.TrimLeft(strings.TrimPrefix(r.Pattern, "$HOME"), "~/")),
+			relative := "../*" + strings.TrimLeft(strings.TrimPrefix(r.Pattern, "$HOME"), "~/")
+			if !rule.Match(relative, subject) { // the project shares folders with it
+				relative = b.fromRoot(r.Pattern)
+			}
+			b.report(r.Pos, Warning, OpenCodeIgnores, fmt.Sprintf("for V1, add a rule such as %q", relative),
 				"plain OpenCode V1 matches no absolute pattern under %q, so there %s %s", r.Permission, sample(r), is(plain.Action))
 		}
 	case dotted:
