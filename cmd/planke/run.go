@@ -60,7 +60,11 @@ refused.`,
 			Call:    eval.Call{Tool: rule.Bash, Input: map[string]any{"command": command}, Agent: cmp.Or(*agent, os.Getenv("PLANKE_AGENT"))},
 			Auto:    *auto,
 		}
-		if err := permit(cmd.Context(), req); err != nil {
+		guard := live.New(os.Getenv)
+		if *agent != "" {
+			warnOfAgents(guard.Rules(here).Config, *agent)
+		}
+		if err := permit(cmd.Context(), guard, req); err != nil {
 			return err
 		}
 		return start(sandbox.For(req))
@@ -98,7 +102,7 @@ func isProgram(name string) bool {
 }
 
 // permit returns nil if the call may run, and otherwise says why not.
-func permit(ctx context.Context, req live.Request) error {
+func permit(ctx context.Context, guard *live.Guard, req live.Request) error {
 	var promptErr error
 	req.Prompt = func(ctx context.Context, ask approve.Ask) (answer approve.Answer, err error) {
 		answer, promptErr = console.Prompt(ctx, state.Dir(os.Getenv), ask)
@@ -109,7 +113,6 @@ func permit(ctx context.Context, req live.Request) error {
 			warnf("waiting for an answer in the console")
 		}
 	}
-	guard := live.New(os.Getenv)
 	req.Hides = sandbox.Hides(guard, sandbox.For(req))
 	result := guard.Decide(ctx, req)
 	if result.Warning != "" && result.Action == rule.Allow { // a refusal holds it

@@ -24,6 +24,7 @@ const (
 	Shadowed          Code = "shadowed"
 	CatchAllLast      Code = "catch-all-last"
 	MissesArguments   Code = "misses-arguments"
+	MissesFiles       Code = "misses-files"
 	Overshoots        Code = "overshoots"
 	AllowsEverything  Code = "allows-everything"
 	LiftsDeny         Code = "lifts-deny"
@@ -167,7 +168,7 @@ func (b *block) check() {
 	}
 	for i := range b.Rules {
 		r := &b.Rules[i]
-		if !b.checkName(r) || !b.checkOrder(i) {
+		if !b.checkName(r) || !b.checkOrder(i) || !b.checkPath(r) {
 			continue // what else is wrong with it has no effect yet
 		}
 		if r.Permission == rule.Bash && !r.CatchAll() && r.Unexpanded == "" {

@@ -43,6 +43,11 @@ func bash(s string) string       { return permission(`"bash": {` + s + `}`) }
 
 func TestCheck(t *testing.T) {
 	dir := t.TempDir()
+	for _, folder := range []string{"vendored", ".env"} {
+		if err := os.Mkdir(filepath.Join(dir, folder), 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
 	for _, test := range []struct{ text, codes, mended string }{
 		{text: bash(`"*": "ask", "git *": "allow", "git push *": "deny", "npm run test:*": "allow", "pwd": "allow", "rm -rf /": "deny"`)},
 		{text: bash(`"a": "allow", "a *": "allow", "python *": "allow"`)},
@@ -82,6 +87,11 @@ func TestCheck(t *testing.T) {
 		{permission(`"Bash(rm:*)": "deny"`), "error claude-pattern", ""},
 		{bash(`"a *": "deny", "a *": "ask"`), "error duplicate-key", ""},
 		{bash(`"a *": "ask", /* again */ "a *": "ask"`), "warning duplicate-key", bash(`"a *": "ask" /* again */`)},
+		{permission(`"edit": {"vendored": "deny"}`), "warning misses-files", permission(`"edit": {"vendored/*": "deny"}`)},
+		{permission(`"edit": {"/vendored/*": "ask"}`), "warning misses-files", permission(`"edit": {"vendored/*": "ask"}`)},
+		{permission(`"edit": {"*": "deny", "vendored": "allow"}`), "warning misses-files", ""},
+		{permission(`"edit": {"*.{lock,sum}": "deny", "!README.md": "deny"}`), "warning misses-files, warning misses-files", ""},
+		{text: permission(`"read": {"vendored": "deny", "vendored/**": "deny", ".env": "deny", "LICENSE": "deny", "{{name}}/*": "deny"}`)},
 		{permission(`"read": {"~/notes/*": "allow"}`), "warning outside-path", ""},
 		{permission(`"doom_loop": "allow", "read": {"*.env": "allow"}`), "warning guard-off, warning guard-off", ""},
 
