@@ -34,25 +34,27 @@ func (p *parser) download() {
 // maxChoices is how many commas a URL may have and still be followed one by one.
 const maxChoices = 16
 
-// curlSets adds the URLs that curl makes of one with {a,b} in it.
+// curlSets replaces each URL that has {a,b} in it with those that curl makes of it.
 func (p *parser) curlSets() {
-	if p.has("-g") {
+	if p.Names[0] != "curl" || p.has("-g") {
 		return
 	}
-	for _, w := range p.Words {
-		url := w.Text
-		if w.Option {
-			url = w.Value
-		}
-		if w.Option && !w.Is("--url") || !strings.Contains(url, "{") {
+	uses := p.Uses
+	p.Uses = make([]Use, 0, len(uses))
+	for _, use := range uses {
+		before, after, found := strings.Cut(use.Text, "{")
+		if use.Kind != Fetches || !found || strings.Contains(before, "?") {
+			p.Uses = append(p.Uses, use)
 			continue
 		}
-		urls := []string{url[:strings.IndexByte(url, '{')] + unknown.Text}
-		if strings.Count(url, "{") <= maxAlternatives && strings.Count(url, ",") <= maxChoices {
-			urls = alternatives(url)
+		urls := []string{before + unknown.Words}
+		if strings.Count(use.Text, "{") <= maxAlternatives && strings.Count(after, ",") <= maxChoices {
+			urls = alternatives(use.Text)
+		} else if parts := strings.SplitAfterN(before, "/", 4); len(parts) == 4 && strings.Contains(after, "..") {
+			urls[0] = strings.Join(parts[:3], "") + unknown.Words // only the host is sure
 		}
-		for _, url := range urls {
-			p.use(roleURL, url)
+		for _, use.Text = range urls {
+			p.Uses = append(p.Uses, use)
 		}
 	}
 }

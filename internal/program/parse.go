@@ -60,6 +60,7 @@ func (p *parser) parse() {
 	}
 	p.special()
 	p.assign()
+	p.curlSets()
 	p.finish()
 }
 

@@ -35,7 +35,6 @@ func (p *parser) special() {
 	case "curl":
 		p.download()
 		p.curlMethod()
-		p.curlSets()
 	case "wget":
 		p.download()
 	case "http", "https":

@@ -7,7 +7,6 @@ import (
 
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/subject"
-	"github.com/leitplanke/planke/internal/unknown"
 )
 
 // uses adds the effects of what a program does with its arguments.
@@ -83,12 +82,6 @@ func (a *analyzer) path(c *Command, use *program.Use, dir string) {
 }
 
 func (a *analyzer) fetch(url string, sc scope) {
-	// curl expands braces itself.
-	if before, after, found := strings.Cut(url, "{"); found && !strings.Contains(before, "?") {
-		if url = before + unknown.Words; strings.Contains(after, "..") {
-			url = subject.ParseURL(url).Origin() + "/" + unknown.Words
-		}
-	}
 	if len(url) < len("file:") || !strings.EqualFold(url[:len("file:")], "file:") {
 		a.add(Effect{Kind: Fetch, Text: url, Private: sc.shown != ""})
 	} else if !sc.remote {
