@@ -4,8 +4,10 @@ package glob
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -96,10 +98,19 @@ func Ignore(pattern, name string, isDir bool) bool {
 	return Path(strings.TrimPrefix(pattern, "/"), name)
 }
 
+// Options say how a shell expands a pattern.
+type Options struct {
+	Dots       bool // a wildcard matches a leading dot
+	IgnoreCase bool
+
+	// Coming returns the names that a folder will hold by then, besides those on the disk.
+	Coming func(dir string) []string
+}
+
 // Expand returns the paths that a shell in dir gives for pattern, looking at
-// no more than *budget files. Only with dots does a wildcard match a leading dot.
-func Expand(dir, pattern string, dots bool, budget *int) ([]string, error) {
-	e := expander{dir: dir, dots: dots, budget: budget}
+// no more than *budget files.
+func Expand(dir, pattern string, options Options, budget *int) ([]string, error) {
+	e := expander{Options: options, dir: dir, budget: budget}
 	e.expand("", pattern)
 	if *budget < 0 {
 		return nil, ErrLimit
@@ -108,8 +119,8 @@ func Expand(dir, pattern string, dots bool, budget *int) ([]string, error) {
 }
 
 type expander struct {
+	Options
 	dir    string
-	dots   bool
 	budget *int
 	found  []string
 }
@@ -128,7 +139,7 @@ func (e *expander) expand(prefix, pattern string) {
 	}
 	if !Has(pattern) {
 		name := prefix + Unquote(pattern)
-		if _, err := os.Lstat(e.abs(name)); err == nil && name != "" {
+		if _, err := os.Lstat(e.abs(name)); name != "" && (err == nil || e.comes(e.abs(name))) {
 			e.found = append(e.found, name)
 		}
 		return
@@ -143,19 +154,34 @@ func (e *expander) expand(prefix, pattern string) {
 	if descends {
 		e.expand(prefix, rest)
 	}
-	entries, _ := os.ReadDir(e.abs(prefix)) // what cannot be listed has no matches, as in a shell
-	*e.budget -= len(entries)
-	for _, entry := range entries {
-		name := entry.Name()
+	visit := func(name string, kind fs.FileMode) {
 		switch {
-		case name[0] == '.' && !e.dots && !strings.HasPrefix(strings.TrimPrefix(first, `\`), "."):
-		case descends && entry.IsDir():
+		case name[0] == '.' && !e.Dots && !strings.HasPrefix(strings.TrimPrefix(first, `\`), "."):
+		case descends && kind.IsDir():
 			e.expand(prefix+name+"/", pattern)
-		case !Path(first, name):
+		case !Path(first, name) && (!e.IgnoreCase || !Path(strings.ToLower(first), strings.ToLower(name))):
 		case !more:
 			e.found = append(e.found, prefix+name)
-		case !entry.Type().IsRegular():
+		case !kind.IsRegular():
 			e.expand(prefix+name+"/", rest)
 		}
 	}
+	entries, _ := os.ReadDir(e.abs(prefix)) // what cannot be listed has no matches, as in a shell
+	coming := e.Coming(e.abs(prefix))
+	*e.budget -= len(entries) + len(coming)
+	for _, entry := range entries {
+		visit(entry.Name(), entry.Type())
+	}
+	for _, name := range coming {
+		if _, listed := slices.BinarySearchFunc(entries, name, func(entry fs.DirEntry, name string) int { return strings.Compare(entry.Name(), name) }); !listed {
+			visit(name, fs.ModeDir) // if it is a file, nothing is found in it
+		}
+	}
+}
+
+// comes reports whether a path that is not on the disk will be.
+func (e *expander) comes(abs string) bool {
+	dir, name := path.Split(abs)
+	coming := e.Coming(dir)
+	return slices.Contains(coming, name) || name == "" && len(coming) > 0
 }

@@ -53,9 +53,7 @@ func (a *analyzer) builtin(args []string, st state, sc scope) (result, bool) {
 	case "shift":
 		st = a.shift(args, st)
 	case "shopt":
-		if slices.Contains(args, "dotglob") {
-			st = st.set(dotGlob, "")
-		}
+		st = st.globOptions(args, !slices.Contains(args, "-u"))
 	case "alias":
 		for _, arg := range args {
 			if alias, text, ok := strings.Cut(arg, "="); ok {

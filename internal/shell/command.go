@@ -158,7 +158,7 @@ func (a *analyzer) afterUnknown(args []string, st state, sc scope) result {
 
 // gives reports whether a command has the option of that name.
 func gives(c *Command, name string) bool {
-	return slices.ContainsFunc(c.Words, func(w program.Word) bool { return w.Option && slices.Contains(w.Names, name) })
+	return slices.ContainsFunc(c.Words, func(w program.Word) bool { return w.Option && w.Is(name) })
 }
 
 // runnersOwn reports whether c is the interpreter that a project's runner starts.

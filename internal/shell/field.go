@@ -52,18 +52,32 @@ func (a *analyzer) split(fields []string, pieces []piece, st state, sc scope) []
 // glob appends the files that a pattern matches, or else the pattern's text.
 func (a *analyzer) glob(fields []string, pattern string, st state, sc scope) []string {
 	a.spend(0)
-	if dir := a.dir(st); glob.Has(pattern) && !sc.remote && !unknown.In(pattern) && (!unknown.In(dir) || pattern[0] == '/') {
-		files, err := glob.Expand(dir, pattern, st.find(dotGlob) >= 0 || st.find("GLOBIGNORE") >= 0, &a.globs)
+	if dir := a.dir(st); glob.Has(pattern) && !sc.remote && !unknown.Arbitrary(pattern) && (!unknown.Arbitrary(dir) || pattern[0] == '/') {
+		options := glob.Options{Dots: st.find(dotGlob) >= 0 || st.find("GLOBIGNORE") >= 0, IgnoreCase: st.find(caselessGlob) >= 0, Coming: a.coming}
+		files, err := glob.Expand(dir, pattern, options, &a.globs)
 		if err != nil {
 			a.giveUp("the command's globs look at more files than the limit of %d", MaxGlob)
 		}
-		if a.spend(64 * len(files)); len(files) > 0 {
+		if a.spend(64 * len(files)); len(files) > 0 && !unknown.In(pattern) {
 			return append(fields, files...)
 		}
+		fields = append(fields, files...)
 	}
 	// In a folder that is not known, .env* surely stands for .env too.
 	if stem, open := strings.CutSuffix(pattern, "*"); open && unknown.In(stem) && path.Base(stem)[0] == '.' && !glob.Has(stem) {
 		fields = append(fields, glob.Unquote(stem))
 	}
 	return append(fields, glob.Unquote(pattern))
+}
+
+// globOptions turns on or off those of the words that name an option about globs.
+func (st state) globOptions(words []string, on bool) state {
+	for _, word := range words {
+		if name := "*" + word; name == dotGlob || name == caselessGlob {
+			if st = st.restore(name, nil); on {
+				st = st.set(name, "")
+			}
+		}
+	}
+	return st
 }

@@ -91,6 +91,10 @@ func (a *analyzer) makes(dir, word string) {
 		kind = Name
 	}
 	a.file(Effect{Kind: kind}, dir, word+"/")
+	a.madeFolder(abs)
+}
+
+func (a *analyzer) madeFolder(abs string) {
 	if a.folders == nil {
 		a.folders = map[string]bool{}
 	}
@@ -136,7 +140,14 @@ func (a *analyzer) arrives(use *program.Use, dir, source, target string) {
 	if use.Tree != nil && source != "" && !unknown.In(source) {
 		e.Tree, e.From = use.Tree, absolute(dir, source)
 	}
+	var brought []Effect
+	if use.Tree != nil && source != "" && target != "" {
+		brought = a.brings(path.Clean(absolute(dir, source)), "", use.Tree)
+	}
 	a.file(e, dir, target)
+	for _, e := range brought {
+		a.file(e, dir, target+e.Text)
+	}
 }
 
 // onPath returns the name of a program that is given by its path, if PATH

@@ -42,10 +42,7 @@ func (a *analyzer) launch(c *Command, use *program.Use, st state, sc scope) resu
 	case use.Kind == program.Interprets && c.Program == "eval":
 		return a.nested(use.Text, st, sc)
 	case use.Kind == program.Interprets:
-		if slices.Contains(c.Args, "dotglob") {
-			st = st.set(dotGlob, "")
-		}
-		return a.nested(use.Text, newShell(st, use.Args), sc.subshell())
+		return a.nested(use.Text, newShell(st.globOptions(c.Args, true), use.Args), sc.subshell())
 	case use.Feeds:
 		a.feed(use, st, sc)
 	default:

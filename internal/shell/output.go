@@ -57,7 +57,7 @@ func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bo
 	case "realpath", "readlink":
 		return absolute(c.Dir, last), len(args) == 1 && c.Program == "realpath" || len(args) == 2 && args[0] == "-f"
 	case "mktemp":
-		return "/" + unknown.Text, !slices.ContainsFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+		return a.mktemp(c, st), !sc.remote
 	case "date":
 		if format, ok := strings.CutPrefix(last, "+"); ok {
 			text = strings.NewReplacer("%F", "%Y-%m-%d", "%T", "%H:%M:%S").Replace(format)

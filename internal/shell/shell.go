@@ -9,7 +9,6 @@ package shell
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/program"
@@ -132,7 +131,6 @@ type analyzer struct {
 	Env
 	each       func(Effect)
 	effects    []Effect // that each has yet to get
-	edits      []string // the paths of the edits that it has got
 	start, end int      // of the statement at hand
 
 	steps, globs, nesting int
@@ -149,6 +147,7 @@ type analyzer struct {
 	found     map[string]foundFiles // by the word that stands for each file
 	links     [][2]string           // the symlinks that the script makes, and their targets
 	folders   map[string]bool       // the folders that the script makes
+	made      madeFiles
 }
 
 // A scope is what a command inherits from the commands around it.
@@ -201,20 +200,19 @@ func analyze(env Env, size int, each func(Effect), run func(*analyzer)) {
 // flush hands on the effects so far, which nothing can take back any more.
 func (a *analyzer) flush() {
 	for _, e := range a.effects {
-		if a.each(e); e.Kind == Edit {
-			a.edits = append(a.edits, e.Text)
-		}
+		a.each(e)
 	}
 	a.effects = a.effects[:0]
 }
 
-// edited reports whether the script so far changes a path that passes a test.
-func (a *analyzer) edited(test func(path string) bool) bool {
-	a.spend(len(a.effects) + len(a.edits))
-	return slices.ContainsFunc(a.edits, test) || slices.ContainsFunc(a.effects, func(e Effect) bool { return e.Kind == Edit && test(e.Text) })
-}
-
 func (a *analyzer) add(e Effect) {
+	if e.Kind == Edit {
+		a.made.note(e)
+	}
+	if len(a.made.temporary) > 0 && e.Kind >= Name && e.Kind <= Edit {
+		a.spend(8 * len(a.made.temporary))
+		e.Text = a.made.anonymous(e)
+	}
 	e.Start, e.End = a.start, a.end
 	a.effects = append(a.effects, e)
 }

@@ -19,7 +19,8 @@ const (
 	workingDir   = "."
 	dirStack     = "+"
 	positional   = "@"
-	dotGlob      = "*."
+	dotGlob      = "*dotglob"
+	caselessGlob = "*nocaseglob"
 	newInput     = "<" // set after exec has changed the shell's input
 	ended        = "!" // set after exit, break, continue and return
 	overflow     = "…" // set once there are more variables than are followed
