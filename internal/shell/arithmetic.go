@@ -39,28 +39,21 @@ func (a *analyzer) arithmetic(expr syntax.ArithmExpr, st *state, sc scope) {
 	a.nesting--
 }
 
-// subscript follows the index of an array, and returns it if it is a plain
-// number. The key of an associative array is text, and is not evaluated.
-func (a *analyzer) subscript(array string, index syntax.ArithmExpr, st *state, sc scope) (n int, plain bool) {
-	if word, ok := index.(*syntax.Word); ok && slices.Equal(a.value(*st, keyedName+array), value{""}) {
-		a.text(word, st, sc)
-		return 0, false
-	}
-	a.arithmetic(index, st, sc)
-	return number(index)
-}
-
 // number returns the value of an expression that is a plain number.
 func number(expr syntax.ArithmExpr) (int, bool) {
 	switch expr := expr.(type) {
 	case *syntax.Word:
-		n, err := strconv.Atoi(expr.Lit())
-		return n, err == nil && (n == 0 || expr.Lit()[0] != '0')
+		return decimal(expr.Lit())
 	case *syntax.UnaryArithm:
 		n, ok := number(expr.X)
 		return -n, ok && expr.Op == syntax.Minus
 	}
 	return 0, false
+}
+
+func decimal(s string) (int, bool) {
+	n, err := strconv.Atoi(s)
+	return n, err == nil && (n == 0 || strings.TrimLeft(s, "+-")[0] != '0')
 }
 
 // operand expands a word whose text is then evaluated.
@@ -77,8 +70,14 @@ func (a *analyzer) operand(word *syntax.Word, st *state, sc scope) {
 
 // count notes that arithmetic has set a variable.
 func (a *analyzer) count(target syntax.ArithmExpr, st *state, sc scope) {
-	if word, ok := target.(*syntax.Word); ok && syntax.ValidName(word.Lit()) {
+	word, ok := target.(*syntax.Word)
+	if !ok {
+		return
+	}
+	if syntax.ValidName(word.Lit()) {
 		*st = a.assign(word.Lit(), value{unknown.Number}, false, *st, sc)
+	} else if p, ok := word.Parts[0].(*syntax.ParamExp); ok && p.Index != nil && p.Param != nil {
+		*st = a.disturb(p.Param.Value, *st)
 	}
 }
 
@@ -123,32 +122,4 @@ func (a *analyzer) names(word string, st state, sc scope) {
 
 func numeric(s string) bool {
 	return strings.Trim(strings.ReplaceAll(s, unknown.Number, ""), "0123456789") == ""
-}
-
-// test follows [[ … ]].
-func (a *analyzer) test(expr syntax.TestExpr, st *state, sc scope) {
-	a.descend()
-	switch expr := expr.(type) {
-	case *syntax.Word:
-		a.text(expr, st, sc)
-	case *syntax.ParenTest:
-		a.test(expr.X, st, sc)
-	case *syntax.UnaryTest:
-		if word, ok := expr.X.(*syntax.Word); ok && (expr.Op == syntax.TsVarSet || expr.Op == syntax.TsRefVar) {
-			a.computed = false
-			a.names(a.text(word, st, sc), *st, sc)
-		} else {
-			a.test(expr.X, st, sc)
-		}
-	case *syntax.BinaryTest:
-		compares := slices.Contains([]string{"-eq", "-ne", "-lt", "-le", "-gt", "-ge"}, expr.Op.String())
-		for _, side := range []syntax.TestExpr{expr.X, expr.Y} {
-			if word, ok := side.(*syntax.Word); ok && compares {
-				a.operand(word, st, sc)
-			} else {
-				a.test(side, st, sc)
-			}
-		}
-	}
-	a.nesting--
 }

@@ -24,6 +24,7 @@ func (a *analyzer) assign(name string, v value, computed bool, st state, sc scop
 		sc.covered, sc.input = true, input{}
 		a.nested(strings.TrimLeft(v.first(), "|"), st, sc)
 	}
+	a.shared = a.shared || name == "PROMPT_COMMAND" || strings.HasSuffix(name, "_functions")
 	if name == "PS4" && strings.ContainsAny(v.first(), "$`") || name == "BASH_ALIASES" || name == "BASH_CMDS" {
 		a.unknown(sc, evaluatedLater)
 	}
@@ -44,6 +45,10 @@ func (a *analyzer) assignment(as *syntax.Assign, st state, sc scope) state {
 	name := as.Name.Value
 	a.computed = false
 	var v value
+	if st.keyed(name) {
+		v = a.assignTable(as, &st, sc)
+		return a.assign(name, v, a.computed, st, sc)
+	}
 	if as.Array == nil {
 		v = value{a.text(as.Value, &st, sc)}
 	} else {
@@ -134,6 +139,8 @@ func (a *analyzer) declareName(command, options string, as *syntax.Assign, st st
 		st = a.assignment(as, st, sc)
 	case as.Index != nil:
 		a.arithmetic(as.Index, &st, sc)
+	case strings.Contains(options, "A") && st.find(name) < 0 && st.find(overflow) < 0:
+		st = st.set(name, tableMark)
 	case command != "export" && command != "readonly": // local x starts out unset
 		st = st.with(a.lookup(st, name).or(nil))
 	}

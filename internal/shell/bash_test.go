@@ -52,12 +52,18 @@ func (g *generator) expand(forms ...string) string {
 func (g *generator) word() string {
 	return g.expand("one", "two", "'a b'", `"$Ⓥ"`, "$Ⓥ", "${Ⓥ:-Ⓦ}", `"${Ⓥ:+Ⓦ}"`, "${Ⓥ#o}", `"${Ⓥ%%o*}"`, "${Ⓥ/o/0}", "${#Ⓥ}", "${Ⓥ:=Ⓦ}", "${Ⓥ^^}",
 		"ⓌⓌ", "{a,b}", "{1..3}", `\ `, `""`, `$'t\x61b'`, `"a\"\b"`, `"$@"`, "$1", "$*", `"${a[@]}"`, "${a[1]}", "*.txt", "'*'", "su?/*", "~/h",
+		"${Ⓥ^}", "${Ⓥ/#o/0}", "${Ⓥ/%e/0}", `"${a[$n]}"`, `"${a[RANDOM%2]}"`, `"${m[k]}"`, `"${m[a.b]}"`, `"${m[@]}"`, `"${!a[@]}"`, `"${m[${Ⓥ:-k}]}"`,
+		"$(Ⓒ && echo Ⓦ)", `"$([ -d Ⓦ ] && echo Ⓦ || echo Ⓦ)"`, `"$(cd sub && pwd)"`, `"$(echo Ⓦ; echo Ⓦ)"`, `"$(printf '%02d%s' 3 Ⓦ)"`, "a:b", "' a : b:'",
 		"$(echo Ⓦ)", `"$( Ⓢ)"`, "$((1 + n))", `"$(printf '%s-' Ⓦ Ⓦ)"`, "$PWD", `"$(pwd)"`)
 }
 
 func (g *generator) statement() string {
 	return g.expand("Ⓒ Ⓦ", "Ⓥ=Ⓦ", "Ⓒ Ⓦ Ⓦ", "Ⓢ; Ⓢ", "Ⓢ; Ⓢ; Ⓢ", "Ⓢ && Ⓢ", "Ⓢ || Ⓢ", "{ Ⓢ; } | { Ⓢ; }", "( Ⓢ )", "{ ! { Ⓢ; }; }", "false", "Ⓥ+=Ⓦ", "Ⓥ=Ⓦ Ⓒ Ⓦ",
 		"export Ⓥ=Ⓦ", "unset Ⓥ", "a=(Ⓦ Ⓦ)", "a+=(Ⓦ)", "a[1]=Ⓦ", "set -- Ⓦ Ⓦ", "shift", "p=beta", "IFS=o", "cd sub", "cd ..", "((n++))", "read Ⓥ <<< Ⓦ",
+		"m[k]=Ⓦ", "m[${Ⓥ:-k}]=Ⓦ", "m=([k]=Ⓦ [a.b]=Ⓦ)", "unset 'a[0]'", "unset 'm[k]'", `for Ⓥ in "${!m[@]}"; do Ⓢ; done`, "read x y <<< Ⓦ", "IFS=': ' read -r x y z <<< Ⓦ",
+		"IFS=: read -ra a <<< Ⓦ", "mapfile -t a <<< Ⓦ", "while read x y; do Ⓢ; done <<< $'a b c\\nd'",
+		`[ "$Ⓥ" = Ⓦ ] && Ⓢ`, `[ -z "$Ⓥ" ] || Ⓢ`, `if [[ $Ⓥ == o* || ! -n $Ⓥ && $Ⓥ != Ⓦ ]]; then Ⓢ; else Ⓢ; fi`, `if [[ ! $Ⓥ && $Ⓥ || $Ⓥ = Ⓦ ]]; then Ⓢ; fi`,
+		`case $Ⓥ in Ⓦ) Ⓢ;; t*|"") Ⓢ;; esac`, `for Ⓥ in one ""; do [[ $Ⓥ = Ⓦ ]] && continue; Ⓢ; done`,
 		"if Ⓢ; then Ⓢ; else Ⓢ; fi", "if Ⓢ; then Ⓢ; elif Ⓢ; then Ⓢ; fi", "case Ⓦ in o*) Ⓢ;& t*) Ⓢ;; *) Ⓢ;; esac",
 		"for Ⓥ in Ⓦ Ⓦ; do Ⓢ; done", "for Ⓥ in a b; do Ⓢ || break; Ⓢ; done", "for Ⓥ in a b; do Ⓢ && continue; Ⓢ; done",
 		"while read Ⓥ; do Ⓢ; done <<< $'a\\nb'", "g() { Ⓢ; }; g Ⓦ", "g() { local Ⓥ=Ⓦ; Ⓢ || return; Ⓢ; }; g", "eval Ⓠ", "bash -c Ⓠ bash Ⓦ",
@@ -87,7 +93,7 @@ func TestAgainstBash(t *testing.T) {
 	ran, found := 0, 0
 	for seed := range max(scripts, 150) {
 		g := generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0))}
-		script := `p=alpha e= n=0; f() { beta "$@"; }; ` + g.statement() + "; " + g.statement() + `; alpha "$x" $y "$z"`
+		script := `p=alpha e= n=0; declare -A m; f() { beta "$@"; }; ` + g.expand("", "x=one y= z=two; ") + g.statement() + "; " + g.statement() + `; alpha "$x" $y "$z"`
 		effects := effectsOf(script, Env{Dir: dir, Getenv: func(name string) string { return map[string]string{"HOME": root, "PATH": bin}[name] }})
 		write(t, log, "")
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)

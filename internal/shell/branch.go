@@ -12,6 +12,8 @@ import (
 // merge returns the state after either of two branches.
 func (a *analyzer) merge(x, y state) state {
 	switch {
+	case x.find(ended) >= 0 && y.isRuledOut():
+		return y
 	case len(x) == len(y) && (len(x) == 0 || &x[0] == &y[0]), y.find(ended) >= 0:
 		return x
 	case x.find(ended) >= 0:
@@ -121,9 +123,42 @@ func (a *analyzer) varying(st state, nodes []syntax.Node) (varying state) {
 			if p, ok := node.(*syntax.ParamExp); ok && p.Param != nil {
 				consider(p.Param.Value, p.Exp != nil && defaults(p.Exp.Op))
 			}
+			if as, ok := node.(*syntax.Assign); ok && as.Name != nil && (as.Append || as.Index != nil) {
+				consider(as.Name.Value, false)
+			}
 			_, nested := node.(*syntax.CmdSubst) // which forks for itself
 			return !nested
 		})
 	}
 	return varying
+}
+
+// choices are the points in one statement at which a word may be one of
+// several texts. The statement is followed once for each combination.
+type choices struct {
+	round, combinations int
+}
+
+func (a *analyzer) everyChoice(s *syntax.Stmt, st state, sc scope) result {
+	outer := a.choices
+	a.choices = choices{0, 1}
+	r := a.compound(s, st, sc)
+	for round, rounds := 1, a.choices.combinations; round < rounds; round++ {
+		a.choices = choices{round, 1}
+		r = a.either(r, a.compound(s, st, sc))
+		rounds = max(rounds, a.choices.combinations)
+	}
+	a.choices = outer
+	return r
+}
+
+// choose returns each of the texts in turn, or an unknown one if there are too many.
+func (a *analyzer) choose(texts []string) string {
+	c := &a.choices
+	if c.combinations*len(texts) > maxForks || c.combinations == 0 {
+		return unknown.Text
+	}
+	text := texts[c.round/c.combinations%len(texts)]
+	c.combinations *= len(texts)
+	return text
 }

@@ -35,11 +35,14 @@ func (a *analyzer) builtin(args []string, st state, sc scope) (result, bool) {
 		if i := slices.IndexFunc(args, func(arg string) bool { return arg == "-v" || arg == "-p" && name == "wait" }); i >= 0 && i+1 < len(args) {
 			a.names(args[i+1], st, sc)
 		}
+		return result{ok: st, failed: st, prints: name != "wait"}, true
 	case "unset":
 		for _, arg := range args {
 			a.names(arg, st, sc)
 			if st = a.merge(st, st.restore(functionName+arg, nil)); syntax.ValidName(arg) && args[0] != "-f" {
-				st = a.assign(arg, nil, false, st, sc)
+				st = a.assign(arg, nil, false, st, sc).restore(keyedName+arg, nil)
+			} else if array, _, ok := strings.Cut(arg, "["); ok && syntax.ValidName(array) {
+				st = a.disturb(array, st)
 			}
 		}
 	case "export", "declare", "typeset", "local", "readonly": // when the parser has not seen one, as in command export
@@ -88,44 +91,6 @@ func operands(args []string) []string {
 		}
 	}
 	return args
-}
-
-// read sets the variables that read, mapfile and getopts fill from their input.
-func (a *analyzer) read(name string, args []string, st state, sc scope) state {
-	var targets []string
-	plain := name == "read"
-	for i := 0; i < len(args); i++ {
-		arg := args[i]
-		switch last := arg[max(len(arg)-1, 0):]; {
-		case !strings.HasPrefix(arg, "-") || len(arg) < 2:
-			a.names(arg, st, sc)
-			targets = append(targets, arg)
-		case strings.Contains(arg, "C"):
-			a.unknown(sc, name+" runs a callback")
-		case strings.ContainsAny(last, "dinNpuOsc") && (name != "read" || last != "s") || name == "read" && last == "t":
-			i++
-			plain = plain && last != "u" && last != "n" && last != "N" && (last != "d" || i < len(args) && args[i] == "")
-		case strings.Contains(arg, "a"):
-			plain = false
-		}
-	}
-	// One variable takes a whole line, and the lines of a known input are known.
-	lines := sc.input.lines()
-	plain = plain && len(targets) == 1 && strings.Trim(a.value(st, "IFS").first(), " \t\n") == ""
-	if plain && sc.input.known && len(lines) > 0 && len(lines) < maxValues && !strings.Contains(sc.input.text, `\`) {
-		after, blanks := st.set(ended), " \t"
-		if separators := a.value(st, "IFS"); separators != nil && !strings.Contains(separators[0], " ") {
-			blanks = ""
-		}
-		for _, line := range lines {
-			after = a.merge(after, a.assign(targets[0], value{strings.Trim(line, blanks)}, true, st, sc))
-		}
-		if len(lines) > 1 && !unknown.In(sc.input.text) { // a later read may be at the end
-			after = a.merge(after, st.set(targets[0], ""))
-		}
-		return after
-	}
-	return a.overwrite(strings.Join(targets, " ")+" OPTARG MAPFILE", st, sc)
 }
 
 // printTo follows printf -v NAME, or -vNAME.

@@ -45,18 +45,40 @@ func (a *analyzer) call(s *syntax.Stmt, call *syntax.CallExpr, st state, sc scop
 		copy(a.effects[first+1:], a.effects[first:own])
 		a.effects[first] = run
 	}
-	for _, assign := range call.Assigns {
-		r.ok, r.failed = r.ok.restore(assign.Name.Value, st), r.failed.restore(assign.Name.Value, st)
+	if r.prints && len(call.Assigns)+len(s.Redirs) == 0 {
+		if args[0] == "test" {
+			r = a.decided(compares(args[1:], st), call, r.ok)
+		} else if args[0] == "[" && args[len(args)-1] == "]" {
+			r = a.decided(compares(args[1:len(args)-1], st), call, r.ok)
+		}
 	}
-	r.prints = r.prints && !slices.ContainsFunc(s.Redirs, movesOutput)
+	for _, assign := range call.Assigns {
+		r.ok, r.failed = a.unprefixed(assign.Name.Value, st, r.ok), a.unprefixed(assign.Name.Value, st, r.failed)
+	}
 	if args[0] == "exec" && len(args) == 1 && inner.input != sc.input {
 		r = leaves(r.ok.set(newInput, ""))
 	}
 	return r
 }
 
+// unprefixed takes back an assignment in front of a command. An unset within
+// the command may have reached the variable behind it too.
+func (a *analyzer) unprefixed(name string, before, after state) state {
+	restored := after.restore(name, before)
+	if i := after.find(name); i >= 0 && slices.ContainsFunc(after[i].values, func(v value) bool { return v == nil }) {
+		return restored.with(a.lookup(restored, name).or(nil))
+	}
+	return restored
+}
+
 func movesOutput(r *syntax.Redirect) bool {
 	return r.Op.String()[0] != '<' && (descriptor(r) != "2" || r.Op == syntax.DplOut)
+}
+
+// discardsOutput reports whether redirections are >/dev/null, with or without 2>&1.
+func discardsOutput(redirects []*syntax.Redirect) bool {
+	first := redirects[0]
+	return operator(first) == ">" && first.Word.Lit() == "/dev/null" && (len(redirects) == 1 || len(redirects) == 2 && descriptor(redirects[1]) == "2")
 }
 
 func (a *analyzer) written(s *syntax.Stmt, sc scope) string {
@@ -101,7 +123,9 @@ func (a *analyzer) command(args []string, c *Command, st state, sc scope) result
 		sc.input.piped = true
 	}
 	if unknown.In(path.Base(args[0])) || strings.Contains(args[0], unknown.Words) {
-		a.unknown(sc, "the command's name is known only at run time")
+		if unknown.Arbitrary(args[0]) || st.find(ended) < 0 { // and not the digits of a test that is ruled out
+			a.unknown(sc, "the command's name is known only at run time")
+		}
 		if unknown.In(path.Base(args[0])) {
 			return a.afterUnknown(args[1:], st, sc)
 		}
@@ -133,10 +157,15 @@ func (a *analyzer) command(args []string, c *Command, st state, sc scope) result
 		r.failed = st.set(ended)
 	}
 	if c.Program == "source" || c.Program == "." {
-		r = leaves(st.sourced())
+		if r = leaves(st); len(args) < 2 || !strings.HasSuffix(args[1], "bin/activate") { // a virtualenv sets only its own
+			r = leaves(st.sourced())
+		}
 	}
 	if genuine && !r.prints && len(c.Taints) == 0 {
 		r.output, r.prints = a.output(c, st, sc)
+		if sc.feeds {
+			r.numbered = a.numbered(c, sc.input)
+		}
 	}
 	return r
 }

@@ -73,7 +73,7 @@ func (a *analyzer) glob(fields []string, pattern string, st state, sc scope) []s
 // globOptions turns on or off those of the words that name an option about globs.
 func (st state) globOptions(words []string, on bool) state {
 	for _, word := range words {
-		if name := "*" + word; name == dotGlob || name == caselessGlob {
+		if name := "*" + word; name == dotGlob || name == caselessGlob || name == caselessMatch {
 			if st = st.restore(name, nil); on {
 				st = st.set(name, "")
 			}

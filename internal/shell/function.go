@@ -7,6 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
@@ -60,7 +61,7 @@ func (a *analyzer) enter(f *function, args []string, st state, sc scope) state {
 	if f.running == 1 {
 		args = []string{unknown.Words}
 	}
-	f.called = true
+	f.called = f.called || !sc.idle
 	f.running++
 	sc.source, sc.outermost = f.scope.source, f.scope.outermost
 	inside := st.with(variable{name: positional, values: []value{args}, computed: a.computed})
@@ -68,7 +69,7 @@ func (a *analyzer) enter(f *function, args []string, st state, sc scope) state {
 	f.running--
 	// What local has set is lost, and planke does not tell it from the rest: both may hold.
 	for _, name := range a.locals(f) {
-		after = a.merge(after, after.restore(name, st))
+		after = a.merge(after, after.restore(name, st).restore(keyedName+name, st))
 	}
 	return after.restore(positional, st)
 }
@@ -111,7 +112,8 @@ func (a *analyzer) trap(script string, signals []string, st state, sc scope) {
 }
 
 // finish follows the traps, and the functions that the script does not call:
-// the shell may outlive it, or call one by itself.
+// the shell may outlive it. What is unknown in one counts only if something
+// that is not seen may call it.
 func (a *analyzer) finish() {
 	for len(a.traps) > 0 {
 		t := a.traps[0]
@@ -120,7 +122,35 @@ func (a *analyzer) finish() {
 	}
 	for i := 0; i < len(a.functions); i++ {
 		if f := a.functions[i]; !f.called {
-			a.enter(f, []string{unknown.Words}, f.state.set(functionName+f.decl.Name.Value, strconv.Itoa(i)), f.scope)
+			name := f.decl.Name.Value
+			f.scope.idle = !a.shared && !a.calledUnseen(name)
+			a.enter(f, []string{unknown.Words}, f.state.set(functionName+name, strconv.Itoa(i)), f.scope)
 		}
 	}
+}
+
+// calledUnseen reports whether a function is one that the shell calls by
+// itself, or takes the place of a program in a shell that outlives the script.
+func (a *analyzer) calledUnseen(name string) bool {
+	hooks := []string{"command_not_found_handle", "command_not_found_handler", "chpwd", "precmd", "preexec", "periodic", "zshexit"}
+	a.spend(64 * commandSteps)
+	return slices.Contains(hooks, name) || strings.HasPrefix(name, "TRAP") || program.Parse([]string{name}).Listed || a.lookPath(name) != ""
+}
+
+// shares reports whether a command lets code that is not seen call the script's functions.
+func shares(args []string) bool {
+	option := func(letters string) bool {
+		return slices.ContainsFunc(args[1:], func(arg string) bool {
+			return unknown.Leads(arg) || arg == "allexport" || strings.HasPrefix(arg, "-") && strings.ContainsAny(arg, letters)
+		})
+	}
+	switch args[0] {
+	case "source", ".":
+		return true
+	case "export", "declare", "typeset":
+		return option("f")
+	case "set", "shopt":
+		return option("a")
+	}
+	return false
 }

@@ -99,7 +99,7 @@ func (a *analyzer) nested(script string, st state, sc scope) result {
 // script has changed it, and only a name that is more than a word is a danger.
 func (a *analyzer) pastesNames(script string, sc scope) bool {
 	a.spend(len(a.found) * len(script))
-	if sc.remote || a.edited(func(string) bool { return true }) {
+	if sc.remote || sc.idle || a.edited(func(string) bool { return true }) {
 		return false
 	}
 	rest, first := script, len(a.effects)

@@ -48,7 +48,9 @@ func (a *analyzer) forClause(clause *syntax.ForClause, st state, sc scope) resul
 	a.computed = false
 	items := a.value(st, positional)
 	if each.InPos.IsValid() {
-		items = a.fields(each.Items, &st, sc)
+		list := sc
+		list.anyOrder = true
+		items = a.fields(each.Items, &st, list)
 	}
 	computed := a.computed
 	if len(items) == 0 { // a body that never runs is judged all the same

@@ -73,6 +73,7 @@ func (a *analyzer) index() {
 func (a *analyzer) origins(abs string) (origins []edit) {
 	a.index()
 	for dir := abs; len(a.made.copies) > 0 && len(dir) > 1 && len(dir) <= subject.MaxPath; dir = path.Dir(dir) {
+		a.spend(len(dir))
 		for _, e := range a.made.copies[dir] {
 			a.spend(64 * commandSteps)
 			name := strings.TrimPrefix(abs[len(dir):], "/")
@@ -124,7 +125,7 @@ func (a *analyzer) brings(source, name string, tree *program.Tree) (edits []Effe
 	}
 	for _, child := range children {
 		at := path.Join(abs, child)
-		if child = path.Join(name, child); picks(tree, child, len(a.made.names[at]) > 0 || a.folders[at] || len(a.origins(at)) > 0) {
+		if child = path.Join(name, child); tree.Pick(child, len(a.made.names[at]) > 0 || a.folders[at] || len(a.origins(at)) > 0, never).Picked {
 			edits = append(edits, a.brings(source, child, tree)...)
 		}
 	}
@@ -133,10 +134,12 @@ func (a *analyzer) brings(source, name string, tree *program.Tree) (edits []Effe
 
 func all(string, bool, func() bool) program.Choice { return program.Choice{Picked: true, Enters: true} }
 
+func never() bool { return false }
+
 // picks reports whether a program takes a file of a tree, and the folders above it.
 func picks(tree *program.Tree, name string, isDir bool) bool {
 	for ; name != "" && name != "."; name, isDir = path.Dir(name), true {
-		if !tree.Pick(name, isDir, func() bool { return false }).Picked {
+		if !tree.Pick(name, isDir, never).Picked {
 			return false
 		}
 	}

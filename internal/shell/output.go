@@ -7,9 +7,53 @@ import (
 	"strings"
 
 	"github.com/leitplanke/planke/internal/git"
+	"github.com/leitplanke/planke/internal/glob"
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/unknown"
 )
+
+// failedSilently is among the others where a list may fail before it prints. It
+// counts as unknown: if it were empty, $(cd a && pwd)/b would lead to /b.
+const failedSilently = unknown.Words
+
+// sure reports whether there is just one thing that the statement prints.
+func (r result) sure() bool { return r.prints && r.others == nil }
+
+// printing returns a state, and what another result has printed.
+func (r result) printing(st state) result {
+	r.ok, r.failed = st, st
+	return r
+}
+
+// printsAfter returns the second of two results, with what both have printed.
+func (a *analyzer) printsAfter(first, second result, sc scope) result {
+	second.prints, second.numbered = sc.captured && first.sure() && second.prints && (first.output == "" || second.sure() && !unknown.Arbitrary(strings.ReplaceAll(second.output, unknown.File, ""))), ""
+	if second.prints {
+		second.output = first.output + second.output
+		a.spend(len(second.output))
+	}
+	return second
+}
+
+// printsEither returns r, with what x || y prints.
+func (a *analyzer) printsEither(x, y, r result) result {
+	switch {
+	case !x.prints:
+	case x.sure() && x.output == "" && x.failed.find(ended) >= 0: // cd src || exit
+		r.prints = true
+	case x.sure() && x.output == "":
+	case x.sure() && numeric(strings.TrimSpace(x.output)):
+		// In grep -c x f || true, and with || echo 0, the output stays a number.
+		r.prints, r.output = y.sure() && numeric(strings.TrimSpace(y.output)), unknown.Number
+	case !y.prints || strings.TrimSpace(y.output) == "":
+		r.prints, r.output, r.others = true, x.output, append(slices.Clip(x.others), unknown.Text)
+	default:
+		a.spend(64 * len(x.others))
+		others := slices.DeleteFunc(slices.Clone(x.others), func(s string) bool { return s == failedSilently })
+		r.prints, r.output, r.others = true, x.output, slices.Concat(others, []string{y.output}, y.others)
+	}
+	return r
+}
 
 // output returns what a command prints, for the few that scripts use to make words.
 func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bool) {
@@ -21,6 +65,9 @@ func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bo
 		end := "\n"
 		if len(args) > 0 && args[0] == "-n" {
 			args, end = args[1:], ""
+		} else if len(args) > 0 && args[0] == "-e" {
+			text = strings.NewReplacer(`\n`, "\n", `\t`, "\t").Replace(strings.Join(args[1:], " "))
+			return text + end, !strings.HasPrefix(text, "-") && !strings.Contains(text, `\`)
 		}
 		text = strings.Join(args, " ")
 		return text + end, !strings.HasPrefix(text, "-") && !strings.Contains(text, `\`)
@@ -28,58 +75,96 @@ func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bo
 		return printf(args)
 	case "true", ":":
 		return "", true
-	case "sort", "uniq", "head", "tail", "tr", "xargs", "cut":
+	case "sort", "uniq", "head", "tail", "tr", "xargs":
 		return filtered(c, sc.input)
+	case "cut", "awk":
+		return field(c, sc.input)
+	case "tee":
+		return sc.input.text, sc.input.known
+	case "grep", "egrep", "rg":
+		if text, known = a.searched(c, sc); known {
+			return text, true
+		}
+	case "jq":
+		filter := func(arg string) bool { return arg == "length" || strings.HasSuffix(arg, "| length") }
+		i := slices.IndexFunc(c.Words, func(w program.Word) bool { return !w.Option })
+		return unknown.Number, i >= 0 && filter(c.Words[i].Text) && !strings.Contains(c.Words[i].Text, "#") && !gives(c, "-f")
 	case "curl":
 		discards := func(w program.Word) bool { return w.Is("-o") && w.Value == "/dev/null" }
 		return unknown.Number, slices.Contains(args, "%{http_code}") && slices.ContainsFunc(c.Words, discards)
 	case "ls":
-		listed := func(arg string) bool { return unknown.In(arg) || a.isFolder(absolute(c.Dir, arg)) }
-		return strings.Join(args, "\n"), plain && len(args) > 0 && !slices.ContainsFunc(args, listed)
+		return a.listing(c, sc)
 	case "cat":
 		return sc.input.text, len(args) == 0 && sc.input.known
 	case "pwd":
-		return c.Dir, true
+		return c.Dir + "\n", true
 	case "git":
 		if slices.Equal(args, []string{"rev-parse", "--show-toplevel"}) && !sc.remote && !unknown.In(c.Dir) {
 			root := git.Root(c.Dir)
-			return root, root != ""
+			return root + "\n", root != ""
+		}
+		if last == "HEAD" && args[0] == "rev-parse" && (len(args) == 2 || len(args) == 3 && args[1] == "--short") {
+			return unknown.Number, true // hex digits are as harmless
 		}
 	case "which", "command", "type":
 		looksUp := len(args) == 1 && plain && c.Program == "which" || len(args) == 2 && slices.Contains([]string{"-v", "-p", "-P"}, args[0])
 		if looksUp && !strings.Contains(last, "/") {
-			return cmp.Or(a.lookPath(last), "/"+unknown.Text+"/"+last), st.find(aliasName+last) < 0
+			return cmp.Or(a.lookPath(last), "/"+unknown.Text+"/"+last) + "\n", st.find(aliasName+last) < 0
 		}
 	case "basename":
-		return path.Base(last), plain && len(args) == 1 && !unknown.In(last)
+		if !plain || len(args) == 0 || len(args) > 2 || slices.ContainsFunc(args, unknown.In) {
+			return "", false
+		}
+		if text = path.Base(args[0]); len(args) == 2 && text != last {
+			text = strings.TrimSuffix(text, last)
+		}
+		return text + "\n", true
 	case "dirname":
-		return path.Dir(strings.TrimSuffix(last, "/")), plain && len(args) == 1 && !unknown.In(last) && !strings.Contains(last, "..")
+		return path.Dir(strings.TrimSuffix(last, "/")) + "\n", plain && len(args) == 1 && !unknown.In(last) && !strings.Contains(last, "..")
 	case "realpath", "readlink":
-		return absolute(c.Dir, last), len(args) == 1 && c.Program == "realpath" || len(args) == 2 && args[0] == "-f"
+		return absolute(c.Dir, last) + "\n", len(args) == 1 && c.Program == "realpath" || len(args) == 2 && args[0] == "-f"
+	case "uuidgen":
+		return unknown.Number, true
 	case "mktemp":
-		return a.mktemp(c, st), !sc.remote
+		return a.mktemp(c, st) + "\n", !sc.remote
 	case "date":
+		if last == "-I" || last == "-Iseconds" {
+			return unknown.Number, true // with signs between the digits
+		}
 		if format, ok := strings.CutPrefix(last, "+"); ok {
-			text = strings.NewReplacer("%F", "%Y-%m-%d", "%T", "%H:%M:%S").Replace(format)
+			text = strings.NewReplacer("%F", "%Y-%m-%d", "%T", "%H:%M:%S", "%3N", "%N").Replace(format)
 			for _, field := range "YymdHIMSsNjuw" {
 				text = strings.ReplaceAll(text, "%"+string(field), unknown.Number)
 			}
-			return text, !strings.Contains(text, "%")
+			return text + "\n", !strings.Contains(text, "%")
 		}
 	}
 	return unknown.Number, c.Traits&program.Numeric != 0 && counts(c)
 }
 
-// filtered returns what a filter makes of its input. A number stays one, and
-// what passes whole lines passes some of the files that find lists.
-func filtered(c *Command, in input) (text string, known bool) {
-	if !in.known || len(c.Uses) > 0 {
+// listing returns what ls prints. The names in a folder are looked up only
+// where they become words, and by then there may be more.
+func (a *analyzer) listing(c *Command, sc scope) (text string, known bool) {
+	var names []string
+	for _, w := range c.Words {
+		if !w.Option {
+			names = append(names, w.Text)
+		} else if !slices.Contains([]string{"-1", "-a", "-A", "-d"}, w.Text) {
+			return "", false
+		}
+	}
+	if slices.ContainsFunc(names, unknown.In) || sc.remote {
 		return "", false
 	}
-	if numeric(strings.TrimSpace(in.text)) {
-		return unknown.Number, (c.Program != "tr" || slices.Contains(c.Args, "-d")) && (c.Program != "xargs" || len(c.Args) == 1)
+	if len(names) > 0 && (gives(c, "-d") || !slices.ContainsFunc(names, func(name string) bool { return a.isFolder(absolute(c.Dir, name)) })) {
+		return strings.Join(names, "\n") + "\n", true
 	}
-	return in.text, strings.Contains(in.text, unknown.File) && !slices.Contains([]string{"tr", "xargs", "cut"}, c.Program)
+	if !sc.captured || len(names) > 1 || gives(c, "-d") || unknown.In(c.Dir) {
+		return "", false
+	}
+	budget := maxForks
+	names, _ = glob.Expand(absolute(c.Dir, value(names).first()), "*", glob.Options{Dots: gives(c, "-a") || gives(c, "-A"), Coming: a.coming}, &budget)
+	return strings.Join(append(names, unknown.Text), "\n"), true
 }
 
 // counts reports whether a program that can print a number surely prints
@@ -96,23 +181,26 @@ func counts(c *Command) bool {
 	return !slices.ContainsFunc(c.Uses, func(use program.Use) bool { return use.Kind == program.Reads })
 }
 
-// printf returns the output of a format that has no other verb than %s.
+// printf returns the output of a format that has no other verbs than %s and %d.
 func printf(args []string) (string, bool) {
 	if len(args) == 0 || strings.HasPrefix(args[0], "-") || unknown.In(args[0]) || value(args).uncounted() || len(args[0])*len(args) > MaxSize {
 		return "", false
 	}
-	texts := strings.Split(args[0], "%s")
-	if slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, "%") }) {
-		return "", false
-	}
+	texts := strings.Split(args[0], "%")
 	var b strings.Builder
 	for args = args[1:]; ; {
-		for i, text := range texts {
-			if i > 0 && len(args) > 0 {
-				b.WriteString(args[0])
-				args = args[1:]
+		b.WriteString(ansiC(texts[0]))
+		for _, text := range texts[1:] {
+			arg := value(args).first()
+			rest, ok := strings.CutPrefix(text, "s")
+			if !ok {
+				if rest, ok = strings.CutPrefix(strings.TrimLeft(text, "0123456789"), "d"); !ok || text[0] != '0' && text[0] != 'd' || !numeric(arg) {
+					return "", false
+				}
+				arg = unknown.Number
 			}
-			b.WriteString(ansiC(text))
+			b.WriteString(arg + ansiC(rest))
+			args = args[min(1, len(args)):]
 		}
 		if len(args) == 0 || len(texts) == 1 {
 			return b.String(), true

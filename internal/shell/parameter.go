@@ -36,8 +36,10 @@ func (a *analyzer) parameter(p *syntax.ParamExp, kind pieceKind, st *state, sc s
 	switch {
 	case p.Length:
 		elements = value{unknown.Number}
-	case p.Excl && all && p.Names == 0 && st.find(keyedName+p.Param.Value) < 0 && st.find(p.Param.Value) >= 0: // indexes
-		elements = value{unknown.Number}
+	case p.Excl && all && p.Slice == nil && a.value(*st, p.Param.Value).isTable():
+		elements = a.value(*st, p.Param.Value).listed(0, sc)
+	case p.Excl && all && p.Names == 0 && st.find(keyedName+p.Param.Value) < 0 && st.find(p.Param.Value) >= 0:
+		elements = elements.indexes(sc)
 	case p.Excl && (p.Names != 0 || all): // names or keys
 		elements = value{unknown.Words}
 	case p.Excl:
@@ -51,7 +53,13 @@ func (a *analyzer) parameter(p *syntax.ParamExp, kind pieceKind, st *state, sc s
 	}
 	if p.Repl != nil {
 		old, with := a.pattern(p.Repl.Orig, st, sc), a.text(p.Repl.With, st, sc)
-		elements = a.change(elements, func(s string) string { return a.replace(s, old, with, p.Repl.All) })
+		anchored := !p.Repl.All && p.Repl.Orig != nil && strings.IndexAny(sc.text(p.Repl.Orig.Pos(), p.Repl.Orig.End()), "#%") == 0
+		elements = a.change(elements, func(s string) string {
+			if anchored {
+				return replaceEnd(s, old, with)
+			}
+			return a.replace(s, old, with, p.Repl.All)
+		})
 	}
 	if p.Exp != nil && defaults(p.Exp.Op) {
 		return a.defaulted(p, elements, all, kind, st, sc)
@@ -75,16 +83,23 @@ func (a *analyzer) elements(p *syntax.ParamExp, st *state, sc scope) (elements v
 	} else if name == "@" || name == "*" {
 		name, index = positional, name
 	}
-	if p.Index != nil {
+	if word, ok := p.Index.(*syntax.Word); ok && (word.Lit() == "@" || word.Lit() == "*") {
+		index = word.Lit()
+	} else if table := a.value(*st, name); table.isTable() {
+		return a.entry(table, p, st, sc), false
+	} else if p.Index != nil {
 		index = unknown.Number
-		if word, ok := p.Index.(*syntax.Word); ok && (word.Lit() == "@" || word.Lit() == "*") {
-			index = word.Lit()
-		} else if n, ok := a.subscript(name, p.Index, st, sc); ok {
+		if n, ok := a.subscript(name, p.Index, st, sc); ok {
 			index = strconv.Itoa(n)
 		}
 	}
-	elements = a.value(*st, name)
+	if elements = a.value(*st, name); elements.isTable() {
+		elements = elements.listed(1, sc)
+	}
 	vague := slices.IndexFunc(elements, func(s string) bool { return strings.Contains(s, unknown.Words) })
+	if found := slices.IndexFunc(elements, func(s string) bool { return strings.Contains(s, unknown.File) }); found >= 0 && vague < 0 && p.Index != nil {
+		vague = found + 1 // the word stands for any number of files
+	}
 	switch i, err := strconv.Atoi(index); {
 	case index == "@" && len(elements) == 1 && elements[0] == unknown.Text:
 		return value{unknown.Words}, true
@@ -96,10 +111,10 @@ func (a *analyzer) elements(p *syntax.ParamExp, st *state, sc scope) (elements v
 		return elements[len(elements)+i:][:1], false
 	case err != nil || i < 0 || vague >= 0 && vague <= i || name == "0" && elements == nil || i > 0 && st.find(name) < 0:
 		a.computed = a.computed || st.find(name) >= 0
-		if !slices.ContainsFunc(elements, func(s string) bool { return !numeric(s) }) && elements != nil {
-			return value{unknown.Number}, false
+		if elements == nil || p.Index == nil && vague >= 0 && name == positional {
+			return value{unknown.Text}, false
 		}
-		return value{unknown.Text}, false
+		return a.anyOf(elements), false
 	case i < len(elements):
 		return elements[i : i+1], false
 	}
@@ -133,7 +148,9 @@ func (a *analyzer) defaulted(p *syntax.ParamExp, elements value, all bool, kind 
 	case !alternate && !missing:
 		return toPieces(elements, all, kind)
 	case op == syntax.AssignUnset || op == syntax.AssignUnsetOrNull:
-		*st = a.assign(p.Param.Value, value{a.join(word, func(p piece) string { return p.text })}, a.computed, *st, sc)
+		assigned := value{a.join(word, func(p piece) string { return p.text })}
+		*st = a.assign(p.Param.Value, assigned, a.computed, *st, sc)
+		return toPieces(assigned, false, kind)
 	}
 	return append(word, piece{kind: kind})
 }
@@ -160,7 +177,25 @@ func (a *analyzer) replace(s, pattern, with string, all bool) string {
 	return strings.Replace(s, glob.Unquote(pattern), with, n)
 }
 
-// operate applies one of #, ##, %, %%, ^^, ,, and :? to a value.
+// replaceEnd applies ${X/#pattern/with} and ${X/%pattern/with}.
+func replaceEnd(s, pattern, with string) string {
+	op := syntax.RemLargeSuffix
+	if strings.HasPrefix(pattern, "#") {
+		op = syntax.RemLargePrefix
+	}
+	switch rest := operate(op, s, pattern[min(1, len(pattern)):]); {
+	case rest == unknown.Text || strings.Contains(with, "&"):
+		return unknown.Text
+	case rest == s && !glob.Text(pattern[min(1, len(pattern)):], ""):
+		return s
+	case op == syntax.RemLargePrefix:
+		return with + rest
+	default:
+		return rest + with
+	}
+}
+
+// operate applies one of #, ##, %, %%, ^, ^^, ,, and :? to a value.
 func operate(op syntax.ParExpOperator, s, pattern string) string {
 	switch {
 	case op == syntax.ErrorUnset || op == syntax.ErrorUnsetOrNull:
@@ -169,6 +204,8 @@ func operate(op syntax.ParExpOperator, s, pattern string) string {
 		return unknown.Text
 	case op == syntax.UpperAll && pattern == "":
 		return strings.ToUpper(s)
+	case op == syntax.UpperFirst && pattern == "" && ascii(s):
+		return strings.ToUpper(s[:min(1, len(s))]) + s[min(1, len(s)):]
 	case op == syntax.LowerAll && pattern == "":
 		return strings.ToLower(s)
 	}

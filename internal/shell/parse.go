@@ -16,16 +16,21 @@ func (a *analyzer) script(source string, st state, sc scope) result {
 		a.unreadable("the command holds a carriage return or NUL, which shells read in different ways")
 	}
 	stmts, err := a.parse(source)
-	for range maxSubshellPairs {
-		parted, ok := partSubshells(source, errorOffset(err))
+	for i := 0; err != nil && i < maxRespellings; i++ {
+		offset := errorOffset(err)
+		respelled, ok := quoteKey(source, offset)
+		if !ok {
+			respelled, ok = partSubshells(source, offset)
+		}
 		if !ok {
 			break
 		}
-		more, later := a.parse(parted)
-		if later != nil && errorOffset(later) <= errorOffset(err)+1 {
+		a.spend(16 * len(source))
+		more, later := a.parse(respelled)
+		if later != nil && errorOffset(later) <= offset+len(respelled)-len(source) {
 			break
 		}
-		source, stmts, err, sc.outermost = parted, more, later, false
+		source, stmts, err, sc.outermost = respelled, more, later, false
 	}
 	if err != nil {
 		a.unreadable("the command does not parse: %v", err)
@@ -69,8 +74,24 @@ func errorOffset(err error) int {
 	return -1
 }
 
-// maxSubshellPairs is how many (( of one script may turn out to be no arithmetic.
-const maxSubshellPairs = 8
+// maxRespellings is how many places of one script bash may take and the parser not.
+const maxRespellings = 200
+
+// quoteKey puts quotes around the array index at an offset. The parser takes it
+// for arithmetic, and the key of an associative array, as in m[a.b], need not be.
+func quoteKey(source string, offset int) (string, bool) {
+	if offset < 0 || offset >= len(source) {
+		return "", false
+	}
+	start := strings.LastIndexByte(source[:offset+1], '[') + 1
+	key, rest, closed := strings.Cut(source[start:], "]")
+	if start == 0 || !closed || start+len(key) < offset || strings.ContainsAny(key, "\"'`\\;&|()<>\n") {
+		return "", false
+	}
+	before := strings.TrimRightFunc(source[:start-1], func(r rune) bool { return syntax.ValidName("_" + string(r)) })
+	indexes := strings.HasPrefix(rest, "=") || strings.HasPrefix(rest, "+=") || strings.HasSuffix(strings.TrimRight(before, "#!"), "${")
+	return source[:start] + `"` + key + `"]` + rest, indexes
+}
 
 // partSubshells puts a space into the last (( up to an offset, if it does not
 // end in )). Bash reads that as two subshells, as in ((a); b), and the parser does not.

@@ -136,10 +136,12 @@ type analyzer struct {
 	steps, globs, nesting int
 	computed              bool // the word at hand holds a command's output
 	doubtful              bool // see Effect.Doubtful
+	shared                bool // code that is not seen may call the functions
 	worked                bool // a program has run, which may have made folders
 	expands               bool // the word at hand holds a variable's value
 
-	processOutput string // of the latest <(…), if known
+	choices       choices // of the statement at hand
+	processOutput string  // of the latest <(…), if known
 
 	functions []*function
 	traps     []*trap
@@ -161,6 +163,11 @@ type scope struct {
 	remote  bool   // paths are not ours
 	negated bool   // the statement at hand has a !
 
+	captured bool // what is printed becomes a word
+	feeds    bool // what is printed goes down a pipeline
+	anyOrder bool // the words at hand are those of a for loop
+	idle     bool // within a function that nothing calls
+
 	covered   bool
 	runner    bool // the command is started by a project's runner
 	launcher  *Command
@@ -177,6 +184,8 @@ type input struct {
 	known bool // it is text
 	text  string
 	file  string // or else it is this file
+
+	numbered string // see result
 }
 
 func (in input) lines() []string {
@@ -206,6 +215,9 @@ func (a *analyzer) flush() {
 }
 
 func (a *analyzer) add(e Effect) {
+	if e.Kind == Run && len(e.Command.Args) > 1 {
+		a.shared = a.shared || shares(e.Command.Args)
+	}
 	if e.Kind == Edit {
 		a.made.note(e)
 	}
@@ -218,6 +230,10 @@ func (a *analyzer) add(e Effect) {
 }
 
 func (a *analyzer) unknown(sc scope, why string) {
+	if sc.idle {
+		return
+	}
+	a.shared = true
 	a.add(Effect{Kind: Unknown, Text: why, Command: &Command{Covered: sc.covered, Launcher: sc.launcher}})
 }
 

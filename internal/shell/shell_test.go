@@ -42,6 +42,8 @@ var effectTests = []struct{ script, want string }{
 	{"cat <<EOF\n$(a) \\$(b)\nEOF", "run cat, run a"},
 	{"a | sh", "run a, run sh, unknown"},
 	{"((a); b) && echo $((c) | d)", "run a, run b, run c, run d, run echo|…"},
+	{"declare -A m=([a.b]=x [/c]=y [d e]=z); b ${m[/c]}", "run declare|-A|m, run b|y, mention y"},
+	{"m[a;b c]=1", "unreadable"},
 	{"((a b))", "unreadable"},
 	{"$X", "unknown"},
 	{"a\n'", "run a, unreadable"},

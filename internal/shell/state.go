@@ -16,20 +16,21 @@ type state []variable
 
 // Besides its variables, a state holds these, under names that no variable can have.
 const (
-	workingDir   = "."
-	dirStack     = "+"
-	positional   = "@"
-	dotGlob      = "*dotglob"
-	caselessGlob = "*nocaseglob"
-	newInput     = "<" // set after exec has changed the shell's input
-	ended        = "!" // set after exit, break, continue and return
-	overflow     = "…" // set once there are more variables than are followed
-	exitsOnError = "-e"
-	readonlyName = "r "
-	keyedName    = "A " // an associative array
-	functionName = "f "
-	aliasName    = "a "
-	integerName  = "i "
+	workingDir    = "."
+	dirStack      = "+"
+	positional    = "@"
+	caselessMatch = "*nocasematch"
+	dotGlob       = "*dotglob"
+	caselessGlob  = "*nocaseglob"
+	newInput      = "<" // set after exec has changed the shell's input
+	ended         = "!" // set after exit, break, continue and return
+	overflow      = "…" // set once there are more variables than are followed
+	exitsOnError  = "-e"
+	readonlyName  = "r "
+	keyedName     = "A " // an associative array
+	functionName  = "f "
+	aliasName     = "a "
+	integerName   = "i "
 )
 
 const (

@@ -2,11 +2,8 @@ package shell
 
 import (
 	"slices"
-	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/leitplanke/planke/internal/unknown"
 )
 
 // A result is the states after a statement has succeeded and after it has
@@ -15,6 +12,9 @@ type result struct {
 	ok, failed state
 	prints     bool
 	output     string
+
+	others   []string // what it may print in place of output
+	numbered string   // each line that it prints begins with a number and this
 }
 
 func leaves(st state) result { return result{ok: st, failed: st} }
@@ -31,13 +31,15 @@ func (a *analyzer) list(stmts []*syntax.Stmt, st state, sc scope) result {
 	}
 	r := leaves(st)
 	for i, stmt := range stmts {
-		r = a.stmt(stmt, a.after(r), sc)
+		before := r
+		if r = a.stmt(stmt, a.after(r), sc); i > 0 {
+			r = a.printsAfter(before, r, sc)
+		}
 		if a.nesting == 0 && sc.outermost && i+1 < len(stmts) { // a long script need not stay in memory
 			stmts[i] = nil
 			a.flush()
 		}
 	}
-	r.prints = r.prints && len(stmts) == 1
 	return r
 }
 
@@ -51,8 +53,10 @@ func (a *analyzer) stmt(s *syntax.Stmt, st state, sc scope) (r result) {
 	sc.negated = s.Negated
 	var nodes []syntax.Node
 	switch cmd := s.Cmd.(type) {
-	case *syntax.CallExpr, *syntax.DeclClause:
+	case *syntax.CallExpr, *syntax.DeclClause, *syntax.TestClause:
 		nodes = append(nodes, cmd)
+	case *syntax.CaseClause:
+		nodes = append(nodes, cmd.Word)
 	case *syntax.ForClause:
 		nodes = append(nodes, cmd.Loop)
 	}
@@ -60,15 +64,17 @@ func (a *analyzer) stmt(s *syntax.Stmt, st state, sc scope) (r result) {
 		nodes = append(nodes, redirect)
 	}
 	if nodes == nil {
-		r = a.compound(s, st, sc)
+		r = a.everyChoice(s, st, sc)
 	} else {
-		r = a.fork(st, sc.text(s.Pos(), writtenEnd(s)), nodes, func(st state) result { return a.compound(s, st, sc) })
+		r = a.fork(st, sc.text(s.Pos(), writtenEnd(s)), nodes, func(st state) result { return a.everyChoice(s, st, sc) })
 	}
 	if s.Negated {
-		r.ok, r.failed = r.failed, r.ok
+		r.ok, r.failed, r.prints = r.failed, r.ok, r.sure() && r.output == ""
 	}
 	if s.Background {
 		r = leaves(st)
+	} else if slices.ContainsFunc(s.Redirs, movesOutput) {
+		r = result{ok: r.ok, failed: r.failed, prints: discardsOutput(s.Redirs)}
 	}
 	for _, t := range a.traps {
 		a.spend(0)
@@ -104,20 +110,13 @@ func (a *analyzer) compound(s *syntax.Stmt, st state, sc scope) result {
 	case *syntax.Block:
 		return a.list(cmd.Stmts, st, sc)
 	case *syntax.Subshell:
-		a.list(cmd.Stmts, st, sc.subshell())
+		return a.list(cmd.Stmts, st, sc.subshell()).printing(st)
 	case *syntax.IfClause:
 		return a.ifClause(cmd, st, sc)
 	case *syntax.CaseClause:
 		return a.caseClause(cmd, st, sc)
 	case *syntax.WhileClause:
-		return a.loop(st, sc, func(st state, sc scope) state {
-			r := a.list(cmd.Cond, st, sc)
-			if cmd.Until {
-				r.ok, r.failed = r.failed, r.ok
-			}
-			*sc.exits = append(*sc.exits, r.failed)
-			return a.after(a.list(cmd.Do, r.ok, sc))
-		})
+		return a.whileClause(cmd, st, sc)
 	case *syntax.ForClause:
 		return a.forClause(cmd, st, sc)
 	case *syntax.FuncDecl:
@@ -132,7 +131,12 @@ func (a *analyzer) compound(s *syntax.Stmt, st state, sc scope) result {
 		sc.input = input{piped: true}
 		a.stmt(cmd.Stmt, st, sc.subshell())
 	case *syntax.TestClause:
-		a.test(cmd.X, &st, sc)
+		a.computed = false
+		outcome := a.test(cmd.X, &st, sc)
+		if len(s.Redirs) > 0 { // which may fail
+			outcome = undecided
+		}
+		return a.decided(outcome, cmd, st)
 	case *syntax.ArithmCmd:
 		a.arithmetic(cmd.X, &st, sc)
 	case *syntax.LetClause:
@@ -174,14 +178,16 @@ func (a *analyzer) chain(cmd *syntax.BinaryCmd, st state, sc scope) result {
 		var r result
 		var ran []string // what each part comes down to
 		for _, stmt := range stmts {
-			first := len(a.effects)
-			if r = a.stmt(stmt, st, sc.subshell()); a.Lists {
+			first, part := len(a.effects), sc.subshell()
+			_, simple := stmt.Cmd.(*syntax.CallExpr)
+			part.captured, part.feeds = !simple, sc.feeds || sc.captured || stmt != cmd.Y
+			if r = a.stmt(stmt, st, part); a.Lists {
 				ran = append(ran, innermost(a.effects[first:]))
 			}
 			if r.prints && a.expands && sc.shown == "" {
 				sc.shown = restoreMarks(sc.text(cmd.Pos(), writtenEnd(cmd.Y)))
 			}
-			sc.input = input{piped: true, known: r.prints, text: r.output}
+			sc.input = input{piped: true, known: r.sure(), text: r.output, numbered: r.numbered}
 		}
 		if a.Lists {
 			a.pipeline(stmts, ran, sc)
@@ -194,13 +200,15 @@ func (a *analyzer) chain(cmd *syntax.BinaryCmd, st state, sc scope) result {
 	r := a.stmt(stmts[0], st, sc)
 	for i, stmt := range stmts[1:] {
 		if ops[i] == syntax.AndStmt {
-			next := a.stmt(stmt, r.ok, sc)
-			r = result{ok: next.ok, failed: a.merge(r.failed, next.failed)}
+			next := a.printsAfter(r, a.stmt(stmt, r.ok, sc), sc)
+			if next.prints && r.failed.find(ended) < 0 {
+				next.prints, next.others = r.output == "", append(slices.Clip(next.others), failedSilently)
+			}
+			next.failed = a.merge(r.failed, next.failed)
+			r = next
 		} else {
 			next := a.stmt(stmt, r.failed, sc)
-			// In grep -c x f || true, and with || echo 0, the output stays a number.
-			counts := r.prints && numeric(strings.TrimSpace(r.output)) && next.prints && numeric(strings.TrimSpace(next.output))
-			r = result{ok: a.merge(r.ok, next.ok), failed: next.failed, prints: counts, output: unknown.Number}
+			r = a.printsEither(r, next, result{ok: a.merge(r.ok, next.ok), failed: next.failed})
 		}
 	}
 	return r
@@ -216,19 +224,4 @@ func (a *analyzer) ifClause(clause *syntax.IfClause, st state, sc scope) result 
 		}
 	}
 	return leaves(a.merge(done, st))
-}
-
-func (a *analyzer) caseClause(clause *syntax.CaseClause, st state, sc scope) result {
-	a.text(clause.Word, &st, sc)
-	done := st
-	for _, item := range clause.Items {
-		for _, pattern := range item.Patterns {
-			a.text(pattern, &st, sc)
-		}
-		next := a.after(a.list(item.Stmts, st, sc))
-		if done = a.merge(done, next); item.Op != syntax.Break {
-			st = a.merge(st, next)
-		}
-	}
-	return leaves(done)
 }

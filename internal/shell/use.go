@@ -13,7 +13,7 @@ import (
 func (a *analyzer) uses(c *Command, st state, sc scope) result {
 	r := leaves(st)
 	inside := st // with the variables that the program sets for what it starts
-	if len(st) > 0 && (!c.Needless || c.Names[0] == "env" && (gives(c, "-u") || gives(c, "-i") || slices.Contains(c.Args, "-"))) {
+	if len(st) > 0 && (!c.Needless && !passesEnv(c) || c.Names[0] == "env" && (gives(c, "-u") || gives(c, "-i") || slices.Contains(c.Args, "-"))) {
 		inside = st.unexported()
 	}
 	for _, use := range c.Uses {
@@ -41,7 +41,7 @@ func (a *analyzer) uses(c *Command, st state, sc scope) result {
 			}
 			inner := a.launch(c, use, inside, sc.startedBy(c, use))
 			if c.Needless {
-				r.prints, r.output = inner.prints, inner.output
+				r = inner.printing(st)
 			}
 			if c.Program == "eval" || c.Program == "command" || c.Program == "builtin" { // these stay in the shell
 				r = inner
@@ -60,6 +60,8 @@ func (a *analyzer) uses(c *Command, st state, sc scope) result {
 	}
 	return r
 }
+
+func passesEnv(c *Command) bool { return slices.Contains([]string{"xargs", "find", "fd"}, c.Names[0]) }
 
 func (a *analyzer) path(c *Command, use *program.Use, dir string) {
 	// These work on a symlink, and not on its target.

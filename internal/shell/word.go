@@ -115,6 +115,10 @@ func (a *analyzer) pieces(parts []syntax.WordPart, kind pieceKind, st *state, sc
 			text := restoreMarks(part.Value)
 			if part.Dollar {
 				text, _, _ = strings.Cut(ansiC(text), "\x00")
+			} else if kind == quoted { // in "${X:-'a'}" the quotes are text, and protect nothing
+				if text = "'" + text + "'"; strings.ContainsAny(text, "$`") {
+					a.unknown(sc, evaluatedLater)
+				}
 			}
 			pieces = append(pieces, piece{text: text})
 		case *syntax.DblQuoted:
@@ -147,6 +151,9 @@ func (a *analyzer) pieces(parts []syntax.WordPart, kind pieceKind, st *state, sc
 			a.unreadable("planke does not know this kind of word")
 		}
 	}
+	for i := 0; sc.idle && i < len(pieces); i++ { // digits match no rule that the rest of the word does not
+		pieces[i].text = strings.ReplaceAll(strings.ReplaceAll(pieces[i].text, unknown.Words, unknown.Number), unknown.Text, unknown.Number)
+	}
 	a.nesting--
 	return pieces
 }
@@ -157,11 +164,14 @@ const processFile = "/dev/fd/63"
 // substitute follows the commands in $(…) and returns their output.
 func (a *analyzer) substitute(stmts []*syntax.Stmt, st state, sc scope) string {
 	expands := a.expands
-	sc.outputs = ""
+	sc.outputs, sc.captured, sc.anyOrder = "", true, false
 	r := a.list(stmts, st, sc.subshell())
 	a.computed, a.expands = true, expands || a.expands && r.prints
 	if !r.prints {
 		return unknown.Text
+	}
+	if r.others != nil {
+		r.output = a.choose(append([]string{r.output}, r.others...))
 	}
 	return strings.TrimRight(r.output, "\n")
 }

@@ -1,0 +1,180 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// A reading is what the arguments of read, mapfile or getopts ask for.
+type reading struct {
+	targets []string
+	flags   string // the letters of the options
+	nul     bool   // lines end in NUL
+	plain   bool   // whole lines of the standard input are taken
+}
+
+func (a *analyzer) reading(name string, args []string, st state, sc scope) reading {
+	r, valued := reading{plain: name != "getopts"}, "dnOsuCc"
+	if name == "read" {
+		valued = "dinNptu"
+	}
+	for i := 0; i < len(args); i++ {
+		letters, option := strings.CutPrefix(args[i], "-")
+		if !option || letters == "" {
+			a.names(args[i], st, sc)
+			r.targets = append(r.targets, args[i])
+			continue
+		}
+		at := strings.IndexAny(letters, valued)
+		if r.flags += letters[:strings.IndexAny(letters+valued, valued)]; at < 0 {
+			continue
+		}
+		value := letters[at+1:]
+		if value == "" && i+1 < len(args) {
+			i++
+			value = args[i]
+		}
+		switch letter := letters[at]; {
+		case letter == 'C':
+			a.unknown(sc, name+" runs a callback")
+		case letter == 'd' && value == "":
+			r.nul = true
+		case letter != 'p' && letter != 't' && letter != 'i':
+			r.plain = false
+		}
+	}
+	r.plain = r.plain && len(r.targets) > 0 && !slices.ContainsFunc(r.targets, func(s string) bool { return !syntax.ValidName(s) })
+	return r
+}
+
+// read sets the variables that read, mapfile and getopts fill from their input.
+func (a *analyzer) read(name string, args []string, st state, sc scope) state {
+	r, text := a.reading(name, args, st, sc), sc.input.text
+	a.spend(len(text))
+	lines, separators := sc.input.lines(), " \t\n"
+	if ifs := a.value(st, "IFS"); ifs != nil {
+		separators = ifs[0]
+	}
+	if r.nul && !strings.Contains(text, "\x00") && !strings.Contains(text, unknown.File) {
+		lines = []string{text}
+	}
+	escapes := name == "read" && !strings.Contains(r.flags, "r") && strings.Contains(text, `\`)
+	switch {
+	case !r.plain || !sc.input.known || escapes || unknown.In(separators):
+	case name != "read" && (r.nul || strings.Contains(r.flags, "t")):
+		if strings.Contains("\n"+text, "\n\n") || strings.Contains(text, unknown.Text) { // the indexes are not known
+			lines = append(value{unknown.Words}, lines...)
+		}
+		return a.assign(r.targets[0], lines, true, st, sc)
+	case name == "read" && len(lines) < maxValues:
+		if len(lines) == 0 || len(lines) > 1 && !unknown.In(text) { // the read may be at the end
+			lines = append(lines, "")
+		}
+		after := st.set(ended)
+		for _, line := range lines {
+			after = a.merge(after, a.readLine(r, line, separators, st, sc))
+		}
+		return after
+	}
+	return a.overwrite(strings.Join(r.targets, " ")+" OPTARG MAPFILE", st, sc)
+}
+
+// readLine gives each variable a field of a line, and the last the rest.
+func (a *analyzer) readLine(r reading, line, separators string, st state, sc scope) state {
+	blanks := strings.Map(func(c rune) rune {
+		if c == ' ' || c == '\t' || c == '\n' {
+			return c
+		}
+		return -1
+	}, separators)
+	line = strings.Trim(line, blanks)
+	cut := func() (field, rest string) {
+		end := strings.IndexAny(line, separators)
+		if end < 0 {
+			end = len(line)
+		}
+		if field, rest = line[:end], strings.TrimLeft(line[end:], blanks); unknown.Arbitrary(field) && separators != "" {
+			return unknown.Text, unknown.Text // it may hold a separator
+		}
+		if rest != "" && strings.ContainsAny(rest[:1], separators) {
+			rest = strings.TrimLeft(rest[1:], blanks)
+		}
+		return field, rest
+	}
+	if strings.Contains(r.flags, "a") {
+		var fields value
+		for field := ""; line != "" && line != unknown.Text; fields = append(fields, field) {
+			a.spend(64)
+			field, line = cut()
+		}
+		if line != "" {
+			fields = append(fields, unknown.Words)
+		}
+		return a.assign(r.targets[0], fields, true, st, sc)
+	}
+	for i, target := range r.targets {
+		field, rest := cut()
+		if i == len(r.targets)-1 && rest != "" {
+			field = line
+		}
+		st, line = a.assign(target, value{field}, true, st, sc), rest
+	}
+	return st
+}
+
+// whileClause follows a loop. One that reads known lines is followed line by
+// line, so that the fields of each stay together.
+func (a *analyzer) whileClause(clause *syntax.WhileClause, st state, sc scope) result {
+	inputs := []input{sc.input}
+	var lines []string
+	if sc.input.known && readsLines(clause) {
+		a.spend(len(sc.input.text))
+		lines = sc.input.lines()
+	}
+	reads := len(lines) > 1 && len(lines) <= maxForks
+	if reads {
+		inputs = nil
+		for _, line := range lines {
+			inputs = append(inputs, input{piped: sc.input.piped, known: true, text: line})
+		}
+	}
+	for _, in := range inputs {
+		st = a.loop(st, sc, func(st state, sc scope) state {
+			cond := sc
+			cond.input = in
+			r := a.list(clause.Cond, st, cond)
+			if clause.Until {
+				r.ok, r.failed = r.failed, r.ok
+			}
+			*sc.exits = append(*sc.exits, r.failed)
+			return a.after(a.list(clause.Do, r.ok, sc))
+		}).ok
+	}
+	if reads { // at the end, read empties its variables
+		sc.input.text = ""
+		st = a.merge(st, a.after(a.stmt(firstOf(clause.Cond[0]), st, sc)))
+	}
+	return leaves(st)
+}
+
+// readsLines reports whether a loop begins with a read of one line.
+func readsLines(clause *syntax.WhileClause) bool {
+	if len(clause.Cond) != 1 {
+		return false
+	}
+	call, ok := firstOf(clause.Cond[0]).Cmd.(*syntax.CallExpr)
+	delimits := func(w *syntax.Word) bool { return strings.HasPrefix(w.Lit(), "-") && strings.Contains(w.Lit(), "d") }
+	return ok && len(call.Args) > 0 && call.Args[0].Lit() == "read" && !slices.ContainsFunc(call.Args, delimits)
+}
+
+// firstOf returns the read of read x || [ -n "$x" ].
+func firstOf(s *syntax.Stmt) *syntax.Stmt {
+	if cmd, ok := s.Cmd.(*syntax.BinaryCmd); ok && cmd.Op == syntax.OrStmt {
+		return cmd.X
+	}
+	return s
+}
