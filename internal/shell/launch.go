@@ -42,10 +42,7 @@ func (a *analyzer) launch(c *Command, use *program.Use, st state, sc scope) resu
 	case use.Kind == program.Interprets && c.Program == "eval":
 		return a.nested(use.Text, st, sc)
 	case use.Kind == program.Interprets:
-		if slices.Contains(c.Args, "dotglob") {
-			st = st.set(dotGlob, "")
-		}
-		return a.nested(use.Text, newShell(st, use.Args), sc.subshell())
+		return a.nested(use.Text, newShell(st.globOptions(c.Args, true), use.Args), sc.subshell())
 	case use.Feeds:
 		a.feed(use, st, sc)
 	default:
@@ -102,7 +99,7 @@ func (a *analyzer) nested(script string, st state, sc scope) result {
 // script has changed it, and only a name that is more than a word is a danger.
 func (a *analyzer) pastesNames(script string, sc scope) bool {
 	a.spend(len(a.found) * len(script))
-	if sc.remote || a.edited(func(string) bool { return true }) {
+	if sc.remote || sc.idle || a.edited(func(string) bool { return true }) {
 		return false
 	}
 	rest, first := script, len(a.effects)

@@ -9,7 +9,6 @@ package shell
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/program"
@@ -132,16 +131,17 @@ type analyzer struct {
 	Env
 	each       func(Effect)
 	effects    []Effect // that each has yet to get
-	edits      []string // the paths of the edits that it has got
 	start, end int      // of the statement at hand
 
 	steps, globs, nesting int
 	computed              bool // the word at hand holds a command's output
 	doubtful              bool // see Effect.Doubtful
+	shared                bool // code that is not seen may call the functions
 	worked                bool // a program has run, which may have made folders
 	expands               bool // the word at hand holds a variable's value
 
-	processOutput string // of the latest <(…), if known
+	choices       choices // of the statement at hand
+	processOutput string  // of the latest <(…), if known
 
 	functions []*function
 	traps     []*trap
@@ -149,6 +149,7 @@ type analyzer struct {
 	found     map[string]foundFiles // by the word that stands for each file
 	links     [][2]string           // the symlinks that the script makes, and their targets
 	folders   map[string]bool       // the folders that the script makes
+	made      madeFiles
 }
 
 // A scope is what a command inherits from the commands around it.
@@ -161,6 +162,11 @@ type scope struct {
 	shown   string // see Command.Shown
 	remote  bool   // paths are not ours
 	negated bool   // the statement at hand has a !
+
+	captured bool // what is printed becomes a word
+	feeds    bool // what is printed goes down a pipeline
+	anyOrder bool // the words at hand are those of a for loop
+	idle     bool // within a function that nothing calls
 
 	covered   bool
 	runner    bool // the command is started by a project's runner
@@ -178,6 +184,8 @@ type input struct {
 	known bool // it is text
 	text  string
 	file  string // or else it is this file
+
+	numbered string // see result
 }
 
 func (in input) lines() []string {
@@ -201,25 +209,31 @@ func analyze(env Env, size int, each func(Effect), run func(*analyzer)) {
 // flush hands on the effects so far, which nothing can take back any more.
 func (a *analyzer) flush() {
 	for _, e := range a.effects {
-		if a.each(e); e.Kind == Edit {
-			a.edits = append(a.edits, e.Text)
-		}
+		a.each(e)
 	}
 	a.effects = a.effects[:0]
 }
 
-// edited reports whether the script so far changes a path that passes a test.
-func (a *analyzer) edited(test func(path string) bool) bool {
-	a.spend(len(a.effects) + len(a.edits))
-	return slices.ContainsFunc(a.edits, test) || slices.ContainsFunc(a.effects, func(e Effect) bool { return e.Kind == Edit && test(e.Text) })
-}
-
 func (a *analyzer) add(e Effect) {
+	if e.Kind == Run && len(e.Command.Args) > 1 {
+		a.shared = a.shared || shares(e.Command.Args)
+	}
+	if e.Kind == Edit {
+		a.made.note(e)
+	}
+	if len(a.made.temporary) > 0 && e.Kind >= Name && e.Kind <= Edit {
+		a.spend(8 * len(a.made.temporary))
+		e.Text = a.made.anonymous(e)
+	}
 	e.Start, e.End = a.start, a.end
 	a.effects = append(a.effects, e)
 }
 
 func (a *analyzer) unknown(sc scope, why string) {
+	if sc.idle {
+		return
+	}
+	a.shared = true
 	a.add(Effect{Kind: Unknown, Text: why, Command: &Command{Covered: sc.covered, Launcher: sc.launcher}})
 }
 

@@ -7,14 +7,13 @@ import (
 
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/subject"
-	"github.com/leitplanke/planke/internal/unknown"
 )
 
 // uses adds the effects of what a program does with its arguments.
 func (a *analyzer) uses(c *Command, st state, sc scope) result {
 	r := leaves(st)
 	inside := st // with the variables that the program sets for what it starts
-	if len(st) > 0 && (!c.Needless || c.Names[0] == "env" && (gives(c, "-u") || gives(c, "-i") || slices.Contains(c.Args, "-"))) {
+	if len(st) > 0 && (!c.Needless && !passesEnv(c) || c.Names[0] == "env" && (gives(c, "-u") || gives(c, "-i") || slices.Contains(c.Args, "-"))) {
 		inside = st.unexported()
 	}
 	for _, use := range c.Uses {
@@ -42,7 +41,7 @@ func (a *analyzer) uses(c *Command, st state, sc scope) result {
 			}
 			inner := a.launch(c, use, inside, sc.startedBy(c, use))
 			if c.Needless {
-				r.prints, r.output = inner.prints, inner.output
+				r = inner.printing(st)
 			}
 			if c.Program == "eval" || c.Program == "command" || c.Program == "builtin" { // these stay in the shell
 				r = inner
@@ -61,6 +60,8 @@ func (a *analyzer) uses(c *Command, st state, sc scope) result {
 	}
 	return r
 }
+
+func passesEnv(c *Command) bool { return slices.Contains([]string{"xargs", "find", "fd"}, c.Names[0]) }
 
 func (a *analyzer) path(c *Command, use *program.Use, dir string) {
 	// These work on a symlink, and not on its target.
@@ -83,12 +84,6 @@ func (a *analyzer) path(c *Command, use *program.Use, dir string) {
 }
 
 func (a *analyzer) fetch(url string, sc scope) {
-	// curl expands braces itself.
-	if before, after, found := strings.Cut(url, "{"); found && !strings.Contains(before, "?") {
-		if url = before + unknown.Words; strings.Contains(after, "..") {
-			url = subject.ParseURL(url).Origin() + "/" + unknown.Words
-		}
-	}
 	if len(url) < len("file:") || !strings.EqualFold(url[:len("file:")], "file:") {
 		a.add(Effect{Kind: Fetch, Text: url, Private: sc.shown != ""})
 	} else if !sc.remote {
