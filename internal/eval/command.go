@@ -13,7 +13,7 @@ import (
 
 // command checks one command. If covered, only a specific rule counts.
 func (c *checker) command(command *shell.Command, covered bool) verdict {
-	s := c.spell(command)
+	s := c.spell(command, covered)
 	guard, sure := commandGuard(command.Invocation)
 	v := c.judge(rule.Bash, func(l *list) verdict {
 		v := l.command(s)
@@ -116,22 +116,11 @@ func (l *list) respelled(s *spelled, v verdict) verdict {
 		if p.operators {
 			continue
 		}
-		for n, inv := range s.forms {
-			if n > len(s.Also) && !strings.Contains(strings.TrimRight(p.form(), " *"), " ") {
-				break // pip * is not about uv pip
-			}
-			// Without options there is nothing to reorder, and the plain spelling has been judged.
-			if !about(p.form(), inv, s.paths) || n == 0 && !strings.Contains(p.Pattern, "-") && p.match(s.plain) {
-				continue
-			}
-			if spelling, ok := respell(p.form(), inv, false); ok {
-				object(i, spelling, true)
-			} else if vague && inv.Opaque && open(p, s) {
-				if spelling, ok := respell(p.form(), inv, true); ok {
-					object(i, spelling, false)
-				}
-			}
-		}
+		guess := vague && open(p, s)
+		meets := func(spelling string, sure bool) { object(i, spelling, sure) }
+		// Without options there is nothing to reorder, and the plain spelling has been judged.
+		s.respellings(p.form(), p.match(s.plain) && !strings.Contains(p.Pattern, "-"), guess, meets)
+		l.unwrapped(i, s, guess, meets)
 	}
 	if !vague {
 		return v

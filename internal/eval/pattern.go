@@ -159,3 +159,9 @@ func tighten(s string) string {
 	}
 	return b.String()
 }
+
+// stem returns a pattern without the wildcards at its end.
+func stem(pattern string) string { return strings.TrimRight(pattern, " *") }
+
+// namesMore reports whether a pattern names more than a program.
+func namesMore(pattern string) bool { return strings.Contains(stem(pattern), " ") }

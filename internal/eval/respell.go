@@ -36,6 +36,26 @@ func about(pattern string, inv *program.Invocation, paths []string) bool {
 		slices.ContainsFunc(inv.Names, func(name string) bool { return rule.Match(first, name) || inv.Listed && bare == name })
 }
 
+// respellings yields each spelling of the command's forms that pattern matches.
+// With guess it yields those too that it could match, which are not sure.
+func (s *spelled) respellings(pattern string, skipFirst, guess bool, yield func(spelling string, sure bool)) {
+	for n, inv := range s.forms {
+		if n > len(s.Also) && !namesMore(pattern) {
+			break // pip * is not about uv pip
+		}
+		if n == 0 && skipFirst || !about(pattern, inv, s.paths) {
+			continue
+		}
+		if spelling, ok := respell(pattern, inv, false); ok {
+			yield(spelling, true)
+		} else if guess && inv.Opaque {
+			if spelling, ok := respell(pattern, inv, true); ok {
+				yield(spelling, false)
+			}
+		}
+	}
+}
+
 // A respelling brings a command into the form of a pattern: with the options
 // that the pattern names, by its names for them and in its places.
 type respelling struct {

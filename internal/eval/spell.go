@@ -23,10 +23,20 @@ type spelled struct {
 
 	forms []*program.Invocation // the command, and those that it amounts to
 	paths []string              // the program's path, in each way to write it
+
+	covered  bool     // by the rule for a launcher
+	starters []Reason // if so, the checks of the launchers
 }
 
-func (c *checker) spell(command *shell.Command) *spelled {
-	s := &spelled{Command: command}
+func (c *checker) spell(command *shell.Command, covered bool) *spelled {
+	s := &spelled{Command: command, covered: covered}
+	if covered {
+		first := len(c.checks)
+		for first > max(0, len(c.checks)-shell.MaxLaunchers) && c.checks[first-1].Start == c.start {
+			first--
+		}
+		s.starters = c.checks[first:]
+	}
 	with := func(name string, args []string) string {
 		if name != args[0] {
 			args = append([]string{name}, args[1:]...)

@@ -120,3 +120,22 @@ func asProgram(args []string) []string {
 	}
 	return append([]string{"./" + args[0]}, args[1:]...)
 }
+
+// Wrapped returns the command that this one is merely a way to start: that of a
+// project's runner, or the script or module of an interpreter or a shell. There
+// is none if the launcher is given more, as in uv run --env-file prod.env, for
+// that may be the point. Nor is there for a lone name that may be a script's.
+func (inv *Invocation) Wrapped() []string {
+	if inv.inner == nil || inv.Traits&(Runner|Interpreter|Shell|environment) == 0 || inv.Traits&(Remote|environment) == Remote {
+		return nil
+	}
+	if inv.Traits&scripts != 0 && (len(inv.inner) == 1 || inv.inner[1] == "*") {
+		return nil
+	}
+	for _, w := range inv.Words {
+		if w.Arg < len(inv.Args)-len(inv.inner) && (w.Option && !among("-- -m -y --yes", w.Text) || !w.Option && w.Names == nil) {
+			return nil
+		}
+	}
+	return inv.inner
+}

@@ -136,6 +136,8 @@ const (
 	short
 	open
 	destroys
+	scripts
+	environment
 )
 
 // Parse reads a command line, which must not be empty.
