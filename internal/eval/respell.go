@@ -62,6 +62,8 @@ type respelling struct {
 	*program.Invocation
 	guess bool // an unknown part may be whatever is needed
 
+	launchers bool // the option at hand is the launcher's own, as in docker run -v *
+
 	pattern []string
 	spelt   []string // for each word of the pattern, what the command has for it
 	used    []bool   // for each of Words
@@ -101,11 +103,12 @@ func (r *respelling) options() bool {
 		switch {
 		case strings.Trim(word, "*") == "":
 			gap = true
-		case len(word) > 1 && word[0] == '-':
+		case len(word) > 1 && word[0] == '-', r.keyed(word):
 			// A pattern for any program, such as * -f *, cannot mean another name of a letter.
 			if r.pattern[0] == "*" && word[1] != '-' {
 				return false
 			}
+			r.launchers = !gap && len(r.wanted) <= r.subcommands() && !slices.Contains(r.gap, true)
 			taken, ok := r.option(i, len(r.wanted) == 0 && !gap)
 			if i += taken; !ok {
 				return false

@@ -15,7 +15,7 @@ import (
 func (r *respelling) option(i int, global bool) (taken int, ok bool) {
 	name, value, attached := strings.Cut(r.pattern[i], "=")
 	next := ""
-	if i+1 < len(r.pattern) && r.pattern[i+1] != "*" && r.pattern[i+1][0] != '-' {
+	if i+1 < len(r.pattern) && r.pattern[i+1] != "*" && r.pattern[i+1][0] != '-' && !attached {
 		next = r.pattern[i+1]
 	}
 	if found, as := r.find(name, global, cmp.Or(value, next), attached); found >= 0 {
@@ -30,6 +30,9 @@ func (r *respelling) option(i int, global bool) (taken int, ok bool) {
 		}
 		return 0, true
 	}
+	if name[0] != '-' {
+		return 0, false
+	}
 	letters := strings.TrimRight(r.pattern[i][1:], "*")
 	r.spelt[i] = "-" + letters
 	if len(letters) > 1 && letters[0] != '-' {
@@ -41,6 +44,22 @@ func (r *respelling) option(i int, global bool) (taken int, ok bool) {
 		}
 	}
 	return 0, len(letters) == 1 && r.within(letters[0]) || r.guess && r.guessed()
+}
+
+// keyed reports whether a word of the pattern is an option without a dash, as dd's of=FILE is.
+func (r *respelling) keyed(word string) bool {
+	name, _, ok := strings.Cut(word, "=")
+	return ok && name != "" && slices.ContainsFunc(r.Words, func(w program.Word) bool { return w.Option && w.Text == name })
+}
+
+// subcommands returns how many the command has, before any that it launches.
+func (r *respelling) subcommands() (n int) {
+	for _, w := range r.Words {
+		if !w.Option && !w.Theirs && w.Names != nil {
+			n++
+		}
+	}
+	return n
 }
 
 // cluster finds each letter of an option such as -rf or -XPOST.
@@ -71,7 +90,7 @@ func (r *respelling) find(name string, global bool, value string, needsValue boo
 	found = -1
 	for i := range r.Words {
 		word := &r.Words[i]
-		if !word.Option || r.used[i] || global && word.Local {
+		if !word.Option || r.used[i] || global && word.Local || r.launchers && word.Theirs {
 			continue
 		}
 		given, valued := word.Value, word.Valued
@@ -121,7 +140,7 @@ const maxCluster = 5
 // within reports whether a letter is in an unlisted option such as -fr.
 func (r *respelling) within(letter byte) bool {
 	for i, word := range r.Words {
-		unlisted := word.Option && word.Names == nil && (!r.Listed || word.Local)
+		unlisted := word.Option && word.Names == nil && (!r.Listed || word.Local) && (!r.launchers || !word.Theirs)
 		if unlisted && len(word.Text) <= maxCluster && !strings.HasPrefix(word.Text, "--") && strings.IndexByte(word.Text, letter) > 0 {
 			r.used[i] = true
 			return true

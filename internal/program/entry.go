@@ -146,7 +146,7 @@ func (e *entry) parseEffect(to *effect, token string) {
 var traitNames = [...]string{
 	"transparent", "remote", "runner", "interpreter", "shell", "free", "loads", "utility", "numeric", "runtime", "posix", "long", "gnu",
 	"assigns", "packages", "hosts", "deep", "cwd", "filter", "inplace", "dry", "hidden", "ignores", "follows", "exact", "door", "short", "open", "destroys",
-	"scripts", "environment",
+	"scripts", "environment", "mirrors",
 }
 
 func (e *entry) parseTrait(name string) Trait {

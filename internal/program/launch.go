@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -22,31 +23,85 @@ func (p *parser) launch(r role, first string) {
 	if p.Traits&Remote == 0 && slices.ContainsFunc(p.Args[1:p.next-1], func(s string) bool { return strings.Contains(s, unknown.Words) }) {
 		p.add(Use{Kind: Obscures, Text: "an unquoted value, known only at run time, could hold the command"})
 	}
-	if n := len(p.Words); n == 0 || !p.Words[n-1].Valued || p.Words[n-1].Value != first {
-		names := []string{path.Base(first)}
+	before := len(p.Words)
+	if r == roleLine {
+		p.launchedLine(args)
+	} else {
+		p.launched(args)
+	}
+	p.next, p.foreign = len(p.Args), len(p.Words)-before
+	p.start(r, args)
+}
+
+// launched adds the words of a command. They are read as those of a program
+// with no entry, but for the names of subcommands.
+func (p *parser) launched(args []string) {
+	at, name := p.next-1, path.Base(args[0])
+	if n := len(p.Words); n == 0 || !p.Words[n-1].Valued || p.Words[n-1].Value != args[0] {
+		names := []string{name}
 		if p.Traits&packages != 0 {
 			names = append(names, unpackaged(args[:1])[0])
 		}
-		p.Words = append(p.Words, Word{Text: first, Names: names, Arg: p.next - 1})
+		p.Words = append(p.Words, Word{Text: args[0], Names: names, Arg: at, Theirs: true})
 	}
-	launched := lookup(path.Base(first))
-	for i, arg := range args[1:] { // read as those of a program with no entry, but for the names of subcommands
-		word := Word{Text: arg, Arg: p.next + i}
+	e := lookup(name)
+	if p.Traits&Remote != 0 && e != nil && e.add&Shell != 0 && len(args) == 3 && among("-*c", args[1]) {
+		args = append(args[:2:2], lineWords(args[2:])...)
+	}
+	for i, arg := range args[1:] {
+		word := Word{Text: arg, Arg: min(at+1+i, len(p.Args)-1), Theirs: true}
 		if previous := p.Words[len(p.Words)-1]; len(arg) > 1 && arg[0] == '-' {
 			word.Option, word.Local = true, true
 			word.Text, word.Value, word.Valued = strings.Cut(arg, "=")
 		} else {
 			word.Loose = previous.Option && !previous.Valued
-			if sub := launched.subFor(arg); sub != nil {
-				word.Names, launched = sub.names, sub
+			if sub := e.subFor(arg); sub != nil {
+				word.Names, e = sub.names, sub
 			} else if !word.Loose {
-				launched = nil
+				e = nil
 			}
 		}
 		p.Words = append(p.Words, word)
 	}
-	p.next, p.foreign = len(p.Args), len(args)-1
-	p.start(r, args)
+}
+
+// launchedLine adds the words of a line for a shell, which are the same whether
+// it is quoted or not: ssh * rm * is about ssh host 'rm x'.
+func (p *parser) launchedLine(args []string) {
+	words := lineWords(args)
+	if len(words) == 0 {
+		words = args
+	} else if len(args) == 1 && len(words) > 1 && args[0] == p.Args[len(p.Args)-1] &&
+		!strings.ContainsAny(args[0], lineBreaks+"<>$'\"\\#") && !unknown.In(args[0]) {
+		p.line = words
+	}
+	p.launched(words)
+}
+
+// lineBreaks are the characters at which a shell starts another command.
+const lineBreaks = ";&|()`\n"
+
+// lineWords parts a line at its blanks and operators. What it quotes in turn is no command, and stays one word.
+func lineWords(args []string) []string {
+	var words []string
+	var quote byte
+	line, start := strings.Join(args, " ")+" ", 0
+	for i, c := range []byte(line) {
+		switch {
+		case quote != 0 && i < len(line)-1:
+			if c == quote {
+				quote = 0
+			}
+		case c == '\'' || c == '"':
+			quote = c
+		case c == ' ' || c == '\t' || strings.IndexByte(lineBreaks, c) >= 0:
+			if i > start {
+				words = append(words, line[start:i])
+			}
+			start = i + 1
+		}
+	}
+	return words
 }
 
 // start records the command, script file or shell line that args make up.
@@ -57,6 +112,10 @@ func (p *parser) start(r role, args []string) {
 	}
 	if p.Traits&packages != 0 && r != roleLine {
 		args = unpackaged(args)
+	}
+	if r == roleCommand && p.Traits&Interpreter != 0 { // python -m pip.__main__
+		module, _, _ := strings.Cut(strings.TrimSuffix(args[0], ".__main__"), "._internal")
+		args = append([]string{cmp.Or(module, args[0])}, args[1:]...)
 	}
 	switch {
 	case r == roleLine:

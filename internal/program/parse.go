@@ -25,6 +25,8 @@ type parser struct {
 	filters   []nameFilter
 	scripts   []string // the program text given to sed or awk
 	sources   []string // what is copied, moved or linked
+	written   []string // the same as it is given, on another host too
+	line      []string // the words of the last argument, if that is a line of mere words
 	transfer  Kind
 	target    string
 	doubts    int  // how many operands may have been values, so that the command starts later
@@ -300,6 +302,7 @@ func (p *parser) finish() {
 		if p.target == "" && p.transfer == Links {
 			p.target = "."
 		}
+		p.mirror()
 		p.add(Use{Kind: p.transfer, Text: p.target, Args: p.sources, Tree: p.tree(p.sources...), Exact: p.Traits&exact != 0})
 	}
 	if !p.launching {
@@ -320,6 +323,9 @@ func (p *parser) finish() {
 		p.dropSpare()
 	}
 	p.leaveOut()
+	if p.line != nil {
+		p.Plain = slices.Concat(p.Plain[:len(p.Plain)-1], p.line)
+	}
 }
 
 // setsOwn notes the variables that change what the program itself runs, as in make CC=x.

@@ -19,7 +19,8 @@ type Invocation struct {
 	Traits Trait
 
 	// Plain is Args without the options that change nothing, such as git's
-	// --no-pager, and without those that Uses reports as Taints.
+	// --no-pager, and without those that Uses reports as Taints. A quoted line
+	// of mere words, as in ssh host 'ls -l', is parted into them.
 	Plain []string
 
 	// Words are the options and operands in Args[1:].
@@ -55,6 +56,7 @@ type Word struct {
 	Global bool // the option stands before a subcommand
 	Local  bool // the option belongs to a subcommand or to a launched command, not to the program
 	Unseen bool // Plain leaves the option out
+	Theirs bool // the word belongs to a launched command
 	Loose  bool // the operand may be an option's value, or is one of a list of files
 	Closed bool // the operand follows --, and so is no option whatever it holds
 }
@@ -138,6 +140,7 @@ const (
 	destroys
 	scripts
 	environment
+	mirrors
 )
 
 // Parse reads a command line, which must not be empty.

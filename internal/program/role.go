@@ -92,7 +92,7 @@ func (p *parser) use(r role, arg string) {
 	case roleAny, roleName, roleRead, roleEdit, roleMkdir:
 		p.path(r, arg)
 	case roleCopy, roleMove, roleLink:
-		p.transfer = r.kind()
+		p.transfer, p.written = r.kind(), append(p.written, arg)
 		if p.elsewhere(arg) {
 			arg = ""
 		}

@@ -69,6 +69,14 @@ func (p *parser) special() {
 		p.goPackages()
 	case "gradle", "gradlew":
 		p.gradleTasks()
+	case "mvn", "mvnw":
+		p.mavenGoals()
+	case "php":
+		p.phpSettings()
+	case "pipx":
+		if run := p.last(); run != nil && p.entry.names[0] == "runpip" {
+			run.Args, p.inner = append([]string{"pip"}, run.Args...), nil
+		}
 	case "sed":
 		p.sedSuffix()
 	case "source":
@@ -96,6 +104,9 @@ func (p *parser) special() {
 		if len(p.operands) > 0 && strings.Trim(p.Words[p.operands[0]].Text, "01234567") == "" {
 			mode := &p.Words[p.operands[0]]
 			mode.Names = []string{strings.TrimPrefix(mode.Text, "0"), "0" + mode.Text}
+		} else if len(p.operands) > 0 { // a rule about +x holds for u+x
+			mode := &p.Words[p.operands[0]]
+			mode.Names = []string{strings.TrimLeft(mode.Text, "ugoa"), "a" + mode.Text}
 		}
 		// In chmod -x file the mode looks like an option.
 		if slices.ContainsFunc(p.Words, func(w Word) bool { return w.Option && w.Names == nil && w.Text != "--" }) {

@@ -3,6 +3,8 @@ package program
 import (
 	"slices"
 	"strings"
+
+	"github.com/leitplanke/planke/internal/unknown"
 )
 
 // pnpm adds the spellings of pnpm and bun that depend on the operands.
@@ -59,5 +61,33 @@ func (p *parser) gradleTasks() {
 	for _, at := range p.operands {
 		word := &p.Words[at]
 		word.Names = []string{word.Text[strings.LastIndexByte(word.Text, ':')+1:]}
+	}
+}
+
+// mavenGoals lets a rule about release:perform hold for the goal's full name,
+// org.apache.maven.plugins:maven-release-plugin:3.1.1:perform.
+func (p *parser) mavenGoals() {
+	for _, at := range p.operands {
+		if parts := strings.Split(p.Words[at].Text, ":"); len(parts) > 2 {
+			plugin := strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(parts[1], "maven-"), "-plugin"), "-maven")
+			p.Words[at].Names = []string{plugin + ":" + parts[len(parts)-1]}
+		}
+	}
+}
+
+// tuningSettings are those of php -d that load no code.
+const tuningSettings = "memory_limit max_execution_time error_reporting display_errors display_startup_errors date.timezone zend.assertions " +
+	"xdebug.mode pcov.enabled opcache.enable opcache.enable_cli"
+
+// phpSettings leaves them out of Plain, so that an allow for php artisan * holds with -d memory_limit=-1.
+func (p *parser) phpSettings() {
+	for _, w := range p.Words[:len(p.Words)-p.foreign] {
+		if name, _, _ := strings.Cut(w.Value, "="); w.Option && w.Is("-d") && among(tuningSettings, name) && !unknown.In(w.Value) {
+			if arg := p.Args[w.Arg]; arg == w.Text {
+				p.dropped = append(p.dropped, w.Arg, w.Arg+1)
+			} else if strings.HasPrefix(arg, w.Text) {
+				p.dropped = append(p.dropped, w.Arg)
+			}
+		}
 	}
 }

@@ -165,3 +165,22 @@ func hasType(name, fileType string) truth {
 	}
 	return truthOf(slices.Contains(strings.Fields(endings), strings.TrimPrefix(path.Ext(name), ".")))
 }
+
+// mirror adds what a program such as rsync --delete removes from a local target.
+func (p *parser) mirror() {
+	if p.Traits&(mirrors|dry) != mirrors || p.target == "" {
+		return
+	}
+	if filters := p.filters; slices.Contains(p.Args, "--delete-excluded") {
+		p.filters = nil
+		defer func() { p.filters = filters }()
+	}
+	for _, source := range p.written {
+		folder := p.target
+		if source = source[strings.LastIndexAny(source, ":/")+1:]; p.Traits&exact == 0 && strings.Trim(source, ".") != "" {
+			folder = path.Join(folder, source)
+		}
+		p.add(Use{Kind: Edits, Text: folder, Tree: p.tree(folder)})
+	}
+	p.Also = append(p.Also, []string{"rm", Found(p.target)})
+}
