@@ -83,8 +83,19 @@ func (c *checker) spell(command *shell.Command, covered bool) *spelled {
 	if s.Input != "" && s.Traits&(program.Utility|program.Shell|program.Interpreter) == 0 && s.Names[0] != "git" && s.Names[0] != "gh" {
 		add(&s.strict, s.plain+"\n"+s.Input)
 	}
+	s.nameRelative()
 	s.forms = forms(s.Invocation)
 	return s
+}
+
+// nameRelative lets an ask or deny about a relative path, such as rm -rf .git, hold for the absolute one.
+func (s *spelled) nameRelative() {
+	for i := range s.Words {
+		word := &s.Words[i]
+		if rest, ok := strings.CutPrefix(word.Text, s.Dir); ok && len(s.Dir) > 1 && !word.Theirs && (rest == "" || rest[0] == '/') {
+			word.Names = append(slices.Clip(word.Names), path.Clean("."+rest))
+		}
+	}
 }
 
 func forms(inv *program.Invocation) []*program.Invocation {

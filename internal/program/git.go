@@ -73,6 +73,7 @@ func (p *parser) git() {
 				p.imply("--delete")
 			}
 		}
+		p.destinations()
 	case "branch":
 		if p.has("-d") && p.has("-f") {
 			p.imply("-D")
@@ -112,6 +113,18 @@ func (p *parser) git() {
 		if len(operands) == 2 && strings.HasPrefix(strings.ToLower(operands[0]), "alias.") {
 			p.add(Use{Kind: WritesAlias, Text: strings.ToLower(operands[0][len("alias."):]), Args: operands[1:]})
 		}
+	}
+}
+
+// destinations lets a rule about git push origin main hold for each refspec that ends up there, such as HEAD:main.
+func (p *parser) destinations() {
+	for n := 1; n < len(p.operands); n++ {
+		refspec := &p.Words[p.operands[n]]
+		branch := strings.TrimPrefix(refspec.Text[strings.LastIndexByte(refspec.Text, ':')+1:], "+")
+		if branch = strings.TrimPrefix(branch, "refs/heads/"); branch != refspec.Text {
+			refspec.Names = []string{branch}
+		}
+		refspec.Loose = refspec.Loose || n < len(p.operands)-1
 	}
 }
 
