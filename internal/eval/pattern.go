@@ -2,6 +2,7 @@ package eval
 
 import (
 	"strings"
+	"sync/atomic"
 
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/shell"
@@ -16,6 +17,8 @@ type commandPattern struct {
 	operators bool   // it holds |, ;, & or >
 	lists     bool   // it holds ;, &, && or ||
 	other     string // the pattern in the form of a spelling, if that differs
+
+	unwrapped atomic.Value // the *wrapped that it is, or a nil one, once that has been asked
 }
 
 func newCommandPattern(r *rule.Rule, project *subject.Project) commandPattern {

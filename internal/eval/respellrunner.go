@@ -19,9 +19,9 @@ type wrapped struct {
 // unwrapped yields the spellings in which rule i, if it is written with a
 // runner, holds for the command under any other runner or none.
 func (l *list) unwrapped(i int, s *spelled, guess bool, yield func(spelling string, sure bool)) {
-	w, ok := l.commands[i].unwrap(s)
+	w := l.commands[i].unwrap(s)
 	// Whoever denies npx jest * may want it started in another way, such as npm test.
-	if !ok || w.whole && s.covered {
+	if w == nil || w.whole && s.covered {
 		return
 	}
 	s.respellings(w.command, false, guess, func(spelling string, sure bool) {
@@ -34,14 +34,24 @@ func (l *list) unwrapped(i int, s *spelled, guess bool, yield func(spelling stri
 // maxRunners is how many runners in a row are taken off a pattern.
 const maxRunners = 4
 
-// unwrap takes the runners off a pattern, if what is left could be about s.
-func (p *commandPattern) unwrap(s *spelled) (w wrapped, ok bool) {
-	if _, rest, _ := strings.Cut(p.Pattern, " "); p.operators || !s.namedIn(rest) {
-		return w, false
+// unwrap returns the pattern without its runners, or nil if it has none or is
+// not about s. That takes the programs' entries, so a quick test comes first.
+func (p *commandPattern) unwrap(s *spelled) *wrapped {
+	if at := strings.IndexByte(p.Pattern, ' '); at < 0 || p.operators || !s.namedIn(p.Pattern[at:]) {
+		return nil
 	}
-	words, _ := split(p.form())
+	w, known := p.unwrapped.Load().(*wrapped)
+	if !known {
+		w = newWrapped(p.form())
+		p.unwrapped.Store(w)
+	}
+	return w
+}
+
+func newWrapped(pattern string) *wrapped {
+	words, _ := split(pattern)
 	if len(words) < 2 {
-		return w, false
+		return nil
 	}
 	inv, traits := program.Parse(words), program.Trait(0)
 	for range maxRunners {
@@ -53,9 +63,9 @@ func (p *commandPattern) unwrap(s *spelled) (w wrapped, ok bool) {
 	}
 	at := len(words) - len(inv.Args)
 	if at == 0 {
-		return w, false
+		return nil
 	}
-	w.runner, w.program = join(words[:at]), words[at]
+	w := &wrapped{runner: join(words[:at]), program: words[at]}
 	name, _, _ := strings.Cut(w.program, "@") // without its version
 	script := strings.Contains(name, "/")
 	if !script && traits&(program.Runner|program.Remote) == 0 && words[at-1] != "-m" {
@@ -64,18 +74,17 @@ func (p *commandPattern) unwrap(s *spelled) (w wrapped, ok bool) {
 		words[at] = name
 	}
 	w.command = join(words[at:])
-	w.whole = !script && !namesMore(w.command)
-	return w, !w.whole || inv.Traits&program.Runtime == 0
+	if w.whole = !script && !namesMore(w.command); w.whole && inv.Traits&program.Runtime != 0 {
+		return nil // uv run python is no respelling of python
+	}
+	return w
 }
 
 // namedIn reports whether text may name the program of one of the forms. It is a quick test, and errs towards yes.
 func (s *spelled) namedIn(text string) bool {
-	if len(text) < 2 {
-		return false
-	}
 	for _, inv := range s.forms {
 		for _, name := range inv.Names {
-			if at := strings.Index(text, name); at == 0 || at > 0 && (strings.Contains(text, " "+name) || strings.Contains(text, "/"+name)) {
+			if strings.Contains(text, name) && (strings.Contains(text, " "+name) || strings.Contains(text, "/"+name)) {
 				return true
 			}
 		}
@@ -84,7 +93,7 @@ func (s *spelled) namedIn(text string) bool {
 }
 
 // around returns a spelling of w's command as it is with the runner, for later rules to see.
-func (w wrapped) around(spelling string, s *spelled) string {
+func (w *wrapped) around(spelling string, s *spelled) string {
 	name := strings.TrimRight(w.program, "*")
 	if strings.ContainsAny(name, "*?") || s.paths != nil && strings.Contains(name, "/") && name != w.program {
 		name = strings.TrimPrefix(s.Args[0], "./")
@@ -95,7 +104,7 @@ func (w wrapped) around(spelling string, s *spelled) string {
 
 // exceptedBy reports whether one of the checks was allowed by a pattern that
 // spells out w's command, as uv run --env-file test.env alembic downgrade * does.
-func (w wrapped) exceptedBy(checks []Reason) bool {
+func (w *wrapped) exceptedBy(checks []Reason) bool {
 	return slices.ContainsFunc(checks, func(r Reason) bool {
 		return r.Permission == rule.Bash && r.Action == rule.Allow && rule.Match("*"+strings.TrimPrefix(w.command, "./"), stem(r.Pattern))
 	})
@@ -104,15 +113,15 @@ func (w wrapped) exceptedBy(checks []Reason) bool {
 // redirects reports whether an allow names the command as closely as rule strict
 // does, which is w. Then that rule is about its runner: python -m pytest * is,
 // beside an allow for pytest *.
-func (l *list) redirects(strict int, w wrapped, s *spelled) (found bool) {
+func (l *list) redirects(strict int, w *wrapped, s *spelled) (found bool) {
 	for i := range l.commands {
 		p := &l.commands[i]
 		if p.Action != rule.Allow || p.catchAll {
 			continue
 		}
-		allowed, ok := p.unwrap(s)
-		if !ok {
-			allowed = wrapped{command: p.form()}
+		allowed := p.unwrap(s)
+		if allowed == nil {
+			allowed = &wrapped{command: p.form()}
 		}
 		if (i > strict || allowed.runner != w.runner) && rule.Match(w.command, stem(allowed.command)) {
 			s.respellings(allowed.command, false, false, func(string, bool) { found = true })
