@@ -2,6 +2,7 @@ package eval
 
 import (
 	"strings"
+	"sync/atomic"
 
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/shell"
@@ -16,6 +17,8 @@ type commandPattern struct {
 	operators bool   // it holds |, ;, & or >
 	lists     bool   // it holds ;, &, && or ||
 	other     string // the pattern in the form of a spelling, if that differs
+
+	unwrapped atomic.Value // the *wrapped that it is, or a nil one, once that has been asked
 }
 
 func newCommandPattern(r *rule.Rule, project *subject.Project) commandPattern {
@@ -159,3 +162,9 @@ func tighten(s string) string {
 	}
 	return b.String()
 }
+
+// stem returns a pattern without the wildcards at its end.
+func stem(pattern string) string { return strings.TrimRight(pattern, " *") }
+
+// namesMore reports whether a pattern names more than a program.
+func namesMore(pattern string) bool { return strings.Contains(stem(pattern), " ") }

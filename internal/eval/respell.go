@@ -36,11 +36,33 @@ func about(pattern string, inv *program.Invocation, paths []string) bool {
 		slices.ContainsFunc(inv.Names, func(name string) bool { return rule.Match(first, name) || inv.Listed && bare == name })
 }
 
+// respellings yields each spelling of the command's forms that pattern matches.
+// With guess it yields those too that it could match, which are not sure.
+func (s *spelled) respellings(pattern string, skipFirst, guess bool, yield func(spelling string, sure bool)) {
+	for n, inv := range s.forms {
+		if n > len(s.Also) && !namesMore(pattern) {
+			break // pip * is not about uv pip
+		}
+		if n == 0 && skipFirst || !about(pattern, inv, s.paths) {
+			continue
+		}
+		if spelling, ok := respell(pattern, inv, false); ok {
+			yield(spelling, true)
+		} else if guess && inv.Opaque {
+			if spelling, ok := respell(pattern, inv, true); ok {
+				yield(spelling, false)
+			}
+		}
+	}
+}
+
 // A respelling brings a command into the form of a pattern: with the options
 // that the pattern names, by its names for them and in its places.
 type respelling struct {
 	*program.Invocation
 	guess bool // an unknown part may be whatever is needed
+
+	launchers bool // the option at hand is the launcher's own, as in docker run -v *
 
 	pattern []string
 	spelt   []string // for each word of the pattern, what the command has for it
@@ -81,11 +103,12 @@ func (r *respelling) options() bool {
 		switch {
 		case strings.Trim(word, "*") == "":
 			gap = true
-		case len(word) > 1 && word[0] == '-':
+		case len(word) > 1 && word[0] == '-', r.keyed(word):
 			// A pattern for any program, such as * -f *, cannot mean another name of a letter.
 			if r.pattern[0] == "*" && word[1] != '-' {
 				return false
 			}
+			r.launchers = !gap && len(r.wanted) <= r.subcommands() && !slices.Contains(r.gap, true)
 			taken, ok := r.option(i, len(r.wanted) == 0 && !gap)
 			if i += taken; !ok {
 				return false

@@ -23,10 +23,20 @@ type spelled struct {
 
 	forms []*program.Invocation // the command, and those that it amounts to
 	paths []string              // the program's path, in each way to write it
+
+	covered  bool     // by the rule for a launcher
+	starters []Reason // if so, the checks of the launchers
 }
 
-func (c *checker) spell(command *shell.Command) *spelled {
-	s := &spelled{Command: command}
+func (c *checker) spell(command *shell.Command, covered bool) *spelled {
+	s := &spelled{Command: command, covered: covered}
+	if covered {
+		first := len(c.checks)
+		for first > max(0, len(c.checks)-shell.MaxLaunchers) && c.checks[first-1].Start == c.start {
+			first--
+		}
+		s.starters = c.checks[first:]
+	}
 	with := func(name string, args []string) string {
 		if name != args[0] {
 			args = append([]string{name}, args[1:]...)
@@ -73,8 +83,19 @@ func (c *checker) spell(command *shell.Command) *spelled {
 	if s.Input != "" && s.Traits&(program.Utility|program.Shell|program.Interpreter) == 0 && s.Names[0] != "git" && s.Names[0] != "gh" {
 		add(&s.strict, s.plain+"\n"+s.Input)
 	}
+	s.nameRelative()
 	s.forms = forms(s.Invocation)
 	return s
+}
+
+// nameRelative lets an ask or deny about a relative path, such as rm -rf .git, hold for the absolute one.
+func (s *spelled) nameRelative() {
+	for i := range s.Words {
+		word := &s.Words[i]
+		if rest, ok := strings.CutPrefix(word.Text, s.Dir); ok && len(s.Dir) > 1 && !word.Theirs && (rest == "" || rest[0] == '/') {
+			word.Names = append(slices.Clip(word.Names), path.Clean("."+rest))
+		}
+	}
 }
 
 func forms(inv *program.Invocation) []*program.Invocation {
