@@ -102,7 +102,7 @@ func (l *list) respelled(s *spelled, v verdict) verdict {
 			v = v.stricter(w)
 		}
 	}
-	vague := unknown.In(s.plain)
+	vague, initials := unknown.In(s.plain), s.initials()
 	for i := range l.commands {
 		p := &l.commands[i]
 		if p.catchAll || p.Action == rule.Allow {
@@ -113,7 +113,7 @@ func (l *list) respelled(s *spelled, v verdict) verdict {
 				object(i, spelling, true)
 			}
 		}
-		if p.operators {
+		if p.operators || p.initials&initials == 0 {
 			continue
 		}
 		guess := vague && open(p, s)

@@ -14,9 +14,10 @@ import (
 type commandPattern struct {
 	*rule.Rule
 	catchAll  bool
-	operators bool   // it holds |, ;, & or >
-	lists     bool   // it holds ;, &, && or ||
-	other     string // the pattern in the form of a spelling, if that differs
+	operators bool     // it holds |, ;, & or >
+	lists     bool     // it holds ;, &, && or ||
+	other     string   // the pattern in the form of a spelling, if that differs
+	initials  initials // of an ask or deny
 
 	unwrapped atomic.Value // the *wrapped that it is, or a nil one, once that has been asked
 }
@@ -37,6 +38,9 @@ func newCommandPattern(r *rule.Rule, project *subject.Project) commandPattern {
 			}
 			p.other = join(words)
 		}
+	}
+	if r.Action != rule.Allow {
+		p.initials = initialsOf(p.Pattern) | initialsOf(p.other)
 	}
 	return p
 }

@@ -13,10 +13,6 @@ import (
 // about reports whether the first word of a pattern names the program, which
 // is at one of paths if it was given by its path.
 func about(pattern string, inv *program.Invocation, paths []string) bool {
-	begins := func(name string) bool { return strings.HasPrefix(name, pattern[:1]) }
-	if pattern != "" && pattern[0] > '?' && paths == nil && inv.Args[0] == inv.Names[0] && !slices.ContainsFunc(inv.Names, begins) {
-		return false // as most do, among many rules
-	}
 	first, _, _ := strings.Cut(pattern, " ")
 	if strings.HasPrefix(first, "*-") {
 		return true
