@@ -70,6 +70,9 @@ func (p *parser) curlMethod() {
 
 // apiMethod does the same for gh api. A GraphQL query is sent by POST, but only reads.
 func (p *parser) apiMethod() {
+	if method := p.given("-X"); method != nil {
+		method.Value = strings.ToUpper(method.Value)
+	}
 	if p.entry.names[0] != "api" || !p.has("-f") && !p.has("-F") && !p.has("--input") {
 		return
 	}

@@ -53,6 +53,12 @@ func (p *parser) special() {
 		p.pnpm()
 	case "tmux":
 		p.sendKeys()
+	case "npm":
+		if p.value("--location", "") == "global" {
+			p.imply("-g")
+		}
+	case "mkfs":
+		p.Also = append(p.Also, append([]string{"mkfs." + p.value("-t", "ext2")}, p.operandTexts()...))
 	case "yarn":
 		p.yarnWorkspace()
 	case "service":
