@@ -61,5 +61,6 @@ opencode.json. To begin, run "planke init" and "planke install" in a project.`,
 	group("Guard agents", installCommand(), uninstallCommand(), doctorCommand(), trustCommand(), hookCommand())
 	group("Approve and look back", consoleCommand(), autoCommand(), grantsCommand(), logCommand())
 	group("Write rules", initCommand(), lintCommand(), testCommand(), replayCommand(), suggestCommand())
+	root.AddCommand(versionCommand())
 	return root
 }

@@ -2,8 +2,21 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"runtime/debug"
+
+	"github.com/spf13/cobra"
 )
+
+// versionCommand is --version, as people also type it.
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    "version",
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		Run:    func(*cobra.Command, []string) { fmt.Println("planke version", version()) },
+	}
+}
 
 // release is set by the release build.
 var release string
