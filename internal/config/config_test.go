@@ -104,6 +104,14 @@ var jsonTests = []struct{ text, want string }{
 	{bash(`{"{env:UNSET} *": "deny"}`), ":1:26: {env:UNSET} is empty"},
 	{bash(`"{env:UNSET}"`), ":1:17: {env:UNSET} is empty"},
 	{bash(`"{env:TOOL}"`), `:1:25: unknown action "{env:TOOL}"`},
+	{`{"permission": {env:RULES}}`, "bash * ask, bash rm * deny, edit * deny"},
+	{`{"permissions": {env:LIST}}`, "bash rm * deny"},
+	{`{"permissions": {"bash": {env:PATTERNS}}}`, "bash rm * deny"},
+	{`{"permission": {"*": "ask", "bash": {env:PATTERNS}, "edit": {env:ACTION}, "read": {"a": {env:ACTION}}}}`, "* * ask, bash rm * deny, edit * deny, read a deny"},
+	{`{"permission": {env:UNSET}}`, ":1:16: {env:UNSET} is empty"},
+	{bash(`{env:RULES}`), ":1:25: {env:RULES} holds no valid rules"},
+	{bash(`{env:SELF}`), ":1:25: {env:SELF} holds no valid rules"},
+	{`{"permission": "{env:RULES}"}`, `:1:16: unknown action "{env:RULES}"`},
 	{bash(`"{file:absent}"`), ":1:17: this rule's {file:} does not exist"},
 
 	{bash("{\n\t\"ä\": \"never\"}"), `:2:7: unknown action "never"; write "allow"`},
@@ -131,6 +139,9 @@ var jsonTests = []struct{ text, want string }{
 func TestJSON(t *testing.T) {
 	tr := newTree(t, map[string]string{"action": "ask\n"})
 	tr.env["TOOL"], tr.env["OFF"] = "helm", "false"
+	tr.env["RULES"] = `{"bash": {"*": "ask", "rm *": "deny"}, "edit": "deny"}`
+	tr.env["LIST"] = `[{"action": "shell", "resource": "rm *", "effect": "deny"}]`
+	tr.env["PATTERNS"], tr.env["ACTION"], tr.env["SELF"] = `{"rm *": "deny"}`, `"deny"`, "{env:SELF}"
 	for _, test := range jsonTests {
 		tr.write("opencode.json", test.text)
 		if got := tr.show(tr.load(".").Files); !shows(got, "opencode.json", test.want) {
@@ -262,6 +273,26 @@ func TestAgents(t *testing.T) {
 	}
 	if got := tr.show(c.Files); got != "" {
 		t.Errorf("a broken agent broke its file: %s", got)
+	}
+}
+
+func TestVariableStaysUnshown(t *testing.T) {
+	tr := newTree(t, map[string]string{"app/opencode.json": `{"permission": {env:P}}`})
+	tr.env["P"] = `{"bash": {"*": "ask", "secret *": "deny"}}`
+	c := tr.load("app")
+	if rules := c.Files[0].Rules; rules[0].Shown() != "*" || rules[1].Shown() != "{env:P}" {
+		t.Errorf("shown as %q and %q", rules[0].Shown(), rules[1].Shown())
+	}
+	data, err := json.Marshal(c.Snapshot())
+	var trusted Snapshot
+	if err != nil || json.Unmarshal(data, &trusted) != nil || strings.Contains(string(data), "secret") {
+		t.Fatalf("%s, %v", data, err)
+	}
+	if got := tr.show(c.WithProject(trusted).Files); got != "bash * ask, bash secret * deny" {
+		t.Errorf("the trusted rules are %s", got)
+	}
+	if got := trusted.Lines(tr.root); got[0] != "app/opencode.json: takes permission from {env:P}" {
+		t.Errorf("the lines are %q", got)
 	}
 }
 

@@ -159,6 +159,8 @@ func TestAddRule(t *testing.T) {
 		{old: `{"permission": {"bash": {"git *": "allow", "*": "ask"}}}`, want: `{"permission": {"bash": {"*": "ask", "git *": "allow"}}}`},
 		{old: `{"permission": {"bash": {"g*": "deny"}}}`, want: "would lift this deny"},
 		{old: `{"permission": {"bash": {}, "*": "ask"}}`, want: "would override"},
+		{old: `{"permission": {env:P}}`, want: "comes from {env:P}"},
+		{old: `{"permission": {"bash": {env:P}}}`, want: "comes from {env:P}"},
 		{pattern: "{env:X}", old: "{}", want: "would expand"},
 		{
 			permission: "webfetch", pattern: "https://go.dev/*", old: `{"permission": {"webfetch": "ask"}}`,

@@ -106,6 +106,8 @@ func (f *File) addBlock(members []member) error {
 			}
 			var err error
 			switch {
+			case isVariable(m.value):
+				err = f.add(Entry{Form: form, Permission: m.value.text(), Pattern: m.value.text()}, m.value, m.value)
 			case form == FormTools:
 				err = f.addTools(m.value)
 			case form == FormMap:
@@ -145,6 +147,10 @@ func (f *File) addPermission(n node, form Form) error {
 	for _, m := range ordered(n) {
 		patterns := []member{{"*", m.key, m.value}}
 		switch m.value.kind() {
+		case kindScalar:
+			if isVariable(m.value) {
+				patterns[0].name = m.value.text()
+			}
 		case kindMap:
 			patterns = ordered(m.value)
 		case kindList:

@@ -77,6 +77,9 @@ func (t *jsonText) render(value any, indent string, lines bool) (string, error) 
 }
 
 func (n *jsonNode) replaced(value any) (splice, error) {
+	if isVariable(n) {
+		return splice{}, mistake(n, "make the change there", "this value comes from %s", n.text())
+	}
 	t, start := n.t, min(int(n.start), len(n.t.src))
 	s := splice{from: start, to: min(int(n.end), len(t.src))}
 	if text, ok := value.(string); ok {

@@ -138,7 +138,7 @@ func (known outlines) locate(n node, pos rule.Pos) (steps []step) {
 func parting(from, to []step) (_ step, index int, ok bool) {
 	for i, s := range from[:min(len(from), len(to))] {
 		if s.index != to[i].index {
-			return s, to[i].index, s.parent.kind() == kindList || s.value.kind() == kindScalar
+			return s, to[i].index, s.parent.kind() == kindList || s.value.kind() == kindScalar && !isVariable(s.value)
 		}
 	}
 	return step{}, 0, false

@@ -50,22 +50,14 @@ func Canonical(name string) string {
 func (c *Config) resolve(f *File, pinned map[string]string) {
 	x := expander{config: c, file: f, pinned: pinned}
 	f.Rules = make([]rule.Rule, 0, len(f.Entries))
-	var tools []rule.Rule
 	for i := 0; i < len(f.Entries) && f.Err == nil; i++ {
-		e := &f.Entries[i]
-		r, ok, err := x.rule(e)
-		switch {
-		case !ok:
-			f.Err = err
-		case e.Form == FormTools:
-			tools = append(tools, r)
-		case e.Form != FormPolicy:
-			f.Rules = append(f.Rules, r)
-		case rule.Match(fold(r.Permission), "tool.use"):
-			f.Policies = append(f.Policies, policy(r))
+		if e := &f.Entries[i]; e.Variable() {
+			f.Err = x.variable(e)
+		} else {
+			f.Err = x.add(e, "")
 		}
 	}
-	f.Rules = slices.Insert(f.Rules, 0, legacy(tools)...)
+	f.Rules = slices.Insert(f.Rules, 0, legacy(x.tools)...)
 	if f.Err != nil {
 		f.Rules, f.Policies = nil, nil
 	}
@@ -119,10 +111,31 @@ type expander struct {
 	pinned map[string]string
 	read   map[string]string // the text of each {file:} target
 	size   int               // of all values so far
+	tools  []rule.Rule       // of "tools" maps
 
 	// Of the entry at hand:
 	empty bool   // some value was empty
 	hole  string // a placeholder that left a whole word or folder name empty
+}
+
+// add gives the file an entry's rule. If the entry came from a variable, messages
+// show that in place of a specific pattern.
+func (x *expander) add(e *Entry, variable string) error {
+	r, ok, err := x.rule(e)
+	if variable != "" && !r.CatchAll() {
+		r.Unexpanded = variable
+	}
+	switch f := x.file; {
+	case !ok:
+		return err
+	case e.Form == FormTools:
+		x.tools = append(x.tools, r)
+	case e.Form != FormPolicy:
+		f.Rules = append(f.Rules, r)
+	case rule.Match(fold(r.Permission), "tool.use"):
+		f.Policies = append(f.Policies, policy(r))
+	}
+	return nil
 }
 
 // rule returns an entry's rule, unless there is an error or the rule is void.
@@ -142,6 +155,9 @@ func (x *expander) rule(e *Entry) (r rule.Rule, ok bool, err error) {
 	if r.Permission == rule.Bash {
 		r.Pattern = plainSpaces(r.Pattern)
 	}
+	if parts[2] != e.Action { // a variable outside quotes brings its own
+		parts[2] = strings.Trim(parts[2], `"`)
+	}
 	switch action := fold(parts[2]); {
 	case e.Form == FormTools && action == "true", e.Form != FormTools && action == "allow":
 		r.Action = rule.Allow
@@ -158,11 +174,23 @@ func (x *expander) rule(e *Entry) (r rule.Rule, ok bool, err error) {
 	case x.empty && r.Action == rule.Allow: // "{env:DIR}/*" must not become "/*"
 		return r, false, nil
 	case x.hole != "":
-		return r, false, &Error{r.Pos, x.hole + " is empty, so this rule cannot hold", "give it a value, or write the value into the rule"}
+		return r, false, emptyValue(r.Pos, x.hole)
 	case !utf8.ValidString(r.Pattern):
 		return r, false, &Error{r.Pos, "this pattern is not valid UTF-8", "save the file as UTF-8"}
 	}
 	return r, true, nil
+}
+
+func emptyValue(pos rule.Pos, placeholder string) error {
+	return &Error{pos, placeholder + " is empty, so this rule cannot hold", "give it a value, or write the value into the rule"}
+}
+
+// grow counts a value towards the limit.
+func (x *expander) grow(value string, pos rule.Pos) error {
+	if x.size += len(value); x.size > maxSize {
+		return &Error{pos, fmt.Sprintf("the rules expand past the limit of %d MB", maxSize>>20), "use shorter values"}
+	}
+	return nil
 }
 
 // placeholderLen returns the length of the {env:} or {file:} that s begins
@@ -205,8 +233,8 @@ func (x *expander) expand(s string, pos rule.Pos) (string, error) {
 			} else if value, err = x.include(name, pos); err != nil {
 				return "", err
 			}
-			if x.size += len(value); x.size > maxSize {
-				return "", &Error{pos, fmt.Sprintf("the rules expand past the limit of %d MB", maxSize>>20), "use shorter values"}
+			if err := x.grow(value, pos); err != nil {
+				return "", err
 			}
 			if value == "" {
 				x.empty = true

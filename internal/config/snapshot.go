@@ -68,7 +68,12 @@ func (s Snapshot) Lines(root string) []string {
 		}
 		for _, e := range b.Entries {
 			name := e.Permission
-			if e.Form == FormTools || e.Form == FormPolicy {
+			switch {
+			case e.Variable():
+				key := strings.TrimSuffix(string(e.Form)+"."+name, "."+e.Action)
+				lines = append(lines, fmt.Sprintf("%s: takes %s from %s", where, key, e.Action))
+				continue
+			case e.Form == FormTools, e.Form == FormPolicy:
 				name = string(e.Form) + "." + name
 			}
 			lines = append(lines, fmt.Sprintf("%s: %s %s %s", where, e.Action, name, quote(e.Pattern)))

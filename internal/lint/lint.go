@@ -164,10 +164,15 @@ func (b *block) check() {
 		b.entries[b.Pos(e)], b.names[spelling{e.Form, e.Permission}] = e, true
 	}
 	for i := range b.Entries {
-		b.checkSpelling(&b.Entries[i])
+		if e := &b.Entries[i]; !e.Variable() {
+			b.checkSpelling(e)
+		}
 	}
 	for i := range b.Rules {
 		r := &b.Rules[i]
+		if b.entries[r.Pos].Variable() {
+			continue // a finding would show the value
+		}
 		if !b.checkName(r) || !b.checkOrder(i) || !b.checkPath(r) {
 			continue // what else is wrong with it has no effect yet
 		}

@@ -26,7 +26,7 @@ func load(t testing.TB, dir, text string) *config.Config {
 	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	env := map[string]string{"HOME": "/home/dev", "TOKEN": "hunter2"}
+	env := map[string]string{"HOME": "/home/dev", "TOKEN": "hunter2", "RULES": `{"hunter2:*": "deny", "*": "ask"}`}
 	return config.Load(config.Options{Dir: dir, Instead: path, Getenv: func(name string) string { return env[name] }})
 }
 
@@ -158,6 +158,8 @@ func TestMoves(t *testing.T) {
 		},
 		{bash("\n 'ls *': 'allow',\n\n '*': 'ask'\n"), bash("\n '*': 'ask',\n 'ls *': 'allow'\n")},
 		{bash("'ls *': 'allow', '*': 'ask' // all\n"), bash("'*': 'ask', // all\n'ls *': 'allow'\n")},
+		{"{'permission': {'bash': {env:RULES}, 'edit': 'Deny'}}", "{'permission': {'bash': {env:RULES}, 'edit': 'deny'}}"},
+		{"{'permission': {'edit': 'deny', '*': {env:RULES}}}", "{'permission': {'edit': 'deny', '*': {env:RULES}}}"},
 		{bash("'{env:TOKEN} push *': 'deny', '{env:TOKEN} *': 'allow'"), bash("'{env:TOKEN} *': 'allow', '{env:TOKEN} push *': 'deny'")},
 		{
 			agent + "    # git\n\n    # never\n    git push *: deny\n    git *: allow # else\n  # files\n  edit: ask\n---\n",
