@@ -292,7 +292,7 @@ func (d *Document) addMapped(path []string, later, rules []rule.Rule, note strin
 }
 
 func (d *Document) addListed(n node, added []rule.Rule, note string) []error {
-	var f File
+	f := File{Path: d.path}
 	if err := f.addList(n, FormList); err != nil {
 		return []error{err}
 	}

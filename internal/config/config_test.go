@@ -131,6 +131,8 @@ var jsonTests = []struct{ text, want string }{
 	{`{"key": secret}`, ":1:9: invalid JSON: unexpected 's'; put keys and text in double quotes"},
 	{`{"C:\Users": 1}`, ":1:2: invalid JSON: this string holds"},
 	{"{\n<<<<<<< HEAD\n}", ":2:1: invalid JSON: a merge conflict"},
+	{"```json\n{}\n```", ":1:1: invalid JSON: this line is a Markdown fence"},
+	{`{"a": [{"b": 1, {"b": 2}]}`, ":1:17: invalid JSON: unexpected '{'; put a key before it, or close"},
 	{"{ /* open", ":1:3: invalid JSON: this comment is never closed"},
 	{strings.Repeat("[", 1<<20), ":1:101: values nest deeper than the limit"},
 	{strings.Repeat(" ", maxSize+1), ":1:1: the file is larger than the limit"},

@@ -158,6 +158,7 @@ func TestAddRule(t *testing.T) {
 		{old: `{"permission": {"bash": {"git *": "allow"}}}`, want: `{"permission": {"bash": {"git *": "allow"}}}`},
 		{old: `{"permission": {"bash": {"git *": "allow", "*": "ask"}}}`, want: `{"permission": {"bash": {"*": "ask", "git *": "allow"}}}`},
 		{old: `{"permission": {"bash": {"g*": "deny"}}}`, want: "would lift this deny"},
+		{path: "a.json", old: `{"permissions": [{"action": "shell", "resource": "g*", "effect": "deny"}]}`, want: "a.json:1:29: a rule for"},
 		{old: `{"permission": {"bash": {}, "*": "ask"}}`, want: "would override"},
 		{old: `{"permission": {env:P}}`, want: "comes from {env:P}"},
 		{old: `{"permission": {"bash": {env:P}}}`, want: "comes from {env:P}"},

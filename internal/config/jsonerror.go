@@ -37,6 +37,8 @@ func (t *jsonText) syntaxError(err error, offset int) error {
 		cause, fix = "this comment is never closed", "end it with */"
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		cause, fix = "the file ends too early", "close every quote, { and ["
+	case strings.HasPrefix(rest, "```"):
+		cause, fix = "this line is a Markdown fence", "remove both fences"
 	case first == '#':
 		fix = "begin a comment with //"
 	case strings.ContainsRune("'‘’“”„", first):
@@ -47,6 +49,8 @@ func (t *jsonText) syntaxError(err error, offset int) error {
 		fix = "put a colon after the key"
 	case strings.Contains(msg, "after object value"), strings.Contains(msg, "after array element"):
 		fix = "put a comma before it, or close the { or [ that is open"
+	case first == '{':
+		fix = "put a key before it, or close the { that is open"
 	case first == '"':
 		cause, fix = "this string holds a line break, a tab or a lone backslash", `close its quote, and write a backslash as \\`
 	case strings.ContainsRune(",:}]", first):
