@@ -26,7 +26,17 @@ func claudeRequest(h *Hook, payload object) (live.Request, error) {
 	return req, err
 }
 
+// claudeCalls also judges each path without the spaces around it.
 func claudeCalls(u *use) []eval.Call {
+	return withMends(claudeTool(u), func(path string) []string {
+		if trimmed := strings.TrimSpace(path); trimmed != path {
+			return []string{trimmed}
+		}
+		return nil
+	})
+}
+
+func claudeTool(u *use) []eval.Call {
 	switch u.tool {
 	case "Bash", "PowerShell":
 		return u.bash(u.must("command"), "")
@@ -48,7 +58,7 @@ func claudeCalls(u *use) []eval.Call {
 	case "Glob":
 		return u.call(rule.Glob, "pattern", u.must("pattern"), "path", u.may("path"))
 	case "Grep":
-		return u.grep(u.may("path"))
+		return u.grep(u.may("path"), claudeGlobs(u.may("glob")))
 	case "LS":
 		return u.call(rule.Listing, "path", u.may("path"))
 	case "WebFetch":
@@ -58,7 +68,7 @@ func claudeCalls(u *use) []eval.Call {
 	case "Agent", "Task":
 		return u.task(u.may("subagent_type"))
 	case "Skill":
-		return u.call(rule.Skill, "name", u.must("skill", "command"))
+		return u.call(rule.Skill, "name", strings.TrimPrefix(strings.TrimSpace(u.must("skill", "command")), "/"))
 	case "LSP":
 		return append(u.named("lsp"), u.call(rule.Read, "filePath", u.must("filePath", "file_path"))...)
 	case "TodoWrite", "TaskCreate", "TaskUpdate":
@@ -72,38 +82,16 @@ func claudeCalls(u *use) []eval.Call {
 	return u.other()
 }
 
-// grep maps a search with ripgrep's filters.
-func (u *use) grep(path string) []eval.Call {
-	include := u.may("glob")
-	if include == "" {
-		include = typeGlob(u.may("type"))
+// claudeGlobs splits a search's glob at spaces, and at commas unless it has braces.
+func claudeGlobs(text string) (globs []string) {
+	for word := range strings.FieldsSeq(text) {
+		if strings.Contains(word, "{") && strings.Contains(word, "}") {
+			globs = append(globs, word)
+		} else {
+			globs = append(globs, strings.Split(word, ",")...)
+		}
 	}
-	return u.call(rule.Grep, "pattern", u.must("pattern"), "path", path, "include", include)
-}
-
-// typeGlob returns the files of one of ripgrep's common types, or "" for all.
-func typeGlob(kind string) string {
-	switch kind {
-	case "go", "vue", "swift", "dart", "lua", "zig":
-		return "*." + kind
-	case "css":
-		return "*.{css,scss}"
-	case "sql":
-		return "*.{sql,psql}"
-	case "py", "python":
-		return "*.{py,pyi}"
-	case "js":
-		return "*.{js,jsx,mjs,cjs,vue}"
-	case "ts", "typescript":
-		return "*.{ts,tsx,mts,cts}"
-	case "rust":
-		return "*.rs"
-	case "java":
-		return "*.{java,jsp,jspx,properties}"
-	case "yaml":
-		return "*.{yaml,yml}"
-	}
-	return ""
+	return globs
 }
 
 func claudeReply(v verdict) any {

@@ -86,7 +86,7 @@ func copilotCalls(u *use) []eval.Call {
 	case "glob", "Glob":
 		return u.eachPath(func(path string) []eval.Call { return u.call(rule.Glob, "pattern", u.must("pattern"), "path", path) })
 	case "grep", "rg", "Grep":
-		return u.eachPath(u.grep)
+		return u.eachPath(func(path string) []eval.Call { return u.grep(path, []string{u.may("glob")}) })
 	case "web_fetch", "WebFetch":
 		return u.call(rule.WebFetch, "url", u.must("url"))
 	case "web_search", "WebSearch":

@@ -2,7 +2,6 @@ package host
 
 import (
 	"fmt"
-	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -26,20 +25,7 @@ func geminiRequest(h *Hook, payload object) (live.Request, error) {
 
 // geminiCalls also judges each path as Gemini mends it before use.
 func geminiCalls(u *use) []eval.Call {
-	calls := geminiTool(u)
-	for _, call := range calls {
-		if call.Input["original"] == nil {
-			continue
-		}
-		for _, field := range [...]string{"filePath", "path", "workdir"} {
-			for _, path := range geminiMends(str(call.Input, field), u.cwd) {
-				call.Input = maps.Clone(call.Input)
-				call.Input[field] = path
-				calls = append(calls, call)
-			}
-		}
-	}
-	return calls
+	return withMends(geminiTool(u), func(path string) []string { return geminiMends(path, u.cwd) })
 }
 
 // geminiMends returns what Gemini makes of a path, step by step: it drops NULs

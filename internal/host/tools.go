@@ -125,6 +125,23 @@ func (u *use) call(tool string, fields ...string) []eval.Call {
 	return []eval.Call{{Tool: tool, Input: input, Dir: u.cwd}}
 }
 
+// withMends adds a call for each path that a host may make of a given one.
+func withMends(calls []eval.Call, mends func(path string) []string) []eval.Call {
+	for _, call := range calls {
+		if call.Input["original"] == nil {
+			continue
+		}
+		for _, field := range [...]string{"filePath", "path", "workdir"} {
+			for _, path := range mends(str(call.Input, field)) {
+				call.Input = maps.Clone(call.Input)
+				call.Input[field] = path
+				calls = append(calls, call)
+			}
+		}
+	}
+	return calls
+}
+
 // named returns a call that rules know by the tool's name alone.
 func (u *use) named(name string) []eval.Call {
 	input := u.input
