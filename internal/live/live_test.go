@@ -209,6 +209,7 @@ func TestAuto(t *testing.T) {
 	w.want(w.bash("make"), session.Auto)
 	w.want(w.bash("git push"), session.Denied)
 	w.want(w.bash("git $(cat x)"), session.Refused, "Auto mode")
+	w.want(w.bash("make && git $(cat x)"), session.Refused, "asks about bash `git ")
 
 	w.must(w.store.UpdateSession("s", func(s *state.Session) { s.Auto = new(false) }))
 	w.want(w.bash("make"), session.Asked)

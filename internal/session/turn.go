@@ -50,7 +50,9 @@ func (t *Turn) Settle(recall func() (grants []rule.Rule, auto bool)) (eval.Decis
 		return d, Denied
 	case !auto:
 		return d, Asked
-	case slices.ContainsFunc(d.Reasons, func(r eval.Reason) bool { return r.MightDeny }):
+	}
+	if i := slices.IndexFunc(d.Reasons, func(r eval.Reason) bool { return r.MightDeny }); i >= 0 {
+		d.Reasons = slices.Concat(d.Reasons[i:i+1], d.Reasons[:i], d.Reasons[i+1:]) // a message names the first
 		return d, Refused
 	}
 	return d, Auto
