@@ -18,6 +18,7 @@ var scripts = []struct{ in, want string }{
 
 	{`A=hunter2 B="two words" make`, `A=*** B=*** make`},
 	{`export KEY=hunter2 "B=hunter2"; x=(hunter2 b)`, `export KEY=*** 'B=***'; x=(***)`},
+	{`terraform plan -var=db=hunter2`, `terraform plan '-var=db=***'`},
 	{`env A=hunter2 docker run -e B=hunter2 --env=C=hunter2 img`, `env 'A=***' docker run -e 'B=***' '--env=C=***' img`},
 	{`cli --token hunter2 --api-key=hunter2 -password hunter2 run`, `cli --token *** '--api-key=***' -password *** run`},
 	{`curl -sH "X-Id: hunter2" -H'A: hunter2' --header=B:hunter2 h`, `curl -sH 'X-Id: ***' '-HA: ***' '--header=B: ***' h`},

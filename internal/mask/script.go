@@ -257,7 +257,7 @@ func (w *walk) arguments(words []*syntax.Word) {
 			masked = name + "=" + w.header(rest)
 		case assigns && (secretOption(name) || variable(name) && name != "if" && name != "of" && option != 'c'):
 			masked = name + "=" + w.hide(rest)
-		case assigns && (name == "--env" || name == "--build-arg" || name == "--set" || name == "--from-literal" || name == "--var"):
+		case assigns && (name == "--env" || name == "--build-arg" || name == "--set" || name == "--from-literal" || name == "--var" || name == "-var"):
 			key, value, _ := strings.Cut(rest, "=")
 			masked = name + "=" + key + "=" + w.hide(value)
 		case option == 'c' && assigns && variable(name) && (strings.Contains(name, ".") || !strings.Contains(v, " ")):
