@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/session"
@@ -121,7 +122,7 @@ func logFilterFlags(cmd *cobra.Command) func() (func(*state.Entry) bool, error) 
 		whole := *id != "" && lastEntry(state.Open(os.Getenv), func(e *state.Entry) bool { return e.Session == *id }).Session != ""
 		is := func(want, got string) bool { return want == "" || want == got }
 		return func(e *state.Entry) bool {
-			return is(project, e.Project) && is(*host, e.Host) && is(*agent, e.Agent) && is(*tool, e.Tool) &&
+			return is(project, e.Project) && is(*host, e.Host) && is(*agent, e.Agent) && is(config.Canonical(*tool), config.Canonical(e.Tool)) &&
 				(e.Session == *id || !whole && strings.HasPrefix(e.Session, *id)) &&
 				(*actionName == "" || e.Action == action) &&
 				(len(*outcomes) == 0 || slices.Contains(*outcomes, string(e.Outcome))) &&
