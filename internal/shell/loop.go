@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -77,4 +78,57 @@ func (a *analyzer) forClause(clause *syntax.ForClause, st state, sc scope) resul
 		*sc.exits = append(*sc.exits, st)
 	}
 	return leaves(st)
+}
+
+// whileClause follows a loop. One that reads known lines is followed line by
+// line, so that the fields of each stay together.
+func (a *analyzer) whileClause(clause *syntax.WhileClause, st state, sc scope) result {
+	inputs := []input{sc.input}
+	var lines []string
+	if sc.input.known && readsLines(clause) {
+		a.spend(len(sc.input.text))
+		lines = sc.input.lines()
+	}
+	reads := len(lines) > 1 && len(lines) <= maxForks
+	if reads {
+		inputs = nil
+		for _, line := range lines {
+			inputs = append(inputs, input{piped: sc.input.piped, known: true, text: line})
+		}
+	}
+	for _, in := range inputs {
+		st = a.loop(st, sc, func(st state, sc scope) state {
+			cond := sc
+			cond.input = in
+			r := a.list(clause.Cond, st, cond)
+			if clause.Until {
+				r.ok, r.failed = r.failed, r.ok
+			}
+			*sc.exits = append(*sc.exits, r.failed)
+			return a.after(a.list(clause.Do, r.ok, sc))
+		}).ok
+	}
+	if reads { // at the end, read empties its variables
+		sc.input.text = ""
+		st = a.merge(st, a.after(a.stmt(firstOf(clause.Cond[0]), st, sc)))
+	}
+	return leaves(st)
+}
+
+// readsLines reports whether a loop begins with a read of one line.
+func readsLines(clause *syntax.WhileClause) bool {
+	if len(clause.Cond) != 1 {
+		return false
+	}
+	call, ok := firstOf(clause.Cond[0]).Cmd.(*syntax.CallExpr)
+	delimits := func(w *syntax.Word) bool { return strings.HasPrefix(w.Lit(), "-") && strings.Contains(w.Lit(), "d") }
+	return ok && len(call.Args) > 0 && call.Args[0].Lit() == "read" && !slices.ContainsFunc(call.Args, delimits)
+}
+
+// firstOf returns the read of read x || [ -n "$x" ].
+func firstOf(s *syntax.Stmt) *syntax.Stmt {
+	if cmd, ok := s.Cmd.(*syntax.BinaryCmd); ok && cmd.Op == syntax.OrStmt {
+		return cmd.X
+	}
+	return s
 }
