@@ -82,11 +82,11 @@ func (c *checker) file(e shell.Effect) {
 	case e.Kind == shell.Name:
 		c.external(path, false)
 	case e.Kind == shell.Mention && e.Tree != nil:
-		c.search(path, search{Tree: e.Tree, lenient: true})
+		c.search(path, search{Tree: e.Tree, sieve: e.Sieve, lenient: true})
 	case e.Kind == shell.Mention:
 		c.mention(path)
 	case e.Kind == shell.Read && e.Tree != nil:
-		c.search(path, search{Tree: e.Tree, copies: e.Copies})
+		c.search(path, search{Tree: e.Tree, sieve: e.Sieve, copies: e.Copies})
 	case e.Kind == shell.Read:
 		c.read(path)
 	case e.Tree != nil && !unknown.In(e.From):
@@ -94,7 +94,7 @@ func (c *checker) file(e shell.Effect) {
 		if e.From != "" {
 			from = c.resolve(e.From)
 		}
-		c.editTree(path, from, e.Tree)
+		c.editTree(path, from, e.Tree, e.Sieve)
 	default:
 		c.edit(path)
 	}

@@ -2,12 +2,14 @@ package eval
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/shell"
 	"github.com/leitplanke/planke/internal/subject"
 	"github.com/leitplanke/planke/internal/text"
 )
@@ -15,6 +17,7 @@ import (
 // A search reads the files of a tree.
 type search struct {
 	*program.Tree
+	sieve   shell.Sieve
 	copies  bool // they are copied, which is denied where a search asks
 	lenient bool // a catch-all ask about reading does not count: the grep tool has its own permission, and an unknown program may read nothing
 }
@@ -43,10 +46,10 @@ func (c *checker) search(root subject.Path, s search) {
 		if v.action == rule.Allow || v.action == rule.Ask && !v.specific() && s.lenient || v.guard() && packaged(root.Real, file.Real) {
 			return true
 		}
-		if !picked().Picked || c.Hides != nil && c.Hides(file.Real) || secret(filepath.Base(file.Real)) && c.worktree().Tracked(file.Real) {
+		if !picked().Picked || c.Hides != nil && c.Hides(file.Real) || secret(filepath.Base(file.Real)) && c.worktree().Tracked(file.Real) || c.sifted(file, s.sieve) {
 			return true
 		}
-		if name := filepath.Base(file.Written); !s.copies && (v.action == rule.Deny || v.specific()) {
+		if name := filepath.Base(file.Written); (!s.copies || picked().Unsure) && (v.action == rule.Deny || v.specific()) {
 			if v = v.unsure("the search would open this file"); s.Hint != "" {
 				if strings.HasPrefix(name, ".env") {
 					name = ".env*"
@@ -61,7 +64,7 @@ func (c *checker) search(root subject.Path, s search) {
 
 // editTree checks the change of what a program picks below root. With from, it
 // is the files of that folder which arrive in root.
-func (c *checker) editTree(root, from subject.Path, tree *program.Tree) {
+func (c *checker) editTree(root, from subject.Path, tree *program.Tree, sieve shell.Sieve) {
 	if !from.IsDir || (root == from || !root.Exists) && tree.Pick("", true, never) == (program.Choice{Picked: true, Enters: true}) {
 		if root.IsDir = root.IsDir || from.IsDir; tree.Pick("", root.IsDir, never).Picked {
 			c.edit(root)
@@ -91,11 +94,32 @@ func (c *checker) editTree(root, from subject.Path, tree *program.Tree) {
 		if v.action == rule.Allow || v.guard() && packaged(root.Real, file.Real) || !picked().Picked {
 			return true
 		}
-		if v.note = "it is in " + c.policy.Project.Short(root.Written) + ", which the command changes"; picked().Unsure {
+		// To take every file for a match of grep -l would ask about the rule files each time.
+		if (v.guard() || permission == rule.Read) && c.sifted(file, sieve) {
+			return true
+		}
+		// A rule about the whole folder holds whichever files it comes to.
+		if v.note = "it is in " + c.policy.Project.Short(root.Written) + ", which the command changes"; picked().Unsure &&
+			v.rule.Rule != c.judge(rule.Edit, c.pathJudge(rule.Edit, root)).rule.Rule {
 			v = v.unsure("the command may change this file")
 		}
 		c.addPath(permission, file, v)
 		return v.action != rule.Deny && !v.might
+	})
+}
+
+// maxSifted is the size of the largest file that a sieve gets to see.
+const maxSifted = 1 << 20
+
+// sifted reports whether a closer look leaves a file out. What may not be read counts as empty.
+func (c *checker) sifted(file subject.Path, sieve shell.Sieve) bool {
+	return sieve != nil && !sieve(file.Real, func() []byte {
+		info, err := os.Stat(file.Real)
+		if _, forbidden := c.unreadable(file); forbidden || err != nil || !info.Mode().IsRegular() || info.Size() > maxSifted {
+			return nil
+		}
+		content, _ := os.ReadFile(file.Real)
+		return content
 	})
 }
 

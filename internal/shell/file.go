@@ -23,17 +23,12 @@ func absolute(dir, name string) string {
 
 // file adds an effect on the file that a word names.
 func (a *analyzer) file(e Effect, dir, word string) {
-	if word == "" {
-		return
+	if word != "" && !a.foundFile(e, dir, word) {
+		a.oneFile(e, dir, word)
 	}
-	if found, ok := a.found[word]; ok {
-		if e.Kind == Name {
-			return
-		}
-		tree := *found.Tree
-		tree.Whole = e.Tree != nil
-		e.Tree, e.Itself, word = &tree, false, found.folder
-	}
+}
+
+func (a *analyzer) oneFile(e Effect, dir, word string) {
 	e.Text, e.Doubtful = absolute(dir, word), a.doubtful && !path.IsAbs(word)
 	a.add(e)
 	// A symlink that the script has made is not on the disk yet.
@@ -45,23 +40,6 @@ func (a *analyzer) file(e Effect, dir, word string) {
 			a.add(behind)
 		}
 	}
-}
-
-// A foundFiles is what a program such as find lists.
-type foundFiles struct {
-	*program.Tree
-	folder string // absolute
-}
-
-// stands returns a new word that stands for each file that a use lists.
-func (a *analyzer) stands(use *program.Use, dir string) string {
-	if a.found == nil {
-		a.found = map[string]foundFiles{}
-	}
-	a.spend(64 * len(a.found))
-	word := program.Found(use.Text) + strings.Repeat(unknown.File, len(a.found))
-	a.found[word] = foundFiles{use.Tree, absolute(dir, use.Text)}
-	return word
 }
 
 func (a *analyzer) isFolder(abs string) bool {

@@ -3,37 +3,45 @@ package shell
 // What the filters of a pipeline make of the numbers and the file names that pass through them.
 
 import (
-	"cmp"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/program"
-	"github.com/leitplanke/planke/internal/subject"
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
 // filtered returns what a filter makes of its input. A number stays one, and
-// what passes whole lines passes some of the files that find lists.
-func filtered(c *Command, in input) (text string, known bool) {
-	if !in.known || len(c.Uses) > 0 {
+// what passes whole lines passes some of the files that they name.
+func (a *analyzer) filtered(c *Command, sc scope) (text string, known bool) {
+	switch in := sc.input; {
+	case !in.known || len(c.Uses) > 0:
+	case numeric(strings.TrimSpace(in.text)):
+		return unknown.Number, (c.Program != "tr" || slices.Contains(c.Args, "-d")) && (c.Program != "xargs" || len(c.Args) == 1)
+	case c.Program == "tr":
+		return translated(c.Args[1:], in.text)
+	case passesLines(c) && sc.lists():
+		return a.someOf(in.lines(), c.Dir, nil), true
+	}
+	return "", false
+}
+
+// translated returns what tr prints if it puts one character for another.
+func translated(args []string, text string) (string, bool) {
+	if len(args) != 2 {
 		return "", false
 	}
-	if numeric(strings.TrimSpace(in.text)) {
-		return unknown.Number, (c.Program != "tr" || slices.Contains(c.Args, "-d")) && (c.Program != "xargs" || len(c.Args) == 1)
-	}
-	return in.text, strings.Contains(in.text, unknown.File) && passesLines(c)
+	from, to := ansiC(args[0]), ansiC(args[1])
+	return strings.ReplaceAll(text, from, to), len(from) == 1 && len(to) == 1 && ascii(from+to) && (!unknown.In(text) || from == "\n")
 }
 
 func passesLines(c *Command) bool {
 	return slices.Contains([]string{"sort", "uniq", "head", "tail"}, c.Program) && len(c.Uses) == 0 && !gives(c, "-c")
 }
 
-// only reports whether a command has no options but those of the given letters.
-func only(c *Command, letters string) bool {
+// only reports whether a command has no options but those of the given letters and names.
+func only(c *Command, letters string, names ...string) bool {
 	return !slices.ContainsFunc(c.Words, func(w program.Word) bool {
-		return w.Option && (len(w.Text) != 2 || !strings.Contains(letters, w.Text[1:]))
+		return w.Option && (len(w.Text) != 2 || !strings.Contains(letters, w.Text[1:])) && !slices.Contains(names, w.Text)
 	})
 }
 
@@ -81,84 +89,4 @@ func field(c *Command, in input) (text string, known bool) {
 		fields = strings.Fields(line)
 	}
 	return value(fields[min(n-1, len(fields)):]).first() + "\n", n <= len(fields)
-}
-
-// searched returns the files that a search prints: with -l some of those in
-// its folders, and else those of its input that pass.
-func (a *analyzer) searched(c *Command, sc scope) (text string, known bool) {
-	switch {
-	case sc.remote || !sc.captured && !sc.feeds:
-		return "", false
-	case sc.input.known:
-		return a.narrowed(c, sc.input)
-	case !gives(c, "-l") || c.Opaque || gives(c, "-f") || sc.input != input{}:
-		return "", false
-	}
-	for _, use := range c.Uses {
-		// To take every file of the project for a match would ask about the rule files each time.
-		abs := path.Clean(absolute(c.Dir, use.Text))
-		if use.Kind != program.Reads || use.Tree == nil || unknown.In(abs) || subject.Within(a.Dir, abs) || !a.isFolder(abs) || len(a.coming(abs)) > 0 {
-			return "", false
-		}
-		use.Tree = both(use.Tree, &program.Tree{Pick: func(_ string, isDir bool, _ func() bool) program.Choice {
-			return program.Choice{Picked: !isDir, Unsure: true, Enters: true}
-		}})
-		// A rule about the whole folder surely holds, which the second word sees to.
-		text += a.stands(&use, c.Dir) + "\n" + use.Text + "/" + unknown.Number + "\n"
-	}
-	return text, text != ""
-}
-
-// expression returns the patterns of grep as one, if they mean the same to package regexp.
-func expression(c *Command) *regexp.Regexp {
-	var patterns []string
-	for _, w := range c.Words {
-		if !w.Option || w.Is("-e") {
-			patterns = append(patterns, cmp.Or(w.Value, w.Text))
-		}
-	}
-	pattern := strings.Join(patterns, "\n")
-	if c.Program == "grep" && !gives(c, "-E") { // in a basic expression, backslashes work the other way round
-		if strings.Contains(pattern, "[") && strings.ContainsAny(pattern, "|()+?") {
-			return nil
-		}
-		pattern = strings.NewReplacer(`\|`, "|", `\(`, "(", `\)`, ")", "|", "[|]", "(", "[(]", ")", "[)]", "+", "[+]", "?", "[?]").Replace(pattern)
-	}
-	if len(pattern) > maxTrimmed || strings.ContainsAny(strings.NewReplacer(`\.`, "", `\/`, "").Replace(pattern), `\{`) {
-		return nil
-	}
-	if gives(c, "-i") {
-		pattern = "(?i)" + pattern
-	}
-	re, _ := regexp.Compile(strings.ReplaceAll(pattern, "\n", "|"))
-	return re
-}
-
-// narrowed returns the found files whose names pass grep.
-func (a *analyzer) narrowed(c *Command, in input) (text string, known bool) {
-	if !strings.Contains(in.text, unknown.File) || !only(c, "vEei") || len(c.Uses) > 0 && !c.Uses[0].Implicit {
-		return "", false
-	}
-	re := expression(c)
-	if re == nil {
-		return "", false
-	}
-	inverts := gives(c, "-v")
-	for _, word := range in.lines() {
-		found, ok := a.found[word]
-		if !ok && strings.HasSuffix(word, unknown.Number) {
-			text += word + "\n"
-			continue
-		} else if !ok {
-			return "", false
-		}
-		folder, _, _ := strings.Cut(word, unknown.File)
-		passes := &program.Tree{Pick: func(name string, _ bool, _ func() bool) program.Choice {
-			return program.Choice{Picked: re.MatchString(strings.TrimSuffix(folder+name, "/")) != inverts, Enters: true}
-		}}
-		narrow := a.stands(&program.Use{Text: folder, Tree: both(found.Tree, passes)}, c.Dir)
-		a.found[narrow] = foundFiles{a.found[narrow].Tree, found.folder}
-		text += narrow + "\n"
-	}
-	return text, true
 }

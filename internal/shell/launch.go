@@ -1,7 +1,9 @@
 package shell
 
 import (
+	"cmp"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -35,6 +37,10 @@ func (a *analyzer) launch(c *Command, use *program.Use, st state, sc scope) resu
 		if sc.input.piped {
 			a.unknown(sc, "a shell runs the text that is piped into it")
 		}
+		if file := sc.input.file; file != "" && !sc.remote { // a rule about bash deploy.sh holds for bash < deploy.sh
+			sc.input, sc.covered = input{}, true
+			a.command([]string{c.Args[0], file}, &Command{}, st, sc)
+		}
 		if script := sc.input.text; sc.input.known && (!sc.input.piped || !unknown.In(script)) {
 			sc.input = input{}
 			a.nested(script, newShell(st, nil), sc.subshell())
@@ -44,11 +50,11 @@ func (a *analyzer) launch(c *Command, use *program.Use, st state, sc scope) resu
 	case use.Kind == program.Interprets:
 		return a.nested(use.Text, newShell(st.globOptions(c.Args, true), use.Args), sc.subshell())
 	case use.Feeds:
-		a.feed(use, st, sc)
+		return a.feed(use, st, sc)
 	default:
 		args := use.Args
 		if use.Tree != nil {
-			word := a.stands(use, a.dir(st))
+			word := a.eachFile(use, a.dir(st))
 			args = slices.Clone(args)
 			for i := range args {
 				args[i] = strings.ReplaceAll(args[i], program.Found(use.Text), word)
@@ -103,8 +109,8 @@ func (a *analyzer) pastesNames(script string, sc scope) bool {
 		return false
 	}
 	rest, first := script, len(a.effects)
-	latestFirst := func(x, y string) int { return strings.Count(y, unknown.File) - strings.Count(x, unknown.File) }
-	for _, word := range slices.SortedFunc(maps.Keys(a.found), latestFirst) {
+	longestFirst := func(x, y string) int { return cmp.Or(len(path.Base(y))-len(path.Base(x)), strings.Compare(x, y)) }
+	for _, word := range slices.SortedFunc(maps.Keys(a.found), longestFirst) {
 		if found := a.found[word]; strings.Contains(rest, word) && !unknown.In(found.folder) {
 			rest = strings.ReplaceAll(rest, word, "")
 			a.unknown(sc, "the name of a file becomes part of a script")
@@ -119,7 +125,7 @@ func (a *analyzer) pastesNames(script string, sc scope) bool {
 }
 
 // feed follows the command that xargs runs on the words of its input.
-func (a *analyzer) feed(use *program.Use, st state, sc scope) {
+func (a *analyzer) feed(use *program.Use, st state, sc scope) result {
 	words, lines := []string{unknown.Words}, []string{unknown.Text}
 	if use.Exact && sc.input.known && !strings.ContainsAny(sc.input.text, `\'"`) {
 		words = strings.Fields(strings.NewReplacer("\x00", " ", unknown.Text, unknown.Words).Replace(sc.input.text))
@@ -127,18 +133,24 @@ func (a *analyzer) feed(use *program.Use, st state, sc scope) {
 	}
 	sc.input = input{}
 	if use.Text == "" {
-		a.command(slices.Concat(use.Args, words), &Command{}, st, sc)
+		r := a.command(slices.Concat(use.Args, words), &Command{}, st, sc)
 		for _, word := range words[min(1, len(words)):] { // with -n, any of them may come first
 			a.command(append(slices.Clip(use.Args), word), &Command{}, st, sc)
 		}
-		return
+		return r.printing(st)
 	}
+	r := result{prints: true}
 	for _, line := range lines {
 		args := slices.Clone(use.Args)
 		for i := range args {
 			args[i] = strings.ReplaceAll(args[i], use.Text, strings.TrimSpace(line))
 			a.spend(len(args[i]))
 		}
-		a.command(args, &Command{}, st, sc)
+		next := a.command(args, &Command{}, st, sc)
+		if r.prints = r.prints && next.sure(); r.prints {
+			r.output += next.output
+			a.spend(len(r.output))
+		}
 	}
+	return r.printing(st)
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/leitplanke/planke/internal/git"
-	"github.com/leitplanke/planke/internal/glob"
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/unknown"
 )
@@ -33,7 +32,7 @@ func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bo
 	case "true", ":":
 		return "", true
 	case "sort", "uniq", "head", "tail", "tr", "xargs":
-		return filtered(c, sc.input)
+		return a.filtered(c, sc)
 	case "cut", "awk":
 		return field(c, sc.input)
 	case "tee":
@@ -56,6 +55,9 @@ func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bo
 	case "pwd":
 		return c.Dir + "\n", true
 	case "git":
+		if text, known = a.gitFiles(c, sc); known {
+			return text, true
+		}
 		if slices.Equal(args, []string{"rev-parse", "--show-toplevel"}) && !sc.remote && !unknown.In(c.Dir) {
 			root := git.Root(c.Dir)
 			return root + "\n", root != ""
@@ -97,31 +99,6 @@ func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bo
 		}
 	}
 	return unknown.Number, c.Traits&program.Numeric != 0 && counts(c)
-}
-
-// listing returns what ls prints. The names in a folder are looked up only
-// where they become words, and by then there may be more.
-func (a *analyzer) listing(c *Command, sc scope) (text string, known bool) {
-	var names []string
-	for _, w := range c.Words {
-		if !w.Option {
-			names = append(names, w.Text)
-		} else if !slices.Contains([]string{"-1", "-a", "-A", "-d"}, w.Text) {
-			return "", false
-		}
-	}
-	if slices.ContainsFunc(names, unknown.In) || sc.remote {
-		return "", false
-	}
-	if len(names) > 0 && (gives(c, "-d") || !slices.ContainsFunc(names, func(name string) bool { return a.isFolder(absolute(c.Dir, name)) })) {
-		return strings.Join(names, "\n") + "\n", true
-	}
-	if !sc.captured || len(names) > 1 || gives(c, "-d") || unknown.In(c.Dir) {
-		return "", false
-	}
-	budget := maxForks
-	names, _ = glob.Expand(absolute(c.Dir, value(names).first()), "*", glob.Options{Dots: gives(c, "-a") || gives(c, "-A"), Coming: a.coming}, &budget)
-	return strings.Join(append(names, unknown.Text), "\n"), true
 }
 
 // counts reports whether a program that can print a number surely prints

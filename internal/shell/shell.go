@@ -56,6 +56,8 @@ type Effect struct {
 	// both holds only if a name in that tree is more than a word to a shell.
 	Tree *program.Tree
 	From string
+	// Sieve, if set, takes a closer look at a file that Tree is unsure of.
+	Sieve Sieve
 	// Copies says that what is read is copied, and not searched.
 	Copies bool
 	// Itself says that if Text is a symlink, its target is left alone.
@@ -177,6 +179,9 @@ type scope struct {
 	// exits collects the states at break, continue and return.
 	exits *[]state
 }
+
+// lists reports whether the names of files that are printed can come to be used.
+func (sc scope) lists() bool { return !sc.remote && (sc.captured || sc.feeds) }
 
 // An input is what a command can read from its standard input.
 type input struct {

@@ -187,6 +187,7 @@ func (a *analyzer) chain(cmd *syntax.BinaryCmd, st state, sc scope) result {
 			if r.prints && a.expands && sc.shown == "" {
 				sc.shown = restoreMarks(sc.text(cmd.Pos(), writtenEnd(cmd.Y)))
 			}
+			a.expands = a.expands || r.prints && sc.shown != "" // a filter passes the value on
 			sc.input = input{piped: true, known: r.sure(), text: r.output, numbered: r.numbered}
 		}
 		if a.Lists {

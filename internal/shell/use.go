@@ -7,6 +7,7 @@ import (
 
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/subject"
+	"github.com/leitplanke/planke/internal/unknown"
 )
 
 // uses adds the effects of what a program does with its arguments.
@@ -42,6 +43,8 @@ func (a *analyzer) uses(c *Command, st state, sc scope) result {
 			inner := a.launch(c, use, inside, sc.startedBy(c, use))
 			if c.Needless {
 				r = inner.printing(st)
+			} else if passesEnv(c) && inner.sure() && strings.Contains(inner.output, unknown.File) { // xargs grep -l
+				r.prints, r.output = true, r.output+inner.output
 			}
 			if c.Program == "eval" || c.Program == "command" || c.Program == "builtin" { // these stay in the shell
 				r = inner
@@ -51,7 +54,7 @@ func (a *analyzer) uses(c *Command, st state, sc scope) result {
 		case program.WritesAlias:
 			a.remember(use.Text, gitAlias{text: use.Args[0], inline: true})
 		case program.Lists:
-			r.prints, r.output = true, r.output+a.stands(use, dir)+"\n"
+			r.prints, r.output = true, r.output+a.eachFile(use, dir)+"\n"
 		default:
 			if !sc.remote && (!use.Implicit || sc.input == input{}) {
 				a.path(c, use, dir)
