@@ -142,8 +142,13 @@ const unknownArgument = "an argument is known only at run time"
 
 // open reports whether an unknown part of the command could matter to a
 // pattern. One that names no program, such as *--no-verify*, is not about mere
-// text, nor about the options of cat and its kin.
+// text, nor about the options of cat and its kin. Nor is one that ends in an
+// option, such as git commit *--no-verify*, about a message.
 func open(p *commandPattern, s *spelled) bool {
+	if _, option, ok := strings.Cut(stem(p.Pattern), "*-"); ok && !strings.ContainsAny(option, "* =") &&
+		!s.Opaque && !strings.Contains(s.plain, unknown.Words) {
+		return false
+	}
 	rest := strings.TrimLeft(p.Pattern, "* ")
 	return !strings.HasPrefix(p.Pattern, "*") || s.Opaque && (s.Traits&program.Utility == 0 || !strings.HasPrefix(rest, "-"))
 }

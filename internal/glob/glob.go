@@ -102,6 +102,7 @@ func Ignore(pattern, name string, isDir bool) bool {
 type Options struct {
 	Dots       bool // a wildcard matches a leading dot
 	IgnoreCase bool
+	Group      Group
 
 	// Coming returns the names that a folder will hold by then, besides those on the disk.
 	Coming func(dir string) []string
@@ -111,7 +112,11 @@ type Options struct {
 // no more than *budget files.
 func Expand(dir, pattern string, options Options, budget *int) ([]string, error) {
 	e := expander{Options: options, dir: dir, budget: budget}
-	e.expand("", pattern)
+	if g := options.Group; g.Op == '@' && g.plain() {
+		e.expandEach(pattern)
+	} else if e.expand("", pattern); g.plain() && !options.IgnoreCase {
+		e.found = slices.DeleteFunc(e.found, func(name string) bool { return !e.fits(pattern, name) })
+	}
 	if *budget < 0 {
 		return nil, ErrLimit
 	}

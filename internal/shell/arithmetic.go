@@ -61,7 +61,8 @@ func (a *analyzer) operand(word *syntax.Word, st *state, sc scope) {
 	computed := a.computed
 	a.computed = false
 	text := a.text(word, st, sc)
-	if name, _, assigns := strings.Cut(text, "="); assigns && syntax.ValidName(strings.Trim(name, " +-")) { // let "i = 1"
+	if name, _, assigns := strings.Cut(text, "="); (assigns || strings.Contains(name, "++") || strings.Contains(name, "--")) &&
+		syntax.ValidName(strings.Trim(name, " +-")) { // let "i = 1" "j++"
 		defer func() { *st = a.assign(strings.Trim(name, " +-"), value{unknown.Number}, false, *st, sc) }()
 	}
 	a.evaluates(text, *st, sc)

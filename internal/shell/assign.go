@@ -94,6 +94,18 @@ func (a *analyzer) assignment(as *syntax.Assign, st state, sc scope) state {
 	return a.assign(name, v, a.computed, st, sc)
 }
 
+// assignDefaults follows the ${y:=v} of y=${y:=v} in front of a command, which outlasts that command.
+func (a *analyzer) assignDefaults(as *syntax.Assign, st *state, sc scope) {
+	syntax.Walk(as, func(node syntax.Node) bool {
+		if p, ok := node.(*syntax.ParamExp); ok && p.Exp != nil && assigns(p.Exp.Op) {
+			a.parameter(p, quoted, st, sc)
+			return false
+		}
+		_, nested := node.(*syntax.CmdSubst)
+		return !nested
+	})
+}
+
 // declare follows export, declare, local and readonly.
 func (a *analyzer) declare(s *syntax.Stmt, decl *syntax.DeclClause, st state, sc scope) state {
 	args, options := []string{decl.Variant.Value}, ""

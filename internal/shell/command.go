@@ -22,6 +22,9 @@ func (a *analyzer) call(s *syntax.Stmt, call *syntax.CallExpr, st state, sc scop
 		inner.shown = c.Written
 	}
 	c.Assigns = len(call.Assigns) > 0 || len(call.Args) > 0 && len(s.Redirs) > 0 && call.Pos().After(s.Redirs[0].Pos())
+	for i := 0; len(args) > 0 && i < len(call.Assigns); i++ {
+		a.assignDefaults(call.Assigns[i], &st, sc)
+	}
 	inside := st
 	for _, assign := range call.Assigns {
 		if inside = a.assignment(assign, inside, sc); len(args) > 0 {

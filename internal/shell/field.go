@@ -11,13 +11,14 @@ import (
 // split appends the fields that the pieces of one word become.
 func (a *analyzer) split(fields []string, pieces []piece, st state, sc scope) []string {
 	var pattern strings.Builder
+	var group glob.Group
 	started := false
 	finish := func() {
 		if started {
-			fields = a.glob(fields, pattern.String(), st, sc)
+			fields = a.glob(fields, pattern.String(), group, st, sc)
 		}
 		pattern.Reset()
-		started = false
+		started, group = false, glob.Group{}
 	}
 	for _, p := range pieces {
 		if a.spend(len(p.text)); p.parts {
@@ -42,6 +43,9 @@ func (a *analyzer) split(fields []string, pieces []piece, st state, sc scope) []
 				p.text = p.text[i+1:]
 			}
 		}
+		if p.group != nil && group.Op == 0 {
+			group = glob.Group{Op: p.group.Op.String()[0], List: p.group.Pattern.Value, At: pattern.Len()}
+		}
 		pattern.WriteString(p.pattern())
 		started = started || p.text != "" || p.kind == quoted
 	}
@@ -50,10 +54,10 @@ func (a *analyzer) split(fields []string, pieces []piece, st state, sc scope) []
 }
 
 // glob appends the files that a pattern matches, or else the pattern's text.
-func (a *analyzer) glob(fields []string, pattern string, st state, sc scope) []string {
+func (a *analyzer) glob(fields []string, pattern string, group glob.Group, st state, sc scope) []string {
 	a.spend(0)
 	if dir := a.dir(st); glob.Has(pattern) && !sc.remote && !unknown.Arbitrary(pattern) && (!unknown.Arbitrary(dir) || pattern[0] == '/') {
-		options := glob.Options{Dots: st.find(dotGlob) >= 0 || st.find("GLOBIGNORE") >= 0, IgnoreCase: st.find(caselessGlob) >= 0, Coming: a.coming}
+		options := glob.Options{Dots: st.find(dotGlob) >= 0 || st.find("GLOBIGNORE") >= 0, IgnoreCase: st.find(caselessGlob) >= 0, Group: group, Coming: a.coming}
 		files, err := glob.Expand(dir, pattern, options, &a.globs)
 		if err != nil {
 			a.giveUp("the command's globs look at more files than the limit of %d", MaxGlob)

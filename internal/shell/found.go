@@ -46,6 +46,12 @@ func (a *analyzer) stands(found foundFiles) string {
 	return word
 }
 
+// foundName reports whether a word is just the name of a found file, after a known folder.
+func foundName(word string) bool {
+	folder, name := path.Split(word)
+	return !unknown.In(folder) && strings.HasPrefix(name, unknown.File) && numeric(strings.ReplaceAll(name, unknown.File, ""))
+}
+
 // eachFile returns a word for the files that a program takes of the folder in a use.
 func (a *analyzer) eachFile(use *program.Use, dir string) string {
 	a.spend(64 * len(a.found)) // each action of one find has every test to make

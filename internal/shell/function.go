@@ -25,8 +25,9 @@ func (a *analyzer) define(decl *syntax.FuncDecl, st state, sc scope) state {
 		a.unreadable("a function has no name")
 		return st
 	}
+	// Each definition keeps a state of its own.
 	i := slices.IndexFunc(a.functions, func(f *function) bool { return f.decl == decl })
-	if a.spend(len(a.functions)); i < 0 {
+	if a.spend(len(a.functions) + 64*len(st)); i < 0 {
 		i = len(a.functions)
 		a.functions = append(a.functions, &function{decl: decl, state: st, scope: sc.subshell()})
 	}

@@ -90,7 +90,7 @@ func (a *analyzer) nested(script string, st state, sc scope) result {
 	if unknown.Arbitrary(script) && !a.pastesNames(script, sc) {
 		a.unknown(sc, "a shell runs text that is known only at run time")
 		if len(strings.TrimSpace(script)) == 1 {
-			return leaves(st)
+			return leaves(st.sourced())
 		}
 	}
 	if unknown.In(script) {

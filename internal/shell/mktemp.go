@@ -69,9 +69,9 @@ func (m *madeFiles) anonymous(e Effect) string {
 	clean := path.Clean(e.Text)
 	for _, own := range m.temporary {
 		switch {
-		case subject.Within(clean, own) && e.Kind == Edit && !unknown.Arbitrary(clean):
+		case strings.HasPrefix(clean, own) && e.Kind == Edit && !unknown.Arbitrary(clean):
 			return unknown.Number // not even a rule file counts in there
-		case subject.Within(clean, own):
+		case strings.HasPrefix(clean, own): // $t.bak is as new as $t
 			return unknown.Number + clean[len(own):]
 		case strings.Contains(e.Text, path.Base(own)) && !unknown.In(clean): // $d/../x
 			return clean

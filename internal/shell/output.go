@@ -55,23 +55,19 @@ func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bo
 	case "pwd":
 		return c.Dir + "\n", true
 	case "git":
-		if text, known = a.gitFiles(c, sc); known {
-			return text, true
-		}
-		if slices.Equal(args, []string{"rev-parse", "--show-toplevel"}) && !sc.remote && !unknown.In(c.Dir) {
-			root := git.Root(c.Dir)
-			return root + "\n", root != ""
-		}
-		if last == "HEAD" && args[0] == "rev-parse" && (len(args) == 2 || len(args) == 3 && args[1] == "--short") {
-			return unknown.Number, true // hex digits are as harmless
-		}
+		return a.gitOutput(c, sc)
+	case "whoami", "hostname":
+		return unknown.File + "\n", len(args) == 0
 	case "which", "command", "type":
 		looksUp := len(args) == 1 && plain && c.Program == "which" || len(args) == 2 && slices.Contains([]string{"-v", "-p", "-P"}, args[0])
 		if looksUp && !strings.Contains(last, "/") {
 			return cmp.Or(a.lookPath(last), "/"+unknown.Text+"/"+last) + "\n", st.find(aliasName+last) < 0
 		}
 	case "basename":
-		if !plain || len(args) == 0 || len(args) > 2 || slices.ContainsFunc(args, unknown.In) {
+		if foundName(value(args).first()) {
+			return unknown.File + "\n", true
+		}
+		if !plain || len(args) == 0 || len(args) > 2 || slices.ContainsFunc(args, unknown.Arbitrary) {
 			return "", false
 		}
 		if text = path.Base(args[0]); len(args) == 2 && text != last {
@@ -79,7 +75,7 @@ func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bo
 		}
 		return text + "\n", true
 	case "dirname":
-		return path.Dir(strings.TrimSuffix(last, "/")) + "\n", plain && len(args) == 1 && !unknown.In(last) && !strings.Contains(last, "..")
+		return path.Dir(strings.TrimSuffix(last, "/")) + "\n", plain && len(args) == 1 && !unknown.Arbitrary(last) && !strings.Contains(last, "..")
 	case "realpath", "readlink":
 		return absolute(c.Dir, last) + "\n", len(args) == 1 && c.Program == "realpath" || len(args) == 2 && args[0] == "-f"
 	case "uuidgen":
@@ -92,13 +88,35 @@ func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bo
 		}
 		if format, ok := strings.CutPrefix(last, "+"); ok {
 			text = strings.NewReplacer("%F", "%Y-%m-%d", "%T", "%H:%M:%S", "%3N", "%N").Replace(format)
-			for _, field := range "YymdHIMSsNjuw" {
+			for _, field := range "YymdHIMSsNjuwUVWGgaAbBZ" {
 				text = strings.ReplaceAll(text, "%"+string(field), unknown.Number)
 			}
 			return text + "\n", !strings.Contains(text, "%")
 		}
 	}
 	return unknown.Number, c.Traits&program.Numeric != 0 && counts(c)
+}
+
+// gitOutput returns what git prints. A branch's name is as harmless as a found
+// file's: one word, no option, and no way out of a folder.
+func (a *analyzer) gitOutput(c *Command, sc scope) (text string, known bool) {
+	switch args := c.Args[1:]; strings.Join(args, " ") {
+	case "rev-parse --show-toplevel":
+		if sc.remote || unknown.In(c.Dir) {
+			return "", false
+		}
+		root := git.Root(c.Dir)
+		return root + "\n", root != ""
+	case "branch --show-current", "rev-parse --abbrev-ref HEAD", "symbolic-ref --short HEAD":
+		return unknown.File + "\n", true
+	default:
+		// Hex digits are as harmless as digits. What is no revision, rev-parse prints as it is.
+		command, last := value(args).first(), c.Args[len(c.Args)-1]
+		if command == "merge-base" || command == "rev-parse" && len(operandsOf(c.Words)) == 2 && only(c, "", "--short") && strings.HasPrefix(last, "HEAD") && !c.Opaque {
+			return unknown.Number, true
+		}
+	}
+	return a.gitFiles(c, sc)
 }
 
 // counts reports whether a program that can print a number surely prints
@@ -108,7 +126,7 @@ func counts(c *Command) bool {
 	case "expr":
 		return !c.Opaque && !slices.ContainsFunc(c.Args[1:], func(arg string) bool { return !numeric(strings.Trim(arg, "+-*/%")) })
 	case "seq", "stat":
-		return !slices.ContainsFunc(c.Words, func(w program.Word) bool { return w.Option && w.Value != "%s" && w.Value != "%Y" })
+		return !slices.ContainsFunc(c.Words, func(w program.Word) bool { return w.Option && w.Text != "-w" && w.Value != "%s" && w.Value != "%Y" })
 	case "grep", "rg":
 		return len(c.Uses) < 2 && (len(c.Uses) == 0 || c.Uses[0].Tree == nil || c.Uses[0].Implicit)
 	}

@@ -14,6 +14,7 @@ type reading struct {
 	targets []string
 	flags   string // the letters of the options
 	nul     bool   // lines end in NUL
+	whole   bool   // a line is not parted into fields
 	plain   bool   // whole lines of the standard input are taken
 }
 
@@ -47,6 +48,9 @@ func (a *analyzer) reading(name string, args []string, st state, sc scope) readi
 			r.plain = false
 		}
 	}
+	if r.targets == nil && name == "read" {
+		r.targets, r.whole = []string{"REPLY"}, true
+	}
 	r.plain = r.plain && len(r.targets) > 0 && !slices.ContainsFunc(r.targets, func(s string) bool { return !syntax.ValidName(s) })
 	return r
 }
@@ -56,7 +60,9 @@ func (a *analyzer) read(name string, args []string, st state, sc scope) state {
 	r, text := a.reading(name, args, st, sc), sc.input.text
 	a.spend(len(text))
 	lines, separators := sc.input.lines(), " \t\n"
-	if ifs := a.value(st, "IFS"); ifs != nil {
+	if ifs := a.value(st, "IFS"); r.whole {
+		separators = ""
+	} else if ifs != nil {
 		separators = ifs[0]
 	}
 	if r.nul && !strings.Contains(text, "\x00") && !strings.Contains(text, unknown.File) {

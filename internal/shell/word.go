@@ -13,7 +13,8 @@ import (
 type piece struct {
 	text  string
 	kind  pieceKind
-	parts bool // a new word begins with it, as between the elements of "$@"
+	group *syntax.ExtGlob // that the text, a *, stands for
+	parts bool            // a new word begins with it, as between the elements of "$@"
 }
 
 type pieceKind uint8
@@ -146,7 +147,7 @@ func (a *analyzer) pieces(parts []syntax.WordPart, kind pieceKind, st *state, sc
 			if strings.ContainsAny(part.Pattern.Value, "$`") {
 				a.unknown(sc, "an extended glob holds an expansion")
 			}
-			pieces = append(pieces, piece{text: "*", kind: bare}) // which matches at least as much
+			pieces = append(pieces, piece{text: "*", kind: bare, group: part}) // which matches at least as much
 		default:
 			a.unreadable("planke does not know this kind of word")
 		}

@@ -11,7 +11,7 @@ import (
 
 // The marks.
 const (
-	File   = "\xfc" // the path of a file below a folder, as find prints it
+	File   = "\xfc" // the path of a file below a folder, as find prints it, or a name like it
 	Number = "\xfd" // digits
 	Words  = "\xfe" // any number of words, as an unquoted $X gives
 	Text   = "\xff" // any text within one word, as "$X" gives
@@ -81,7 +81,7 @@ func MayMatch(pattern, s string) bool {
 func advance(at []bool, pattern string, c byte) (alive bool) {
 	if c >= File[0] {
 		for p := range len(pattern) {
-			at[p+1] = at[p+1] || at[p] && covers(c, pattern[p])
+			at[p+1] = at[p+1] || at[p] && covers(c, pattern[p]) && (c != File[0] || !beginsOption(pattern, p))
 		}
 		return true
 	}
@@ -92,6 +92,11 @@ func advance(at []bool, pattern string, c byte) (alive bool) {
 		alive = alive || at[p]
 	}
 	return alive
+}
+
+// beginsOption reports whether a pattern has the dash of an option at p, as in rm -f and in *--force.
+func beginsOption(pattern string, p int) bool {
+	return p > 0 && (strings.HasPrefix(pattern[p-1:], " -") || strings.HasPrefix(pattern[p-1:], "*--"))
 }
 
 func covers(mark, c byte) bool {

@@ -1,0 +1,48 @@
+package glob
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Group is an extended glob, such as !(*.a|*.b). In a pattern a * takes its
+// place, which matches at least as much.
+type Group struct {
+	Op   byte   // @, ? or !; with any other, the * stays as it is
+	List string // the patterns, parted by |
+	At   int    // the offset of the * in the pattern
+}
+
+func (g Group) plain() bool {
+	return (g.Op == '@' || g.Op == '?' || g.Op == '!') && !strings.ContainsAny(g.List, "(/$`'\"\\")
+}
+
+// expandEach adds the matches of a pattern with each choice of its group.
+func (e *expander) expandEach(pattern string) {
+	for choice := range strings.SplitSeq(e.Group.List, "|") {
+		e.expand("", pattern[:e.Group.At]+choice+pattern[e.Group.At+1:])
+	}
+	slices.Sort(e.found)
+	e.found = slices.Compact(e.found)
+}
+
+// fits reports whether the * can have matched a part of a name that the group takes.
+func (e *expander) fits(pattern, name string) bool {
+	g := e.Group
+	for from := range len(name) + 1 {
+		if !Path(pattern[:g.At], name[:from]) {
+			continue
+		}
+		for to := from; to <= len(name) && (to == from || name[to-1] != '/'); to++ {
+			if !Path(pattern[g.At+1:], name[to:]) {
+				continue
+			}
+			*e.budget--
+			listed := slices.ContainsFunc(strings.Split(g.List, "|"), func(choice string) bool { return Path(choice, name[from:to]) })
+			if listed != (g.Op == '!') || g.Op == '?' && from == to {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,103 @@
+package shell
+
+// The regular expressions of grep and rg.
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// An expression is the patterns of a search as one for package regexp. Its
+// source is empty if they would not mean the same there.
+type expression struct {
+	source string
+	vague  bool // they are known only at run time
+}
+
+func (re expression) compile() *regexp.Regexp {
+	if re.source == "" {
+		return nil
+	}
+	compiled, _ := regexp.Compile(re.source)
+	return compiled
+}
+
+// sieve returns the test that a search makes of each file that it may list.
+func (re expression) sieve(c *Command) Sieve {
+	wantsMatch, inverts := listsMatches(c) || gives(c, "--name-only"), gives(c, "-v") || gives(c, "--invert-match")
+	return func(_ string, content func() []byte) bool {
+		compiled := re.compile()
+		return !re.vague && (compiled == nil || inverts || compiled.Match(content()) == wantsMatch)
+	}
+}
+
+// expressionOf returns the expression of a search, and the operands after it.
+func expressionOf(c *Command, operands []string) (re expression, rest []string) {
+	var patterns []string
+	for _, w := range c.Words {
+		if w.Option && w.Is("-e") {
+			patterns = append(patterns, w.Value)
+		}
+	}
+	if patterns == nil && len(operands) > 0 {
+		patterns, operands = operands[:1], operands[1:]
+	}
+	has := func(names ...string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return gives(c, name) })
+	}
+	pattern, same := strings.Join(patterns, "\n"), true
+	switch {
+	case unknown.In(pattern) || len(pattern) > maxTrimmed:
+		return expression{vague: unknown.In(pattern)}, operands
+	case has("-F", "--fixed-strings"):
+		pattern = regexp.QuoteMeta(pattern)
+	case c.Program != "rg" && !has("-P", "--perl-regexp"):
+		pattern, same = fromPOSIX(pattern, c.Program == "egrep" || has("-E"))
+	}
+	if pattern = "(" + strings.ReplaceAll(pattern, "\n", "|") + ")"; has("-x", "--line-regexp") {
+		pattern = "^" + pattern + "$"
+	} else if has("-w", "--word-regexp") {
+		pattern = `(^|\W)` + pattern + `(\W|$)`
+	}
+	if has("-i", "--ignore-case", "-S", "--smart-case") {
+		pattern = "(?i)" + pattern
+	}
+	if same {
+		re.source = "(?m)" + pattern
+	}
+	return re, operands
+}
+
+// fromPOSIX respells a basic or extended expression for package regexp.
+func fromPOSIX(pattern string, extended bool) (source string, same bool) {
+	var b strings.Builder
+	for i := 0; i < len(pattern); i++ {
+		escaped := pattern[i] == '\\' && i+1 < len(pattern)
+		if escaped {
+			i++
+		}
+		switch c := pattern[i]; {
+		case c == '[' && !escaped:
+			end := strings.IndexByte(pattern[i:], ']')
+			if end < len("[^") || strings.ContainsAny(pattern[i+1:i+end], `\[`) {
+				return "", false
+			}
+			b.WriteString(pattern[i : i+end+1])
+			i += end
+			continue
+		case strings.IndexByte("|(){}+?", c) >= 0: // in a basic expression, backslashes work the other way round
+			escaped = escaped == extended
+		case escaped && strings.IndexByte(`bBsSwW.*[]^$/\-"`, c) < 0,
+			!escaped && !extended && c == '$' && i+1 < len(pattern) && pattern[i+1] != '\\': // where it is no anchor
+			return "", false
+		}
+		if escaped {
+			b.WriteByte('\\')
+		}
+		b.WriteByte(pattern[i])
+	}
+	return b.String(), true
+}
