@@ -85,7 +85,7 @@ func (a *analyzer) madeFolder(abs string) {
 // the target is a symlink that the program does not follow.
 func (a *analyzer) transfer(use *program.Use, dir string, replacesLink bool) {
 	into := !use.Exact && use.Text != "" && !replacesLink &&
-		(len(use.Args) > 1 || strings.HasSuffix(use.Text, "/") || a.isFolder(absolute(dir, use.Text)))
+		(several(use.Args) || strings.HasSuffix(use.Text, "/") || a.isFolder(absolute(dir, use.Text)))
 	for _, source := range use.Args {
 		target := use.Text
 		if into && !strings.HasSuffix(source, "/") || into && use.Kind != program.Copies {
@@ -110,6 +110,11 @@ func (a *analyzer) transfer(use *program.Use, dir string, replacesLink bool) {
 		}
 		a.arrives(use, dir, source, target)
 	}
+}
+
+// several reports whether words are surely more than one. What is unknown may be no word at all.
+func several(words []string) bool {
+	return len(slices.DeleteFunc(slices.Clone(words), unknown.Arbitrary)) > 1
 }
 
 // arrives adds the effect of a file or folder arriving at target.

@@ -51,3 +51,15 @@ func (a *analyzer) printsEither(x, y, r result) result {
 	}
 	return r
 }
+
+// listsToo returns r with what a command prints that xargs or find starts. It
+// counts as known where files are listed, as by xargs grep -l.
+func (a *analyzer) listsToo(r, started result) result {
+	if !started.sure() {
+		started.output = unknown.Text + "\n"
+	}
+	r.output += started.output
+	a.spend(len(r.output))
+	r.prints = strings.Contains(r.output, unknown.File)
+	return r
+}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/subject"
-	"github.com/leitplanke/planke/internal/unknown"
 )
 
 // uses adds the effects of what a program does with its arguments.
@@ -43,8 +42,8 @@ func (a *analyzer) uses(c *Command, st state, sc scope) result {
 			inner := a.launch(c, use, inside, sc.startedBy(c, use))
 			if c.Needless {
 				r = inner.printing(st)
-			} else if passesEnv(c) && inner.sure() && strings.Contains(inner.output, unknown.File) { // xargs grep -l
-				r.prints, r.output = true, r.output+inner.output
+			} else if passesEnv(c) && sc.lists() {
+				r = a.listsToo(r, inner)
 			}
 			if c.Program == "eval" || c.Program == "command" || c.Program == "builtin" { // these stay in the shell
 				r = inner
