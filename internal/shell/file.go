@@ -23,17 +23,12 @@ func absolute(dir, name string) string {
 
 // file adds an effect on the file that a word names.
 func (a *analyzer) file(e Effect, dir, word string) {
-	if word == "" {
-		return
+	if word != "" && !a.foundFile(e, dir, word) {
+		a.oneFile(e, dir, word)
 	}
-	if found, ok := a.found[word]; ok {
-		if e.Kind == Name {
-			return
-		}
-		tree := *found.Tree
-		tree.Whole = e.Tree != nil
-		e.Tree, e.Itself, word = &tree, false, found.folder
-	}
+}
+
+func (a *analyzer) oneFile(e Effect, dir, word string) {
 	e.Text, e.Doubtful = absolute(dir, word), a.doubtful && !path.IsAbs(word)
 	a.add(e)
 	// A symlink that the script has made is not on the disk yet.
@@ -45,23 +40,6 @@ func (a *analyzer) file(e Effect, dir, word string) {
 			a.add(behind)
 		}
 	}
-}
-
-// A foundFiles is what a program such as find lists.
-type foundFiles struct {
-	*program.Tree
-	folder string // absolute
-}
-
-// stands returns a new word that stands for each file that a use lists.
-func (a *analyzer) stands(use *program.Use, dir string) string {
-	if a.found == nil {
-		a.found = map[string]foundFiles{}
-	}
-	a.spend(64 * len(a.found))
-	word := program.Found(use.Text) + strings.Repeat(unknown.File, len(a.found))
-	a.found[word] = foundFiles{use.Tree, absolute(dir, use.Text)}
-	return word
 }
 
 func (a *analyzer) isFolder(abs string) bool {
@@ -107,7 +85,7 @@ func (a *analyzer) madeFolder(abs string) {
 // the target is a symlink that the program does not follow.
 func (a *analyzer) transfer(use *program.Use, dir string, replacesLink bool) {
 	into := !use.Exact && use.Text != "" && !replacesLink &&
-		(len(use.Args) > 1 || strings.HasSuffix(use.Text, "/") || a.isFolder(absolute(dir, use.Text)))
+		(several(use.Args) || strings.HasSuffix(use.Text, "/") || a.isFolder(absolute(dir, use.Text)))
 	for _, source := range use.Args {
 		target := use.Text
 		if into && !strings.HasSuffix(source, "/") || into && use.Kind != program.Copies {
@@ -134,6 +112,11 @@ func (a *analyzer) transfer(use *program.Use, dir string, replacesLink bool) {
 	}
 }
 
+// several reports whether words are surely more than one. What is unknown may be no word at all.
+func several(words []string) bool {
+	return len(slices.DeleteFunc(slices.Clone(words), unknown.Arbitrary)) > 1
+}
+
 // arrives adds the effect of a file or folder arriving at target.
 func (a *analyzer) arrives(use *program.Use, dir, source, target string) {
 	e := Effect{Kind: Edit}
@@ -148,29 +131,4 @@ func (a *analyzer) arrives(use *program.Use, dir, source, target string) {
 	for _, e := range brought {
 		a.file(e, dir, target+e.Text)
 	}
-}
-
-// onPath returns the name of a program that is given by its path, if PATH
-// gives the same file, and else the path.
-func (a *analyzer) onPath(word, dir string) string {
-	if !strings.Contains(word, "/") {
-		return word
-	}
-	name := path.Base(word)
-	if info, err := os.Stat(absolute(dir, word)); err == nil {
-		if other, err := os.Stat(a.lookPath(name)); err == nil && os.SameFile(info, other) {
-			return name
-		}
-	}
-	return word
-}
-
-// lookPath returns the file that the agent's PATH gives for a name, or "".
-func (a *analyzer) lookPath(name string) string {
-	for folder := range strings.SplitSeq(a.Getenv("PATH"), ":") {
-		if info, err := os.Stat(folder + "/" + name); err == nil && path.IsAbs(folder) && !info.IsDir() && info.Mode()&0o111 != 0 {
-			return folder + "/" + name
-		}
-	}
-	return ""
 }

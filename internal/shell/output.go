@@ -7,53 +7,9 @@ import (
 	"strings"
 
 	"github.com/leitplanke/planke/internal/git"
-	"github.com/leitplanke/planke/internal/glob"
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/unknown"
 )
-
-// failedSilently is among the others where a list may fail before it prints. It
-// counts as unknown: if it were empty, $(cd a && pwd)/b would lead to /b.
-const failedSilently = unknown.Words
-
-// sure reports whether there is just one thing that the statement prints.
-func (r result) sure() bool { return r.prints && r.others == nil }
-
-// printing returns a state, and what another result has printed.
-func (r result) printing(st state) result {
-	r.ok, r.failed = st, st
-	return r
-}
-
-// printsAfter returns the second of two results, with what both have printed.
-func (a *analyzer) printsAfter(first, second result, sc scope) result {
-	second.prints, second.numbered = sc.captured && first.sure() && second.prints && (first.output == "" || second.sure() && !unknown.Arbitrary(strings.ReplaceAll(second.output, unknown.File, ""))), ""
-	if second.prints {
-		second.output = first.output + second.output
-		a.spend(len(second.output))
-	}
-	return second
-}
-
-// printsEither returns r, with what x || y prints.
-func (a *analyzer) printsEither(x, y, r result) result {
-	switch {
-	case !x.prints:
-	case x.sure() && x.output == "" && x.failed.find(ended) >= 0: // cd src || exit
-		r.prints = true
-	case x.sure() && x.output == "":
-	case x.sure() && numeric(strings.TrimSpace(x.output)):
-		// In grep -c x f || true, and with || echo 0, the output stays a number.
-		r.prints, r.output = y.sure() && numeric(strings.TrimSpace(y.output)), unknown.Number
-	case !y.prints || strings.TrimSpace(y.output) == "":
-		r.prints, r.output, r.others = true, x.output, append(slices.Clip(x.others), unknown.Text)
-	default:
-		a.spend(64 * len(x.others))
-		others := slices.DeleteFunc(slices.Clone(x.others), func(s string) bool { return s == failedSilently })
-		r.prints, r.output, r.others = true, x.output, slices.Concat(others, []string{y.output}, y.others)
-	}
-	return r
-}
 
 // output returns what a command prints, for the few that scripts use to make words.
 func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bool) {
@@ -76,7 +32,7 @@ func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bo
 	case "true", ":":
 		return "", true
 	case "sort", "uniq", "head", "tail", "tr", "xargs":
-		return filtered(c, sc.input)
+		return a.filtered(c, sc)
 	case "cut", "awk":
 		return field(c, sc.input)
 	case "tee":
@@ -99,20 +55,19 @@ func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bo
 	case "pwd":
 		return c.Dir + "\n", true
 	case "git":
-		if slices.Equal(args, []string{"rev-parse", "--show-toplevel"}) && !sc.remote && !unknown.In(c.Dir) {
-			root := git.Root(c.Dir)
-			return root + "\n", root != ""
-		}
-		if last == "HEAD" && args[0] == "rev-parse" && (len(args) == 2 || len(args) == 3 && args[1] == "--short") {
-			return unknown.Number, true // hex digits are as harmless
-		}
+		return a.gitOutput(c, sc)
+	case "whoami", "hostname":
+		return unknown.File + "\n", len(args) == 0
 	case "which", "command", "type":
 		looksUp := len(args) == 1 && plain && c.Program == "which" || len(args) == 2 && slices.Contains([]string{"-v", "-p", "-P"}, args[0])
 		if looksUp && !strings.Contains(last, "/") {
 			return cmp.Or(a.lookPath(last), "/"+unknown.Text+"/"+last) + "\n", st.find(aliasName+last) < 0
 		}
 	case "basename":
-		if !plain || len(args) == 0 || len(args) > 2 || slices.ContainsFunc(args, unknown.In) {
+		if foundName(value(args).first()) {
+			return unknown.File + "\n", true
+		}
+		if !plain || len(args) == 0 || len(args) > 2 || slices.ContainsFunc(args, unknown.Arbitrary) {
 			return "", false
 		}
 		if text = path.Base(args[0]); len(args) == 2 && text != last {
@@ -120,7 +75,7 @@ func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bo
 		}
 		return text + "\n", true
 	case "dirname":
-		return path.Dir(strings.TrimSuffix(last, "/")) + "\n", plain && len(args) == 1 && !unknown.In(last) && !strings.Contains(last, "..")
+		return path.Dir(strings.TrimSuffix(last, "/")) + "\n", plain && len(args) == 1 && !unknown.Arbitrary(last) && !strings.Contains(last, "..")
 	case "realpath", "readlink":
 		return absolute(c.Dir, last) + "\n", len(args) == 1 && c.Program == "realpath" || len(args) == 2 && args[0] == "-f"
 	case "uuidgen":
@@ -133,7 +88,7 @@ func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bo
 		}
 		if format, ok := strings.CutPrefix(last, "+"); ok {
 			text = strings.NewReplacer("%F", "%Y-%m-%d", "%T", "%H:%M:%S", "%3N", "%N").Replace(format)
-			for _, field := range "YymdHIMSsNjuw" {
+			for _, field := range "YymdHIMSsNjuwUVWGgaAbBZ" {
 				text = strings.ReplaceAll(text, "%"+string(field), unknown.Number)
 			}
 			return text + "\n", !strings.Contains(text, "%")
@@ -142,29 +97,26 @@ func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bo
 	return unknown.Number, c.Traits&program.Numeric != 0 && counts(c)
 }
 
-// listing returns what ls prints. The names in a folder are looked up only
-// where they become words, and by then there may be more.
-func (a *analyzer) listing(c *Command, sc scope) (text string, known bool) {
-	var names []string
-	for _, w := range c.Words {
-		if !w.Option {
-			names = append(names, w.Text)
-		} else if !slices.Contains([]string{"-1", "-a", "-A", "-d"}, w.Text) {
+// gitOutput returns what git prints. A branch's name is as harmless as a found
+// file's: one word, no option, and no way out of a folder.
+func (a *analyzer) gitOutput(c *Command, sc scope) (text string, known bool) {
+	switch args := c.Args[1:]; strings.Join(args, " ") {
+	case "rev-parse --show-toplevel":
+		if sc.remote || unknown.In(c.Dir) {
 			return "", false
 		}
+		root := git.Root(c.Dir)
+		return root + "\n", root != ""
+	case "branch --show-current", "rev-parse --abbrev-ref HEAD", "symbolic-ref --short HEAD":
+		return unknown.File + "\n", true
+	default:
+		// Hex digits are as harmless as digits. What is no revision, rev-parse prints as it is.
+		command, last := value(args).first(), c.Args[len(c.Args)-1]
+		if command == "merge-base" || command == "rev-parse" && len(operandsOf(c.Words)) == 2 && only(c, "", "--short") && strings.HasPrefix(last, "HEAD") && !c.Opaque {
+			return unknown.Number, true
+		}
 	}
-	if slices.ContainsFunc(names, unknown.In) || sc.remote {
-		return "", false
-	}
-	if len(names) > 0 && (gives(c, "-d") || !slices.ContainsFunc(names, func(name string) bool { return a.isFolder(absolute(c.Dir, name)) })) {
-		return strings.Join(names, "\n") + "\n", true
-	}
-	if !sc.captured || len(names) > 1 || gives(c, "-d") || unknown.In(c.Dir) {
-		return "", false
-	}
-	budget := maxForks
-	names, _ = glob.Expand(absolute(c.Dir, value(names).first()), "*", glob.Options{Dots: gives(c, "-a") || gives(c, "-A"), Coming: a.coming}, &budget)
-	return strings.Join(append(names, unknown.Text), "\n"), true
+	return a.gitFiles(c, sc)
 }
 
 // counts reports whether a program that can print a number surely prints
@@ -174,7 +126,7 @@ func counts(c *Command) bool {
 	case "expr":
 		return !c.Opaque && !slices.ContainsFunc(c.Args[1:], func(arg string) bool { return !numeric(strings.Trim(arg, "+-*/%")) })
 	case "seq", "stat":
-		return !slices.ContainsFunc(c.Words, func(w program.Word) bool { return w.Option && w.Value != "%s" && w.Value != "%Y" })
+		return !slices.ContainsFunc(c.Words, func(w program.Word) bool { return w.Option && w.Text != "-w" && w.Value != "%s" && w.Value != "%Y" })
 	case "grep", "rg":
 		return len(c.Uses) < 2 && (len(c.Uses) == 0 || c.Uses[0].Tree == nil || c.Uses[0].Implicit)
 	}

@@ -14,6 +14,7 @@ type reading struct {
 	targets []string
 	flags   string // the letters of the options
 	nul     bool   // lines end in NUL
+	whole   bool   // a line is not parted into fields
 	plain   bool   // whole lines of the standard input are taken
 }
 
@@ -47,6 +48,9 @@ func (a *analyzer) reading(name string, args []string, st state, sc scope) readi
 			r.plain = false
 		}
 	}
+	if r.targets == nil && name == "read" {
+		r.targets, r.whole = []string{"REPLY"}, true
+	}
 	r.plain = r.plain && len(r.targets) > 0 && !slices.ContainsFunc(r.targets, func(s string) bool { return !syntax.ValidName(s) })
 	return r
 }
@@ -56,7 +60,9 @@ func (a *analyzer) read(name string, args []string, st state, sc scope) state {
 	r, text := a.reading(name, args, st, sc), sc.input.text
 	a.spend(len(text))
 	lines, separators := sc.input.lines(), " \t\n"
-	if ifs := a.value(st, "IFS"); ifs != nil {
+	if ifs := a.value(st, "IFS"); r.whole {
+		separators = ""
+	} else if ifs != nil {
 		separators = ifs[0]
 	}
 	if r.nul && !strings.Contains(text, "\x00") && !strings.Contains(text, unknown.File) {
@@ -124,57 +130,4 @@ func (a *analyzer) readLine(r reading, line, separators string, st state, sc sco
 		st, line = a.assign(target, value{field}, true, st, sc), rest
 	}
 	return st
-}
-
-// whileClause follows a loop. One that reads known lines is followed line by
-// line, so that the fields of each stay together.
-func (a *analyzer) whileClause(clause *syntax.WhileClause, st state, sc scope) result {
-	inputs := []input{sc.input}
-	var lines []string
-	if sc.input.known && readsLines(clause) {
-		a.spend(len(sc.input.text))
-		lines = sc.input.lines()
-	}
-	reads := len(lines) > 1 && len(lines) <= maxForks
-	if reads {
-		inputs = nil
-		for _, line := range lines {
-			inputs = append(inputs, input{piped: sc.input.piped, known: true, text: line})
-		}
-	}
-	for _, in := range inputs {
-		st = a.loop(st, sc, func(st state, sc scope) state {
-			cond := sc
-			cond.input = in
-			r := a.list(clause.Cond, st, cond)
-			if clause.Until {
-				r.ok, r.failed = r.failed, r.ok
-			}
-			*sc.exits = append(*sc.exits, r.failed)
-			return a.after(a.list(clause.Do, r.ok, sc))
-		}).ok
-	}
-	if reads { // at the end, read empties its variables
-		sc.input.text = ""
-		st = a.merge(st, a.after(a.stmt(firstOf(clause.Cond[0]), st, sc)))
-	}
-	return leaves(st)
-}
-
-// readsLines reports whether a loop begins with a read of one line.
-func readsLines(clause *syntax.WhileClause) bool {
-	if len(clause.Cond) != 1 {
-		return false
-	}
-	call, ok := firstOf(clause.Cond[0]).Cmd.(*syntax.CallExpr)
-	delimits := func(w *syntax.Word) bool { return strings.HasPrefix(w.Lit(), "-") && strings.Contains(w.Lit(), "d") }
-	return ok && len(call.Args) > 0 && call.Args[0].Lit() == "read" && !slices.ContainsFunc(call.Args, delimits)
-}
-
-// firstOf returns the read of read x || [ -n "$x" ].
-func firstOf(s *syntax.Stmt) *syntax.Stmt {
-	if cmd, ok := s.Cmd.(*syntax.BinaryCmd); ok && cmd.Op == syntax.OrStmt {
-		return cmd.X
-	}
-	return s
 }

@@ -42,6 +42,8 @@ func (a *analyzer) uses(c *Command, st state, sc scope) result {
 			inner := a.launch(c, use, inside, sc.startedBy(c, use))
 			if c.Needless {
 				r = inner.printing(st)
+			} else if passesEnv(c) && sc.lists() {
+				r = a.listsToo(r, inner)
 			}
 			if c.Program == "eval" || c.Program == "command" || c.Program == "builtin" { // these stay in the shell
 				r = inner
@@ -51,7 +53,7 @@ func (a *analyzer) uses(c *Command, st state, sc scope) result {
 		case program.WritesAlias:
 			a.remember(use.Text, gitAlias{text: use.Args[0], inline: true})
 		case program.Lists:
-			r.prints, r.output = true, r.output+a.stands(use, dir)+"\n"
+			r.prints, r.output = true, r.output+a.eachFile(use, dir)+"\n"
 		default:
 			if !sc.remote && (!use.Implicit || sc.input == input{}) {
 				a.path(c, use, dir)
