@@ -92,3 +92,10 @@ func BenchmarkLimits(b *testing.B) {
 		}
 	}
 }
+
+func TestRuleFileTooLargeToSearch(t *testing.T) {
+	policy := newWorld(t, true).policy(strings.Repeat(" ", 2<<20) + `{"permission": {}}`)
+	if d := policy.Decide(bash("grep -l permission *.json | xargs sed -i s/a/b/")); d.Action != planke.Ask {
+		t.Errorf("got %v %v %s, want ask", d.Action, d.Reasons, d.Error)
+	}
+}

@@ -111,16 +111,22 @@ func (c *checker) editTree(root, from subject.Path, tree *program.Tree, sieve sh
 // maxSifted is the size of the largest file that a sieve gets to see.
 const maxSifted = 1 << 20
 
-// sifted reports whether a closer look leaves a file out. What may not be read counts as empty.
+// sifted reports whether a closer look leaves a file out. What may not be read
+// counts as empty, and what is too large to look at stays in.
 func (c *checker) sifted(file subject.Path, sieve shell.Sieve) bool {
-	return sieve != nil && !sieve(file.Real, func() []byte {
+	large := false
+	listed := sieve == nil || sieve(file.Real, func() []byte {
 		info, err := os.Stat(file.Real)
-		if _, forbidden := c.unreadable(file); forbidden || err != nil || !info.Mode().IsRegular() || info.Size() > maxSifted {
+		if _, forbidden := c.unreadable(file); forbidden || err != nil || !info.Mode().IsRegular() {
+			return nil
+		}
+		if large = info.Size() > maxSifted; large {
 			return nil
 		}
 		content, _ := os.ReadFile(file.Real)
 		return content
 	})
+	return !listed && !large
 }
 
 // oddName reports whether a tree has a name that is more than a word to a shell.

@@ -11,11 +11,8 @@ import (
 )
 
 // An expression is the patterns of a search as one for package regexp. Its
-// source is empty if they would not mean the same there.
-type expression struct {
-	source string
-	vague  bool // they are known only at run time
-}
+// source is empty if they are unknown, or would not mean the same there.
+type expression struct{ source string }
 
 func (re expression) compile() *regexp.Regexp {
 	if re.source == "" {
@@ -30,7 +27,7 @@ func (re expression) sieve(c *Command) Sieve {
 	wantsMatch, inverts := listsMatches(c) || gives(c, "--name-only"), gives(c, "-v") || gives(c, "--invert-match")
 	return func(_ string, content func() []byte) bool {
 		compiled := re.compile()
-		return !re.vague && (compiled == nil || inverts || compiled.Match(content()) == wantsMatch)
+		return compiled == nil || inverts || compiled.Match(content()) == wantsMatch
 	}
 }
 
@@ -51,7 +48,7 @@ func expressionOf(c *Command, operands []string) (re expression, rest []string) 
 	pattern, same := strings.Join(patterns, "\n"), true
 	switch {
 	case unknown.In(pattern) || len(pattern) > maxTrimmed:
-		return expression{vague: unknown.In(pattern)}, operands
+		return expression{}, operands
 	case has("-F", "--fixed-strings"):
 		pattern = regexp.QuoteMeta(pattern)
 	case c.Program != "rg" && !has("-P", "--perl-regexp"):
