@@ -97,7 +97,7 @@ func (a *analyzer) assignment(as *syntax.Assign, st state, sc scope) state {
 // assignDefaults follows the ${y:=v} of y=${y:=v} in front of a command, which outlasts that command.
 func (a *analyzer) assignDefaults(as *syntax.Assign, st *state, sc scope) {
 	syntax.Walk(as, func(node syntax.Node) bool {
-		if p, ok := node.(*syntax.ParamExp); ok && p.Exp != nil && assigns(p.Exp.Op) {
+		if p, ok := node.(*syntax.ParamExp); ok && p.Exp != nil && defaults(p.Exp.Op) {
 			a.parameter(p, quoted, st, sc)
 			return false
 		}

@@ -108,7 +108,7 @@ func (a *analyzer) elements(p *syntax.ParamExp, st *state, sc scope) (elements v
 	case index == "@":
 		return elements, true
 	case index == "*" && st.find("IFS") < 0:
-		return value{strings.ReplaceAll(strings.Join(elements, " "), unknown.Words, unknown.Text)}, false
+		return value{a.join(toPieces(elements, true, quoted), piece.plain)}, false
 	case i < 0 && vague < 0 && -i <= len(elements):
 		return elements[len(elements)+i:][:1], false
 	case err != nil || i < 0 || vague >= 0 && vague <= i || name == "0" && elements == nil || i > 0 && st.find(name) < 0:
@@ -136,13 +136,20 @@ func toPieces(elements value, all bool, kind pieceKind) []piece {
 
 // defaulted expands ${X:-word}, ${X:=word} and ${X:+word}.
 func (a *analyzer) defaulted(p *syntax.ParamExp, elements value, all bool, kind pieceKind, st *state, sc scope) []piece {
-	var word []piece
-	if p.Exp.Word != nil {
-		word = a.pieces(p.Exp.Word.Parts, kind, st, sc)
-	}
 	op := p.Exp.Op
 	missing := len(elements) == 0 || elements[0] == "" && strings.HasPrefix(op.String(), ":")
-	switch alternate := op == syntax.AlternateUnset || op == syntax.AlternateUnsetOrNull; {
+	alternate := op == syntax.AlternateUnset || op == syntax.AlternateUnsetOrNull
+	var word []piece
+	if p.Exp.Word != nil {
+		after := *st // what the word assigns holds only where it is used
+		word = a.pieces(p.Exp.Word.Parts, kind, &after, sc)
+		if len(elements) > 0 && unknown.Leads(elements[0]) {
+			*st = a.merge(*st, after)
+		} else if alternate != missing {
+			*st = after
+		}
+	}
+	switch {
 	case alternate && len(elements) > 0 && unknown.Leads(elements[0]) && st.find(p.Param.Value) < 0:
 		return toPieces(value{unknown.Text}, false, kind)
 	case alternate && missing:
@@ -150,7 +157,7 @@ func (a *analyzer) defaulted(p *syntax.ParamExp, elements value, all bool, kind 
 	case !alternate && !missing:
 		return toPieces(elements, all, kind)
 	case assigns(op):
-		assigned := value{a.join(word, func(p piece) string { return p.text })}
+		assigned := value{a.join(word, piece.plain)}
 		*st = a.assign(p.Param.Value, assigned, a.computed, *st, sc)
 		return toPieces(assigned, false, kind)
 	}

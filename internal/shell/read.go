@@ -77,7 +77,7 @@ func (a *analyzer) read(name string, args []string, st state, sc scope) state {
 		}
 		return a.assign(r.targets[0], lines, true, st, sc)
 	case name == "read" && len(lines) < maxValues:
-		if len(lines) == 0 || len(lines) > 1 && !unknown.In(text) { // the read may be at the end
+		if len(lines) == 0 || strings.HasPrefix(text, "\n") || len(lines) > 1 && !unknown.In(text) { // at a blank line, or the end
 			lines = append(lines, "")
 		}
 		after := st.set(ended)

@@ -97,7 +97,7 @@ func (a *analyzer) document(r *syntax.Redirect, st *state, sc scope) (text strin
 				pieces = append(pieces, a.pieces(r.Hdoc.Parts[i:i+1], quoted, st, sc)...)
 			}
 		}
-		text = a.join(pieces, func(p piece) string { return p.text })
+		text = a.join(pieces, piece.plain)
 	}
 	a.spend(len(text))
 	if r.Op == syntax.DashHdoc {

@@ -61,7 +61,7 @@ func (a *analyzer) text(word *syntax.Word, st *state, sc scope) string {
 	if word == nil {
 		return ""
 	}
-	return a.join(a.pieces(word.Parts, bare, st, sc), func(p piece) string { return p.text })
+	return a.join(a.pieces(word.Parts, bare, st, sc), piece.plain)
 }
 
 // pattern returns a word as a glob.
@@ -72,6 +72,8 @@ func (a *analyzer) pattern(word *syntax.Word, st *state, sc scope) string {
 	return a.join(a.pieces(word.Parts, bare, st, sc), piece.pattern)
 }
 
+func (p piece) plain() string { return p.text }
+
 func (p piece) pattern() string {
 	if p.kind == quoted {
 		return glob.Quote(p.text)
@@ -81,8 +83,8 @@ func (p piece) pattern() string {
 
 func (a *analyzer) join(pieces []piece, form func(piece) string) string {
 	var b strings.Builder
-	for _, p := range pieces {
-		if a.spend(len(p.text)); p.parts {
+	for i, p := range pieces {
+		if a.spend(len(p.text)); p.parts && (i == 0 || pieces[i-1].text != unknown.Words) { // which may be no word at all
 			b.WriteByte(' ')
 		}
 		if len(pieces) == 1 && !p.parts {
