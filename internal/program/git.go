@@ -161,10 +161,3 @@ func (p *parser) checkout(operands []string) {
 		p.roles = p.roles[1:]
 	}
 }
-
-// imply adds an option that the command has in effect.
-func (p *parser) imply(name string, value ...string) {
-	if o := p.lookup(name); o != nil && !p.has(name) {
-		p.Words = append(p.Words, Word{Text: name, Names: o.names, Value: strings.Join(value, ""), Option: true, Valued: value != nil})
-	}
-}

@@ -362,24 +362,3 @@ func (p *parser) leaveOut() {
 	before, _ := slices.BinarySearch(p.dropped, p.head)
 	p.head -= before
 }
-
-// given returns the last option that has the name, or nil. Those of a launched command do not count.
-func (p *parser) given(name string) *Word {
-	for i := len(p.Words) - p.foreign - 1; i >= 0; i-- {
-		if w := &p.Words[i]; w.Option && w.Is(name) {
-			return w
-		}
-	}
-	return nil
-}
-
-func (p *parser) has(name string) bool { return p.given(name) != nil }
-
-// operandTexts returns the operands that have no role yet.
-func (p *parser) operandTexts() []string {
-	texts := make([]string, len(p.operands))
-	for i, at := range p.operands {
-		texts[i] = p.Words[at].Text
-	}
-	return texts
-}
