@@ -136,3 +136,15 @@ func (p *parser) remoteShell(arg string) {
 func mayHoldCommand(w Word) bool {
 	return unknown.In(w.Text) || unknown.In(w.Value) && !w.Is("-p") && !w.Is("-l") && !w.Is("-i")
 }
+
+// filesAfter reads the file that any value, or any part after KEY=, may name
+// after a mark: file:// for aws, and @ for az.
+func (p *parser) filesAfter(marks ...string) {
+	for _, arg := range p.Args[1:] {
+		for _, mark := range marks {
+			if before, file, ok := strings.Cut(arg, mark); ok && (before == "" || strings.HasSuffix(before, "=")) {
+				p.path(roleRead, file)
+			}
+		}
+	}
+}

@@ -263,8 +263,11 @@ func (p *parser) operand(arg string) {
 // take the first and the last operands.
 func (p *parser) assign() {
 	roles := p.roles
-	p.assigning = true
 	repeats := slices.IndexFunc(roles, func(o operand) bool { return o.repeats })
+	if repeats < 0 && slices.ContainsFunc(roles, func(o operand) bool { return o.role.writes() }) {
+		p.setValuesAside(len(p.operands) - len(roles))
+	}
+	p.assigning = true
 	spare := len(p.operands) - len(roles)
 	for i, at := range p.operands {
 		word, role := &p.Words[at], roleAny
@@ -296,6 +299,19 @@ func (p *parser) assign() {
 		}
 	}
 	p.operands, p.assigning = nil, false
+}
+
+// setValuesAside takes up to n operands, which are too many, for the values of
+// the unlisted options before them, so that the others keep their roles.
+func (p *parser) setValuesAside(n int) {
+	for i := len(p.operands) - 1; i >= 0 && n > 0; i-- {
+		if word := &p.Words[p.operands[i]]; word.Loose {
+			p.use(roleAny, word.Text)
+			p.operands[i] = -1
+			n--
+		}
+	}
+	p.operands = slices.DeleteFunc(p.operands, func(at int) bool { return at < 0 })
 }
 
 func (p *parser) finish() {

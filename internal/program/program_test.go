@@ -215,6 +215,8 @@ func TestPrefix(t *testing.T) {
 		"aws ec2 describe-vpcs --vpc-ids x":   "aws ec2 describe-vpcs *",
 		"gcloud compute instances list --x y": "gcloud compute instances list *",
 		"az vm show --x y":                    "az vm show *",
+		"az storage blob list -c x":           "az storage blob list *",
+		"gcloud iam roles list --x y":         "gcloud iam roles list *",
 		"uv run pytest -x":                    "uv run pytest *",
 		"python -m pytest tests":              "python -m pytest *",
 		"python manage.py migrate app":        "python manage.py migrate *",

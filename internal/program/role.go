@@ -67,6 +67,9 @@ func (r role) rest() bool { return r == roleCommand || r == roleScript || r == r
 // file reports whether the role is that of a file which the program opens.
 func (r role) file() bool { return r == roleRead || r == roleEdit }
 
+// writes reports whether the role is that of a path which the program changes or creates.
+func (r role) writes() bool { return r == roleEdit || r == roleMkdir || r == roleInto }
+
 // listed reports whether operands of the role are a list, in which order does not count.
 func (r role) listed() bool { return r.file() || r == roleAny || r == roleTask || r == roleItem }
 

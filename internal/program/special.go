@@ -42,7 +42,9 @@ func (p *parser) special() {
 	case "kubectl", "oc":
 		p.resources()
 	case "aws":
-		p.aws()
+		p.filesAfter("file://", "fileb://")
+	case "az":
+		p.filesAfter("@")
 	case "npm-run-all", "run-s", "run-p", "concurrently":
 		p.npmScripts()
 	case "pnpm", "bun":
