@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -8,14 +9,33 @@ import (
 // mount reads the value of docker's -v or --mount, whose source is a path or the name of a volume.
 func (p *parser) mount(arg string) {
 	source, _, found := strings.Cut(arg, ":")
-	for field := range strings.SplitSeq(arg, ",") {
-		if key, value, _ := strings.Cut(field, "="); key == "source" || key == "src" {
-			source, found = value, true
-		}
+	if value := cmp.Or(field(arg, "source"), field(arg, "src")); value != "" {
+		source, found = value, true
 	}
 	if found && (strings.HasPrefix(source, "/") || strings.HasPrefix(source, ".")) {
 		p.path(roleAny, source)
 	}
+}
+
+// export reads the value of docker build's -o, which says where the result goes.
+func (p *parser) export(arg string) {
+	if !strings.Contains(arg, "=") {
+		p.path(roleEdit, arg)
+	}
+	p.path(roleEdit, field(arg, "dest"))
+	if field(arg, "type") == "registry" || field(arg, "push") == "true" {
+		p.amountTo([]amount{{words: []string{"PROGRAM", "push"}}}, p.isFrom)
+	}
+}
+
+// field returns the last value of a key in a list such as type=bind,src=a.
+func field(list, key string) (value string) {
+	for pair := range strings.SplitSeq(list, ",") {
+		if rest, ok := strings.CutPrefix(pair, key+"="); ok {
+			value = rest
+		}
+	}
+	return value
 }
 
 // entrypoint puts docker run's --entrypoint before the command.

@@ -53,12 +53,13 @@ const (
 	roleKeyed
 	roleSSHOption
 	roleRemoteShell
+	roleExport
 )
 
 var roleNames = [...]string{
 	"word", "text", "code", "task", "any", "name", "read", "edit", "mkdir", "copy", "move", "link", "into", "at", "rev", "dir", "url", "urls",
 	"cmd", "script", "line", "sh", "door", "env", "taint", "include", "exclude", "prune", "glob", "type", "program", "config",
-	"iglob", "rescue", "item", "number", "keyword", "mount", "prompt", "keyed", "sshopt", "rsh",
+	"iglob", "rescue", "item", "number", "keyword", "mount", "prompt", "keyed", "sshopt", "rsh", "export",
 }
 
 // rest reports whether the role takes all the arguments that follow.
@@ -146,6 +147,8 @@ func (p *parser) use(r role, arg string) {
 		p.path(roleRead, arg[strings.IndexByte(arg, '=')+1:])
 	case roleMount:
 		p.mount(arg)
+	case roleExport:
+		p.export(arg)
 	case rolePrompt:
 		p.prompt(arg)
 	case roleSSHOption:
