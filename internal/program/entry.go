@@ -183,7 +183,7 @@ func (e *entry) subFor(arg string) *entry {
 	}
 	sub := e.sub(arg)
 	for ; sub == nil && e != nil && e.add&short != 0; e = e.like {
-		sub = e.subs.complete(arg)
+		sub = e.subs.complete(strings.ToLower(arg))
 	}
 	return sub
 }

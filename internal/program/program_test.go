@@ -171,6 +171,7 @@ func TestNames(t *testing.T) {
 		{"kubectl logs po", "po", ""},
 		{"redis-cli -n 1 FlushAll", "FlushAll", "FLUSHALL"},
 		{"gradle :app:publish", ":app:publish", "publish"},
+		{"artisan Migrate:Fresh", "Migrate:Fresh", "migrate:fresh"},
 		{"systemctl stop nginx.service", "nginx.service", "nginx"},
 		{"http delete example.com", "delete", "DELETE"},
 	} {

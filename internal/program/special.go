@@ -76,6 +76,8 @@ func (p *parser) special() {
 		p.mavenGoals()
 	case "php":
 		p.phpSettings()
+	case "symfony":
+		p.symfony()
 	case "pipx":
 		if run := p.last(); run != nil && p.entry.names[0] == "runpip" {
 			run.Args, p.inner = append([]string{"pip"}, run.Args...), nil

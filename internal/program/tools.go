@@ -80,14 +80,22 @@ const tuningSettings = "memory_limit max_execution_time error_reporting display_
 	"xdebug.mode pcov.enabled opcache.enable opcache.enable_cli"
 
 // phpSettings leaves them out of Plain, so that an allow for php artisan * holds with -d memory_limit=-1.
+// A second line in the value would be a second setting.
 func (p *parser) phpSettings() {
 	for _, w := range p.Words[:len(p.Words)-p.foreign] {
-		if name, _, _ := strings.Cut(w.Value, "="); w.Option && w.Is("-d") && among(tuningSettings, name) && !unknown.In(w.Value) {
+		if name, _, _ := strings.Cut(w.Value, "="); w.Option && w.Is("-d") && among(tuningSettings, name) && !unknown.In(w.Value) && !strings.Contains(w.Value, "\n") {
 			if arg := p.Args[w.Arg]; arg == w.Text {
 				p.dropped = append(p.dropped, w.Arg, w.Arg+1)
 			} else if strings.HasPrefix(arg, w.Text) {
 				p.dropped = append(p.dropped, w.Arg)
 			}
 		}
+	}
+}
+
+// symfony hands a command that is not its own to the project's console.
+func (p *parser) symfony() {
+	if run := p.last(); run != nil && run.Kind == Runs && p.entry.names[0] == otherSub && lookup("console").subFor(run.Args[0]) != nil {
+		run.Args = append([]string{"console"}, run.Args...)
 	}
 }
