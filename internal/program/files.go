@@ -99,16 +99,27 @@ func (p *parser) patches(source, strip string) {
 
 // chmod gives the mode its other names.
 func (p *parser) chmod() {
-	if len(p.operands) > 0 && strings.Trim(p.Words[p.operands[0]].Text, "01234567") == "" {
+	if len(p.operands) > 0 {
 		mode := &p.Words[p.operands[0]]
-		mode.Names = []string{strings.TrimPrefix(mode.Text, "0"), "0" + mode.Text}
-	} else if len(p.operands) > 0 { // a rule about +x holds for u+x
-		mode := &p.Words[p.operands[0]]
-		mode.Names = []string{strings.TrimLeft(mode.Text, "ugoa"), "a" + mode.Text}
+		mode.Names = modeNames(mode.Text)
 	}
 	// In chmod -x file the mode looks like an option.
 	if slices.ContainsFunc(p.Words, func(w Word) bool { return w.Option && w.Names == nil && w.Text != "--" }) {
 		p.roles = []operand{{roleEdit, true}}
+	}
+}
+
+// modeNames lets a rule about +x hold for u+x, one about 777 for a+rwx, and one about +s for 4755.
+func modeNames(mode string) []string {
+	switch octal := strings.TrimPrefix(mode, "0"); {
+	case among("a?rwx ugo?rwx", mode) && !strings.Contains(mode, "-"):
+		return []string{"777", "0777", "a+rwx", "+rwx"}
+	case strings.Trim(mode, "01234567") != "":
+		return []string{strings.TrimLeft(mode, "ugoa"), "a" + mode}
+	case len(octal) == 4 && octal[0] >= '4':
+		return []string{octal, "+s", "u+s"}
+	default:
+		return []string{octal, "0" + mode}
 	}
 }
 

@@ -124,7 +124,7 @@ func (p *parser) destinations() {
 		if branch = strings.TrimPrefix(branch, "refs/heads/"); branch != refspec.Text {
 			refspec.Names = []string{branch}
 		}
-		refspec.Loose = refspec.Loose || n < len(p.operands)-1
+		refspec.Loose = refspec.Loose || len(p.operands) > 2
 	}
 }
 

@@ -172,6 +172,11 @@ func TestNames(t *testing.T) {
 		{"redis-cli -n 1 FlushAll", "FlushAll", "FLUSHALL"},
 		{"gradle :app:publish", ":app:publish", "publish"},
 		{"artisan Migrate:Fresh", "Migrate:Fresh", "migrate:fresh"},
+		{"gradle :a:pTML", ":a:pTML", "publishToMavenLocal"},
+		{"gradle flywayCl", "flywayCl", "flywayClean"},
+		{"pkill --signal kill x", "-KILL", "-9"},
+		{"chmod a=rwx x", "a=rwx", "777"},
+		{"chmod 4755 x", "4755", "+s"},
 		{"systemctl stop nginx.service", "nginx.service", "nginx"},
 		{"http delete example.com", "delete", "DELETE"},
 	} {

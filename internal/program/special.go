@@ -55,6 +55,10 @@ func (p *parser) special() {
 		if p.value("--location", "") == "global" {
 			p.imply("-g")
 		}
+	case "kill", "killall", "pkill":
+		if signal := p.given("--signal"); signal != nil {
+			p.imply("-" + strings.ToUpper(signal.Value))
+		}
 	case "mkfs":
 		p.Also = append(p.Also, append([]string{"mkfs." + p.value("-t", "ext2")}, p.operandTexts()...))
 	case "yarn":
@@ -71,7 +75,7 @@ func (p *parser) special() {
 	case "go", "golangci-lint":
 		p.goPackages()
 	case "gradle", "gradlew":
-		p.gradleTasks()
+		p.gradle()
 	case "mvn", "mvnw":
 		p.mavenGoals()
 	case "php":

@@ -56,12 +56,39 @@ func (p *parser) goPackages() {
 	}
 }
 
-// gradleTasks lets a rule about publish hold for :app:publish.
-func (p *parser) gradleTasks() {
+// gradleTasks are the tasks of common plugins that rules are written about.
+const gradleTasks = "clean publish publishPlugins publishToMavenLocal publishToMavenCentral publishToSonatype publishBundle publishApk " +
+	"publishAllPublicationsToMavenCentralRepository publishAndReleaseToMavenCentral closeAndReleaseRepository uploadArchives artifactoryPublish " +
+	"release deploy jib bootRun bootBuildImage dockerPush flywayClean flywayMigrate flywayRepair flywayUndo dropAll wrapper run " +
+	"assembleRelease bundleRelease installDebug installRelease uninstallAll spotlessApply"
+
+// gradle lets a rule about publish hold for :app:publish, and for pub.
+func (p *parser) gradle() {
 	for _, at := range p.operands {
 		word := &p.Words[at]
-		word.Names = []string{word.Text[strings.LastIndexByte(word.Text, ':')+1:]}
+		name := word.Text[strings.LastIndexByte(word.Text, ':')+1:]
+		word.Names = []string{name}
+		for task := range strings.FieldsSeq(gradleTasks) {
+			if abbreviates(name, task) {
+				word.Names = append(word.Names, task)
+			}
+		}
 	}
+}
+
+// abbreviates reports whether short has the start of each word of a name in camel case, as pTML has of publishToMavenLocal.
+func abbreviates(short, name string) bool {
+	const small = "abcdefghijklmnopqrstuvwxyz"
+	for i, c := range []byte(short) {
+		if i > 0 && 'A' <= c && c <= 'Z' {
+			name = strings.TrimLeft(name, small)
+		}
+		if name == "" || name[0] != c {
+			return false
+		}
+		name = name[1:]
+	}
+	return short != "" && strings.TrimLeft(name, small) == ""
 }
 
 // mavenGoals lets a rule about release:perform hold for the goal's full name,
