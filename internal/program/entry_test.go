@@ -117,6 +117,7 @@ func TestREADMEExplainsAll(t *testing.T) {
 func TestLookup(t *testing.T) {
 	for name, want := range map[string]string{
 		"python3.12": "python", "gcc-13": "gcc", "node.exe": "node", "gawk": "awk", "sha256sum": "sha256sum", "podman": "podman",
+		"gcp": "cp", "genv": "env", "gdu": "", "gpip": "",
 		"": "", "7": "", "cat,tac": "", "gi": "", "rm|": "",
 	} {
 		got := ""

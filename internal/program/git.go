@@ -110,6 +110,9 @@ func (p *parser) git() {
 		}
 	case "config":
 		operands = slices.DeleteFunc(operands, func(s string) bool { return s == "set" })
+		if file := p.given("-f"); file != nil && (len(operands) > 1 && operands[0] != "get" && !p.has("--get") && !p.has("--get-regexp") || p.has("--unset") || p.has("-e")) {
+			p.path(roleEdit, file.Value)
+		}
 		if len(operands) == 2 && strings.HasPrefix(strings.ToLower(operands[0]), "alias.") {
 			p.add(Use{Kind: WritesAlias, Text: strings.ToLower(operands[0][len("alias."):]), Args: operands[1:]})
 		}

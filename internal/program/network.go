@@ -8,11 +8,19 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
-// download adds the files that curl -O and wget name after their URLs.
+// download adds the files that curl -O and wget name after their URLs, and puts that of curl -o in its folder.
 func (p *parser) download() {
 	saves, folder := p.has("-O"), p.given("--output-dir")
 	if p.Names[0] == "wget" {
 		saves, folder = !p.has("-O") && !p.has("--spider"), p.given("-P")
+	}
+	if folder != nil && p.Names[0] == "curl" {
+		output := p.value("-o", "")
+		for i, use := range p.Uses {
+			if use.Kind == Edits && use.Text == output {
+				p.Uses[i].Text = folder.Value + "/" + use.Text
+			}
+		}
 	}
 	if !saves {
 		return

@@ -51,6 +51,8 @@ func (p *parser) special() {
 		p.pnpm()
 	case "tmux":
 		p.sendKeys()
+	case "pwsh", "cmd.exe":
+		p.windowsShell()
 	case "npm":
 		if p.value("--location", "") == "global" {
 			p.imply("-g")

@@ -104,11 +104,16 @@ func keep(found *sync.Map, name string, e *entry) *entry {
 }
 
 // lookup returns the entry for a program, or nil. A version at the end of the
-// name, as in python3.12, does not count.
+// name, as in python3.12, does not count, nor does the g that GNU's programs have on a Mac.
 func lookup(name string) *entry {
 	e := programs.find(name)
 	if bare := strings.TrimRight(strings.TrimSuffix(name, ".exe"), "0123456789.-"); e == nil && bare != name {
 		return programs.find(bare)
+	}
+	if bare, ok := strings.CutPrefix(name, "g"); e == nil && ok {
+		if e := programs.find(bare); e != nil && e.add&gnu != 0 && e.add&(Utility|Transparent) != 0 {
+			return e
+		}
 	}
 	return e
 }

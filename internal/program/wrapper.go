@@ -2,6 +2,7 @@ package program
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/text"
@@ -75,7 +76,19 @@ func (p *parser) sendKeys() {
 	if p.entry.names[0] != "send-keys" || len(keys) < 2 || !among("Enter C-m", keys[len(keys)-1]) {
 		return
 	}
-	for command := range strings.FieldsFuncSeq(strings.Join(keys[:len(keys)-1], " "), func(r rune) bool { return strings.ContainsRune(";&|\n", r) }) {
+	p.mayRun(keys[:len(keys)-1])
+}
+
+// windowsShell does the same for the line after pwsh -Command or cmd /c.
+func (p *parser) windowsShell() {
+	if i := slices.IndexFunc(p.Args, func(arg string) bool { return among("-c -command /c /k", strings.ToLower(arg)) }); i > 0 {
+		p.mayRun(p.Args[i+1:])
+	}
+}
+
+// mayRun lets asks and denies hold for the commands in a line that may not be bash's.
+func (p *parser) mayRun(line []string) {
+	for command := range strings.FieldsFuncSeq(strings.Join(line, " "), func(r rune) bool { return strings.ContainsRune(";&|\n", r) }) {
 		if words := strings.Fields(command); len(words) > 0 && !unknown.In(words[0]) {
 			p.Also = append(p.Also, words)
 		}
