@@ -13,7 +13,8 @@ import (
 const (
 	harmlessSettings = "color.* advice.* user.name user.email core.quotepath core.autocrlf core.safecrlf core.filemode core.abbrev " +
 		"core.longpaths core.whitespace commit.gpgsign tag.gpgsign log.* status.* column.* grep.* i18n.* gc.auto init.defaultbranch " +
-		"diff.renames diff.renamelimit diff.noprefix diff.mnemonicprefix diff.algorithm diff.context pull.rebase pull.ff merge.conflictstyle"
+		"diff.renames diff.renamelimit diff.noprefix diff.mnemonicprefix diff.algorithm diff.context pull.rebase pull.ff merge.conflictstyle " +
+		"diff.color* diff.submodule diff.ignoresubmodules core.eol core.ignorecase core.untrackedcache fetch.prune maintenance.auto"
 	commandSettings = "core.pager pager.* core.editor sequence.editor core.fsmonitor core.sshcommand core.askpass core.gitproxy " +
 		"core.alternaterefscommand diff.external diff.*.command diff.*.textconv *tool.*.cmd *tool.*.path filter.* merge.*.driver " +
 		"credential*.helper gpg*.program interactive.difffilter remote.*.uploadpack remote.*.receivepack uploadpack.packobjectshook " +

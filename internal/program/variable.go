@@ -30,11 +30,20 @@ func Variable(name, value string) Reach {
 		if unknown.In(value) || slices.ContainsFunc(strings.Split(value, ":"), outside) {
 			reach = OtherCode
 		}
-	case "NODE_OPTIONS", "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS", "JAVA_OPTS", "MAVEN_OPTS", "GRADLE_OPTS",
-		"RUBYOPT", "PERL5OPT", "GOFLAGS", "RUSTFLAGS", "RUSTDOCFLAGS", "MAKEFLAGS", "GNUMAKEFLAGS", "PYTEST_ADDOPTS":
-		if slices.ContainsFunc(strings.Fields(value), func(option string) bool { return !among(tuningOptions, option) }) {
-			reach = OtherCode
-		}
+	case "NODE_OPTIONS":
+		reach = beyond(nodeTuning, value)
+	case "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS", "JAVA_OPTS", "MAVEN_OPTS", "GRADLE_OPTS":
+		reach = beyond(javaTuning, value)
+	case "RUBYOPT", "PERL5OPT":
+		reach = beyond("-w -W -W[0-2] -W:* --yjit --enable-frozen-string-literal", value)
+	case "GOFLAGS":
+		reach = beyond("-mod=* -count=* -tags=* -race -trimpath -buildvcs=* -p=* -v -x -short -failfast -cover -timeout=*", value)
+	case "RUSTFLAGS", "RUSTDOCFLAGS":
+		reach = beyond(rustTuning, strings.NewReplacer("-A ", "-A", "-D ", "-D", "-W ", "-W", "-C ", "-C", "--cfg ", "--cfg=").Replace(value))
+	case "MAKEFLAGS", "GNUMAKEFLAGS":
+		reach = beyond("-[jksw] -j[0-9]* --jobs=* --no-print-directory", value)
+	case "PYTEST_ADDOPTS":
+		reach = beyond("-[qsvx] -vv -ra -Werror -Wignore --tb=* --maxfail=* --color=* --durations=* --timeout=* --no-cov --no-header --disable-warnings", value)
 	case "PAGER", "EDITOR", "VISUAL", "BROWSER", "MANPAGER", "FCEDIT", "SHELL", "LESSOPEN", "LESSCLOSE", "PROMPT_COMMAND",
 		"GIT_SSH", "GIT_SSH_COMMAND", "GIT_EXTERNAL_DIFF", "GIT_PROXY_COMMAND", "RSYNC_RSH", "CC", "CXX", "LD", "AR", "MAKE",
 		"RUSTC", "RUSTDOC", "RUSTC_WRAPPER", "RUSTC_WORKSPACE_WRAPPER", "GOCACHEPROG", "KUBECTL_EXTERNAL_DIFF":
@@ -68,13 +77,24 @@ func family(name string) Reach {
 	return Harmless
 }
 
-// tuningOptions are the options of runtimes and compilers that load no code.
-const tuningOptions = "--max[-_]old[-_]space[-_]size=* --max-semi-space-size=* --stack-size=* --stack-trace-limit=* --no-warnings " +
-	"--no-deprecation --trace-* --disable-warning=* --enable-source-maps --experimental-vm-modules --experimental-strip-types " +
-	"--no-experimental-* --openssl-legacy-provider --unhandled-rejections=* --dns-result-order=* --expose-gc " +
-	"-Xm[sx][0-9]* -Xss[0-9]* -XX:Max*Size=* -Dfile.encoding=* -Duser.timezone=* -Duser.language=* -W* -w " +
-	"-mod=* -count=* -tags=* -race -trimpath -buildvcs=* -p=* -v -vv -q -x -s -j* --no-print-directory --tb=* " +
-	"-D -A warnings -Dwarnings -Awarnings"
+// The options of runtimes and compilers that load no code.
+const (
+	nodeTuning = "--max[-_]old[-_]space[-_]size=* --max-semi-space-size=* --max-http-header-size=* --stack-size=* --stack-trace-limit=* " +
+		"--no-warnings --no-deprecation --throw-deprecation --pending-deprecation --trace-* --disable-warning=* --enable-source-maps " +
+		"--experimental-vm-modules --experimental-strip-types --no-experimental-* --openssl-legacy-provider --use-openssl-ca --use-system-ca " +
+		"--unhandled-rejections=* --dns-result-order=* --expose-gc"
+	javaTuning = "-Xm[nsx][0-9]* -Xss[0-9]* -XX:Max*Size=* -XX:*RAMPercentage=* -XX:+Use*GC -Dfile.encoding=* -Duser.timezone=* -Duser.language=* " +
+		"-Duser.country=* -Djava.awt.headless=* -Djava.net.preferIPv4Stack=* -Dorg.gradle.daemon=*"
+	rustTuning = "-[ADW]* --cfg=* -Ctarget-cpu=* -Ctarget-feature=* -Copt-level=* -Cdebuginfo=* -Ccodegen-units=* -Cinstrument-coverage"
+)
+
+// beyond returns the reach of a variable that holds options, of which those that match patterns are harmless.
+func beyond(patterns, options string) Reach {
+	if slices.ContainsFunc(strings.Fields(options), func(option string) bool { return !among(patterns, option) }) {
+		return OtherCode
+	}
+	return Harmless
+}
 
 func outside(dir string) bool {
 	dir = path.Clean(dir)
@@ -88,5 +108,6 @@ func inert(command string) bool {
 	case "", "cat", "less", "more", "true", "false", ":", "off", "none", "no", "0":
 		return true
 	}
-	return false
+	letters, paged := strings.CutPrefix(command, "less -")
+	return paged && strings.Trim(letters, "FRSXr") == ""
 }
