@@ -122,6 +122,10 @@ func (p *parser) start(r role, args []string) {
 		p.use(roleShell, strings.Join(args, " "))
 	case r == roleScript:
 		p.scriptFile(args)
+	case p.Traits&scripts != 0 && among("format eval", args[0]): // rules deny these, and here they can only be scripts
+		for _, arg := range args[1:] {
+			p.path(roleAny, arg)
+		}
 	case p.Traits&door != 0:
 		p.inner, p.exact = nil, true
 		p.add(Use{Kind: Runs, Args: args, Door: true})
