@@ -277,6 +277,7 @@ func TestVariable(t *testing.T) {
 		"RUSTFLAGS=-C linker=./x":                OtherCode,
 		"PAGER=less -FRX":                        Harmless,
 		"PAGER=less -R; x":                       Command,
+		"RUSTFLAGS=-Wa-A -Clinker=./x":           OtherCode,
 		"PATH=":                                  OtherCode,
 		"LD_PRELOAD=x.so":                        OtherCode,
 		"LD_PRELOAD=":                            Harmless,

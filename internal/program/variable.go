@@ -39,7 +39,7 @@ func Variable(name, value string) Reach {
 	case "GOFLAGS":
 		reach = beyond("-mod=* -count=* -tags=* -race -trimpath -buildvcs=* -p=* -v -x -short -failfast -cover -timeout=*", value)
 	case "RUSTFLAGS", "RUSTDOCFLAGS":
-		reach = beyond(rustTuning, strings.NewReplacer("-A ", "-A", "-D ", "-D", "-W ", "-W", "-C ", "-C", "--cfg ", "--cfg=").Replace(value))
+		reach = beyond(rustTuning, strings.NewReplacer(" -A ", " -A", " -D ", " -D", " -W ", " -W", " -C ", " -C", " --cfg ", " --cfg=").Replace(" "+value))
 	case "MAKEFLAGS", "GNUMAKEFLAGS":
 		reach = beyond("-[jksw] -j[0-9]* --jobs=* --no-print-directory", value)
 	case "PYTEST_ADDOPTS":
