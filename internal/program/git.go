@@ -63,6 +63,9 @@ func (p *parser) gitAlias(name string) {
 
 // git adds what the subcommands say in other ways than by options.
 func (p *parser) git() {
+	if len(p.subs) != 1 { // git stash apply is not git apply
+		return
+	}
 	operands := p.operandTexts()
 	switch p.entry.names[0] {
 	case "push":
@@ -89,7 +92,7 @@ func (p *parser) git() {
 	case "checkout":
 		p.checkout(operands)
 	case "clean":
-		if !p.has("-n") {
+		if p.Traits&dry == 0 {
 			rm := []string{"rm", "-f"}
 			if p.has("-d") {
 				rm = append(rm, "-r")
@@ -103,7 +106,7 @@ func (p *parser) git() {
 			p.Also = append(p.Also, append(rm, operands...))
 		}
 	case "apply", "am":
-		if len(operands) == 0 && !p.has("--abort") && !p.has("--continue") && !p.has("--skip") {
+		if len(operands) == 0 && !slices.ContainsFunc([]string{"--abort", "--continue", "--skip", "--quit", "--show-current-patch"}, p.has) {
 			operands = []string{""}
 		}
 		for _, file := range operands {
