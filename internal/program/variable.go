@@ -23,7 +23,7 @@ const (
 
 // Variable says what setting a variable to a value does.
 func Variable(name, value string) Reach {
-	reach := Harmless
+	var reach Reach
 	switch name {
 	case "PYTHONPATH", "NODE_PATH", "PERL5LIB", "PERLLIB", "RUBYLIB", "CLASSPATH":
 		reach = ProjectCode
