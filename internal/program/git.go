@@ -13,7 +13,8 @@ import (
 const (
 	harmlessSettings = "color.* advice.* user.name user.email core.quotepath core.autocrlf core.safecrlf core.filemode core.abbrev " +
 		"core.longpaths core.whitespace commit.gpgsign tag.gpgsign log.* status.* column.* grep.* i18n.* gc.auto init.defaultbranch " +
-		"diff.renames diff.renamelimit diff.noprefix diff.mnemonicprefix diff.algorithm diff.context pull.rebase pull.ff merge.conflictstyle"
+		"diff.renames diff.renamelimit diff.noprefix diff.mnemonicprefix diff.algorithm diff.context pull.rebase pull.ff merge.conflictstyle " +
+		"diff.color* diff.submodule diff.ignoresubmodules core.eol core.ignorecase core.untrackedcache fetch.prune maintenance.auto"
 	commandSettings = "core.pager pager.* core.editor sequence.editor core.fsmonitor core.sshcommand core.askpass core.gitproxy " +
 		"core.alternaterefscommand diff.external diff.*.command diff.*.textconv *tool.*.cmd *tool.*.path filter.* merge.*.driver " +
 		"credential*.helper gpg*.program interactive.difffilter remote.*.uploadpack remote.*.receivepack uploadpack.packobjectshook " +
@@ -62,6 +63,9 @@ func (p *parser) gitAlias(name string) {
 
 // git adds what the subcommands say in other ways than by options.
 func (p *parser) git() {
+	if len(p.subs) != 1 { // git stash apply is not git apply
+		return
+	}
 	operands := p.operandTexts()
 	switch p.entry.names[0] {
 	case "push":
@@ -88,7 +92,7 @@ func (p *parser) git() {
 	case "checkout":
 		p.checkout(operands)
 	case "clean":
-		if !p.has("-n") {
+		if p.Traits&dry == 0 {
 			rm := []string{"rm", "-f"}
 			if p.has("-d") {
 				rm = append(rm, "-r")
@@ -102,7 +106,7 @@ func (p *parser) git() {
 			p.Also = append(p.Also, append(rm, operands...))
 		}
 	case "apply", "am":
-		if len(operands) == 0 && !p.has("--abort") && !p.has("--continue") && !p.has("--skip") {
+		if len(operands) == 0 && !slices.ContainsFunc([]string{"--abort", "--continue", "--skip", "--quit", "--show-current-patch"}, p.has) {
 			operands = []string{""}
 		}
 		for _, file := range operands {
@@ -110,6 +114,9 @@ func (p *parser) git() {
 		}
 	case "config":
 		operands = slices.DeleteFunc(operands, func(s string) bool { return s == "set" })
+		if file := p.given("-f"); file != nil && (len(operands) > 1 && operands[0] != "get" && !p.has("--get") && !p.has("--get-regexp") || p.has("--unset") || p.has("-e")) {
+			p.path(roleEdit, file.Value)
+		}
 		if len(operands) == 2 && strings.HasPrefix(strings.ToLower(operands[0]), "alias.") {
 			p.add(Use{Kind: WritesAlias, Text: strings.ToLower(operands[0][len("alias."):]), Args: operands[1:]})
 		}
@@ -124,7 +131,7 @@ func (p *parser) destinations() {
 		if branch = strings.TrimPrefix(branch, "refs/heads/"); branch != refspec.Text {
 			refspec.Names = []string{branch}
 		}
-		refspec.Loose = refspec.Loose || n < len(p.operands)-1
+		refspec.Loose = refspec.Loose || len(p.operands) > 2
 	}
 }
 
@@ -159,12 +166,5 @@ func (p *parser) checkout(operands []string) {
 	if strings.HasPrefix(first, ".") || strings.HasPrefix(first, "/") || strings.HasSuffix(first, "/") ||
 		len(ending) > 1 && strings.Trim(ending, "abcdefghijklmnopqrstuvwxyz") == "" && !strings.Contains(first, "..") {
 		p.roles = p.roles[1:]
-	}
-}
-
-// imply adds an option that the command has in effect.
-func (p *parser) imply(name string, value ...string) {
-	if o := p.lookup(name); o != nil && !p.has(name) {
-		p.Words = append(p.Words, Word{Text: name, Names: o.names, Value: strings.Join(value, ""), Option: true, Valued: value != nil})
 	}
 }

@@ -8,11 +8,19 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
-// download adds the files that curl -O and wget name after their URLs.
+// download adds the files that curl -O and wget name after their URLs, and puts that of curl -o in its folder.
 func (p *parser) download() {
 	saves, folder := p.has("-O"), p.given("--output-dir")
 	if p.Names[0] == "wget" {
 		saves, folder = !p.has("-O") && !p.has("--spider"), p.given("-P")
+	}
+	if folder != nil && p.Names[0] == "curl" {
+		output := p.value("-o", "")
+		for i, use := range p.Uses {
+			if use.Kind == Edits && use.Text == output {
+				p.Uses[i].Text = folder.Value + "/" + use.Text
+			}
+		}
 	}
 	if !saves {
 		return
@@ -135,4 +143,16 @@ func (p *parser) remoteShell(arg string) {
 // mayHoldCommand reports whether a word of ssh is unknown, but for a port, a user or a key.
 func mayHoldCommand(w Word) bool {
 	return unknown.In(w.Text) || unknown.In(w.Value) && !w.Is("-p") && !w.Is("-l") && !w.Is("-i")
+}
+
+// filesAfter reads the file that any value, or any part after KEY=, may name
+// after a mark: file:// for aws, and @ for az.
+func (p *parser) filesAfter(marks ...string) {
+	for _, arg := range p.Args[1:] {
+		for _, mark := range marks {
+			if before, file, ok := strings.Cut(arg, mark); ok && (before == "" || strings.HasSuffix(before, "=")) {
+				p.path(roleRead, file)
+			}
+		}
+	}
 }

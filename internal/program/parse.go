@@ -263,8 +263,11 @@ func (p *parser) operand(arg string) {
 // take the first and the last operands.
 func (p *parser) assign() {
 	roles := p.roles
-	p.assigning = true
 	repeats := slices.IndexFunc(roles, func(o operand) bool { return o.repeats })
+	if repeats < 0 && slices.ContainsFunc(roles, func(o operand) bool { return o.role.writes() }) {
+		p.setValuesAside(len(p.operands) - len(roles))
+	}
+	p.assigning = true
 	spare := len(p.operands) - len(roles)
 	for i, at := range p.operands {
 		word, role := &p.Words[at], roleAny
@@ -296,6 +299,19 @@ func (p *parser) assign() {
 		}
 	}
 	p.operands, p.assigning = nil, false
+}
+
+// setValuesAside takes up to n operands, which are too many, for the values of
+// the unlisted options before them, so that the others keep their roles.
+func (p *parser) setValuesAside(n int) {
+	for i := len(p.operands) - 1; i >= 0 && n > 0; i-- {
+		if word := &p.Words[p.operands[i]]; word.Loose {
+			p.use(roleAny, word.Text)
+			p.operands[i] = -1
+			n--
+		}
+	}
+	p.operands = slices.DeleteFunc(p.operands, func(at int) bool { return at < 0 })
 }
 
 func (p *parser) finish() {
@@ -361,25 +377,4 @@ func (p *parser) leaveOut() {
 	}
 	before, _ := slices.BinarySearch(p.dropped, p.head)
 	p.head -= before
-}
-
-// given returns the last option that has the name, or nil. Those of a launched command do not count.
-func (p *parser) given(name string) *Word {
-	for i := len(p.Words) - p.foreign - 1; i >= 0; i-- {
-		if w := &p.Words[i]; w.Option && w.Is(name) {
-			return w
-		}
-	}
-	return nil
-}
-
-func (p *parser) has(name string) bool { return p.given(name) != nil }
-
-// operandTexts returns the operands that have no role yet.
-func (p *parser) operandTexts() []string {
-	texts := make([]string, len(p.operands))
-	for i, at := range p.operands {
-		texts[i] = p.Words[at].Text
-	}
-	return texts
 }

@@ -53,12 +53,13 @@ const (
 	roleKeyed
 	roleSSHOption
 	roleRemoteShell
+	roleExport
 )
 
 var roleNames = [...]string{
 	"word", "text", "code", "task", "any", "name", "read", "edit", "mkdir", "copy", "move", "link", "into", "at", "rev", "dir", "url", "urls",
 	"cmd", "script", "line", "sh", "door", "env", "taint", "include", "exclude", "prune", "glob", "type", "program", "config",
-	"iglob", "rescue", "item", "number", "keyword", "mount", "prompt", "keyed", "sshopt", "rsh",
+	"iglob", "rescue", "item", "number", "keyword", "mount", "prompt", "keyed", "sshopt", "rsh", "export",
 }
 
 // rest reports whether the role takes all the arguments that follow.
@@ -66,6 +67,9 @@ func (r role) rest() bool { return r == roleCommand || r == roleScript || r == r
 
 // file reports whether the role is that of a file which the program opens.
 func (r role) file() bool { return r == roleRead || r == roleEdit }
+
+// writes reports whether the role is that of a path which the program changes or creates.
+func (r role) writes() bool { return r == roleEdit || r == roleMkdir || r == roleInto }
 
 // listed reports whether operands of the role are a list, in which order does not count.
 func (r role) listed() bool { return r.file() || r == roleAny || r == roleTask || r == roleItem }
@@ -143,6 +147,8 @@ func (p *parser) use(r role, arg string) {
 		p.path(roleRead, arg[strings.IndexByte(arg, '=')+1:])
 	case roleMount:
 		p.mount(arg)
+	case roleExport:
+		p.export(arg)
 	case rolePrompt:
 		p.prompt(arg)
 	case roleSSHOption:
