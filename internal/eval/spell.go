@@ -52,6 +52,9 @@ func (c *checker) spell(command *shell.Command, covered bool) *spelled {
 	add(&s.alike, s.Written)
 	if len(s.Args) != len(s.Plain) {
 		add(&s.alike, with(s.Program, s.Args))
+		for _, args := range s.Alike() {
+			add(&s.alike, with(s.Program, args))
+		}
 	}
 	if strings.Contains(s.plain, "./") {
 		words := slices.Clone(s.Plain)

@@ -126,6 +126,16 @@ func (r *Repo) Ignore(names ...string) *Ignore {
 	return ignore
 }
 
+// Branch returns the branch that is checked out in the absolute path dir, or "".
+func Branch(dir string) string {
+	root := Root(dir)
+	if root == "" {
+		return ""
+	}
+	_, branch, _ := strings.Cut(read(locate(root).Dir+"/HEAD"), "ref: refs/heads/")
+	return strings.TrimSpace(branch)
+}
+
 // Alias returns what an alias stands for in dir, or "".
 func Alias(dir, name string, getenv func(string) string) string {
 	return strings.TrimSpace(ask(dir, getenv, "config", "--get", "--", "alias."+name))

@@ -42,6 +42,9 @@ func TestAgainstGit(t *testing.T) {
 			t.Errorf("%s: ignored is %v, and for git %v", name, got, want)
 		}
 	}
+	if got := Branch(root + "/src"); got != "linked" {
+		t.Errorf("the branch is %q", got)
+	}
 	must(git(root, "add", "d.txt"))
 	if Root(root+"/src/build") != root || repo.CommonDir != top+"/main/.git" || !repo.Tracked(root+"/d.txt") || repo.Tracked(root+"/b.txt") {
 		t.Errorf("got %+v", repo)

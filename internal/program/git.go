@@ -78,7 +78,15 @@ func (p *parser) git() {
 			}
 		}
 		p.destinations()
+		if len(operands) < 2 && !p.has("--tags") && !p.has("-d") || slices.ContainsFunc(operands, isHead) {
+			p.add(Use{Kind: Pushes})
+		}
+	case "switch":
+		p.switches(operands)
 	case "branch":
+		if (p.has("-m") || p.has("-M")) && len(operands) > 0 {
+			p.switches(operands[len(operands)-1:])
+		}
 		if p.has("-d") && p.has("-f") {
 			p.imply("-D")
 		} else if p.has("-D") {
@@ -91,6 +99,9 @@ func (p *parser) git() {
 		}
 	case "checkout":
 		p.checkout(operands)
+		if !p.has("--") && p.roles[0].role != roleEdit {
+			p.switches(operands)
+		}
 	case "clean":
 		if p.Traits&dry == 0 {
 			rm := []string{"rm", "-f"}
@@ -132,6 +143,36 @@ func (p *parser) destinations() {
 			refspec.Names = []string{branch}
 		}
 		refspec.Loose = refspec.Loose || len(p.operands) > 2
+	}
+}
+
+func isHead(refspec string) bool { return among("HEAD +HEAD @ +@", refspec) }
+
+// switches notes the branch that an option creates, or else a lone operand.
+func (p *parser) switches(operands []string) {
+	for _, w := range p.Words {
+		if w.Valued && !w.Global && among("-[bBcC] --create --force-create --orphan", w.Text) {
+			operands = []string{w.Value}
+		}
+	}
+	if len(operands) == 1 {
+		p.add(Use{Kind: Switches, Text: operands[0]})
+	}
+}
+
+// OnBranch lets a rule about git push origin main hold for a command that
+// Pushes, given the branch that is checked out. The remote is taken to be origin.
+func (inv *Invocation) OnBranch(branch string) {
+	left := []string{"origin", branch}
+	for i := range inv.Words {
+		if w := &inv.Words[i]; !w.Option && isHead(w.Text) {
+			w.Names, left = append(w.Names, branch), nil
+		} else if !w.Option && !w.Is("push") && len(left) > 0 {
+			left = left[1:]
+		}
+	}
+	for _, text := range left {
+		inv.Words = append(inv.Words, Word{Text: text, Arg: len(inv.Args) - 1, Loose: true})
 	}
 }
 

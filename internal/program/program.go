@@ -87,6 +87,8 @@ const (
 	Taints      // changes what the program itself runs; Text names the setting
 	CallsAlias  // runs the git alias Text on Args
 	WritesAlias // defines the git alias Text as Args[0]
+	Switches    // checks out the git branch Text
+	Pushes      // pushes the git branch that is checked out; see OnBranch
 	Obscures    // does what cannot be known; Text says why
 )
 
@@ -158,6 +160,32 @@ func Parse(args []string) *Invocation {
 	}
 	p.parse()
 	return inv
+}
+
+// Alike returns Args with the options that Plain leaves out in their other
+// spellings: -F x, --filter x and --filter=x.
+func (inv *Invocation) Alike() [][]string {
+	var short, long, joined []string
+	next := 0
+	for _, w := range inv.Words {
+		arg := inv.Args[w.Arg]
+		if !w.Option || !w.Unseen || len(w.Names) < 2 || w.Arg < next || arg != w.Text && arg != w.Text+"="+w.Value {
+			continue
+		}
+		before, name := inv.Args[next:w.Arg], w.Names[len(w.Names)-1]
+		short, long, joined = append(append(short, before...), w.Names[0]), append(append(long, before...), name), append(append(joined, before...), name)
+		if next = w.Arg + 1; w.Valued {
+			short, long = append(short, w.Value), append(long, w.Value)
+			if joined[len(joined)-1] += "=" + w.Value; arg == w.Text {
+				next++
+			}
+		}
+	}
+	if next == 0 {
+		return nil
+	}
+	rest := inv.Args[next:]
+	return [][]string{append(short, rest...), append(long, rest...), append(joined, rest...)}
 }
 
 // Inline reports whether the program is an interpreter that runs code from its

@@ -67,9 +67,10 @@ func describeUse(use Use, remote bool) string {
 		Names: "names", Mentions: "mentions", Reads: "reads", Edits: "edits", Makes: "makes", Copies: "copies", Moves: "moves",
 		Links: "links", Lists: "lists", Patches: "patches", Fetches: "fetches", Runs: "runs", Interprets: "sh", Obeys: "obeys",
 		Sets: "sets", Taints: "taints", CallsAlias: "alias", WritesAlias: "defines", Obscures: "obscures",
+		Switches: "switches", Pushes: "pushes",
 	}[use.Kind]
 	switch use.Kind {
-	case Obeys, Obscures:
+	case Obeys, Obscures, Pushes:
 	case Runs:
 		s += " " + show(use.Args...)
 	case Copies, Moves, Links:
@@ -332,6 +333,7 @@ func checkParse(t *testing.T, args []string) {
 	inv := Parse(args)
 	inv.Prefix()
 	inv.Inline()
+	inv.Alike()
 	if !slices.Equal(args, before) || len(inv.Plain) == 0 || inv.Plain[0] != args[0] {
 		t.Fatalf("%q became %q, plain %q", before, args, inv.Plain)
 	}

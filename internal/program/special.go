@@ -37,6 +37,9 @@ func (p *parser) special() {
 		p.httpie()
 	case "gh", "glab":
 		p.apiMethod()
+		if among("checkout co", p.entry.names[0]) {
+			p.switches([]string{unknown.Text})
+		}
 	case "docker", "podman", "nerdctl", "docker-compose", "podman-compose":
 		p.entrypoint()
 	case "kubectl", "oc":

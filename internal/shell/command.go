@@ -145,6 +145,9 @@ func (a *analyzer) command(args []string, c *Command, st state, sc scope) result
 	c.Taints = taints(c, st, sc)
 	genuine := !strings.Contains(c.Program, "/")
 	c.Needless = genuine && c.Traits&(program.Free|program.Transparent) != 0
+	if !sc.remote {
+		a.followBranch(c)
+	}
 	if !runnersOwn(c, sc) {
 		a.add(Effect{Kind: Run, Command: c})
 	}

@@ -148,6 +148,7 @@ type analyzer struct {
 	functions []*function
 	traps     []*trap
 	aliases   map[string]gitAlias
+	branch    string                // the git branch that the script has last checked out
 	found     map[string]foundFiles // by the word that stands for each file
 	links     [][2]string           // the symlinks that the script makes, and their targets
 	folders   map[string]bool       // the folders that the script makes
