@@ -1,55 +1,43 @@
 package host
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
 )
 
 // grep maps a search with ripgrep's filters. A call has one filter, so each glob
 // that takes files in makes a call. Without any, the type narrows the search, or
-// else the first glob that leaves files out.
+// else the globs that leave files out.
 func (u *use) grep(path string, globs []string) (calls []eval.Call) {
 	search := func(include string) []eval.Call {
 		return u.call(rule.Grep, "pattern", u.must("pattern"), "path", path, "include", include)
 	}
-	var exclude string
+	var excluded []string
 	for _, glob := range globs {
-		if strings.HasPrefix(glob, "!") {
-			exclude = cmp.Or(exclude, glob)
-		} else if glob != "" {
+		if rest, excludes := strings.CutPrefix(glob, "!"); !excludes && glob != "" {
 			calls = append(calls, search(glob)...)
+		} else if excludes && (excluded == nil || !strings.ContainsAny(excluded[0]+rest, "{,}")) {
+			excluded = append(excluded, rest)
 		}
 	}
-	if calls == nil {
-		return search(cmp.Or(typeGlob(u.may("type")), exclude))
+	switch endings := program.TypeEndings(u.may("type")); {
+	case calls != nil:
+		return calls
+	case endings != nil:
+		return search("*." + either(endings))
+	case excluded != nil:
+		return search("!" + either(excluded))
 	}
-	return calls
+	return search("")
 }
 
-// typeGlob returns the files of one of ripgrep's common types, or "" for all.
-func typeGlob(kind string) string {
-	switch kind {
-	case "go", "vue", "swift", "dart", "lua", "zig":
-		return "*." + kind
-	case "css":
-		return "*.{css,scss}"
-	case "sql":
-		return "*.{sql,psql}"
-	case "py", "python":
-		return "*.{py,pyi}"
-	case "js":
-		return "*.{js,jsx,mjs,cjs,vue}"
-	case "ts", "typescript":
-		return "*.{ts,tsx,mts,cts}"
-	case "rust":
-		return "*.rs"
-	case "java":
-		return "*.{java,jsp,jspx,properties}"
-	case "yaml":
-		return "*.{yaml,yml}"
+// either returns a glob that matches what any of the given ones does.
+func either(globs []string) string {
+	if len(globs) == 1 {
+		return globs[0]
 	}
-	return ""
+	return "{" + strings.Join(globs, ",") + "}"
 }

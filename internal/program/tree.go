@@ -128,15 +128,32 @@ func alternatives(pattern string) []string {
 
 // hasType says whether a file is of one of ripgrep's types.
 func hasType(name, fileType string) truth {
+	if endings := TypeEndings(fileType); endings != nil {
+		return truthOf(slices.Contains(endings, strings.TrimPrefix(path.Ext(name), ".")))
+	}
+	if fileType == "sh" && path.Ext(name) == ".env" {
+		return yes // from ripgrep 14 on
+	}
+	return maybe
+}
+
+// TypeEndings returns the endings of one of ripgrep's common file types, or nil.
+func TypeEndings(fileType string) []string {
 	endings := fileType
 	switch fileType {
-	case "go", "java", "lua", "sql", "swift", "vue", "svelte", "scala", "dart", "zig":
+	case "go", "lua", "swift", "vue", "svelte", "dart", "zig":
 	case "py", "python":
 		endings = "py pyi"
 	case "js":
 		endings = "js jsx cjs mjs vue"
 	case "ts", "typescript":
 		endings = "ts tsx cts mts"
+	case "java":
+		endings = "java jsp jspx properties"
+	case "sql":
+		endings = "sql psql"
+	case "scala":
+		endings = "scala sbt"
 	case "rust":
 		endings = "rs"
 	case "c", "cpp":
@@ -151,19 +168,14 @@ func hasType(name, fileType string) truth {
 		endings = "yaml yml"
 	case "json", "toml":
 		endings += " lock sarif"
-	case "sh":
-		if path.Ext(name) == ".env" {
-			return yes // from ripgrep 14 on
-		}
-		return maybe
 	case "css":
 		endings = "css scss"
 	case "html":
 		endings = "htm html ejs"
 	default:
-		return maybe
+		return nil
 	}
-	return truthOf(slices.Contains(strings.Fields(endings), strings.TrimPrefix(path.Ext(name), ".")))
+	return strings.Fields(endings)
 }
 
 // mirror adds what a program such as rsync --delete removes from a local target.

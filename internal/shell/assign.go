@@ -15,10 +15,8 @@ import (
 func (a *analyzer) assign(name string, v value, computed bool, st state, sc scope) state {
 	a.spend(8 * len(st))
 	reach := program.Variable(name, v.first())
-	if reach == program.OtherCode && !computed && program.Variable(name, ".") == program.ProjectCode {
-		// PYTHONPATH=$PWD/src:$PYTHONPATH adds no more than PYTHONPATH=src.
-		relative := strings.NewReplacer(":"+unknown.Text+":", ":", ":"+a.Dir+"/", ":./", ":"+a.Dir+":", ":.:")
-		reach = program.Variable(name, relative.Replace(":"+v.first()+":"))
+	if reach == program.OtherCode && (!computed || !unknown.In(v.first())) && program.Variable(name, ".") == program.ProjectCode {
+		reach = program.Variable(name, a.added(v.first()))
 	}
 	if reach == program.Command && !unknown.In(v.first()) {
 		sc.covered, sc.input = true, input{}
@@ -92,6 +90,20 @@ func (a *analyzer) assignment(as *syntax.Assign, st state, sc scope) state {
 	}
 	a.spend(64 * len(v))
 	return a.assign(name, v, a.computed, st, sc)
+}
+
+// added returns the folders that a search path adds to the inherited one, from
+// the start folder: PYTHONPATH=$PWD/src:$PYTHONPATH adds no more than PYTHONPATH=src.
+func (a *analyzer) added(list string) string {
+	folders := strings.Split(list, ":")
+	for i, folder := range folders {
+		if rest, inside := strings.CutPrefix(folder+"/", a.Dir+"/"); inside {
+			folders[i] = "./" + rest
+		} else if folder == unknown.Text {
+			folders[i] = ""
+		}
+	}
+	return strings.Join(folders, ":")
 }
 
 // assignDefaults follows the ${y:=v} of y=${y:=v} in front of a command, which outlasts that command.

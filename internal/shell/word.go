@@ -166,10 +166,11 @@ const processFile = "/dev/fd/63"
 
 // substitute follows the commands in $(…) and returns their output.
 func (a *analyzer) substitute(stmts []*syntax.Stmt, st state, sc scope) string {
-	expands := a.expands
+	computed, expands := a.computed, a.expands
 	sc.outputs, sc.captured, sc.anyOrder = "", true, false
 	r := a.list(stmts, st, sc.subshell())
-	a.computed, a.expands = true, expands || a.expands && r.prints
+	isPWD := r.sure() && !unknown.In(r.output) && strings.TrimSuffix(r.output, "\n") == a.dir(st)
+	a.computed, a.expands = computed || !isPWD, expands || a.expands && r.prints
 	if !r.prints {
 		return unknown.Text
 	}
