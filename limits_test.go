@@ -53,12 +53,14 @@ func large() map[string]string {
 	}
 }
 
+const limitRules = `{"permission": {"bash": {"rm -rf *": "deny", "git push --force*": "deny", "* | sh": "deny", "*a*a*a*a*a*a*a*a*a*a*b": "deny"}}}`
+
 func limitPolicy(tb testing.TB) *planke.Policy {
 	w := newWorld(tb, true)
 	for _, name := range []string{"a/f", "b/f", "c/f"} {
 		w.write(name, "")
 	}
-	return w.policy(`{"permission": {"bash": {"rm -rf *": "deny", "git push --force*": "deny", "* | sh": "deny", "*a*a*a*a*a*a*a*a*a*a*b": "deny"}}}`)
+	return w.policy(limitRules)
 }
 
 func TestPastALimit(t *testing.T) {

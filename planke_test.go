@@ -7,6 +7,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/txtar"
+
 	"github.com/leitplanke/planke"
 )
 
@@ -120,10 +122,29 @@ func FuzzDecide(f *testing.F) {
 			f.Add(command)
 		}
 	}
-	policy := limitPolicy(f)
+	w := newWorld(f, true)
+	for _, name := range []string{"variables", "made", "listings"} { // the last one's rules hold
+		archive, err := txtar.ParseFile("testdata/" + name + ".txtar")
+		w.must(err)
+		w.unpack(archive)
+		for line := range strings.Lines(string(archive.Comment)) {
+			if _, call := parseCall(line); call.Tool == "bash" {
+				f.Add(call.Input["command"].(string))
+			}
+		}
+	}
+	w.write(".opencode/opencode.json", limitRules)
+	w.write(".opencode/agents/asks.md", "---\npermission:\n  bash: ask\n---\n")
+	policy, err := w.load()
+	w.must(err)
 	f.Fuzz(func(t *testing.T, command string) {
 		if d := policy.Decide(bash("rm -fr x\n" + command)); d.Action == planke.Allow || d.Error != "" {
 			t.Errorf("got %+v", d)
+		}
+		call := bash(command)
+		call.Agent = "asks" // which has to offer a pattern
+		if d := policy.Decide(call); d.Error != "" {
+			t.Errorf("as an ask: %s", d.Error)
 		}
 	})
 }

@@ -49,6 +49,7 @@ func FuzzEdit(f *testing.F) {
 		f.Add(test.want)
 	}
 	f.Add("// only a comment")
+	f.Add("{\n\"h\": 1,\r//KEEP\r\"b\": 2}\n")
 	f.Add("{\"h\" /*KEEP*/ : [ //KEEP\n]\n,\"b\":2}")
 	f.Fuzz(func(t *testing.T, text string) {
 		d, err := Parse("a.json", []byte(text))
@@ -79,7 +80,10 @@ func FuzzMove(f *testing.F) {
 	f.Add("{\"a\":1,//KEEP\r\n \"b\":2, \"c\":3,}", uint8(0), uint8(2))
 	f.Fuzz(func(t *testing.T, text string, from, to uint8) {
 		d, err := Parse("a.json", []byte(text))
-		if err != nil || int(max(from, to)) >= len(d.root.members()) || d.root.members()[from].value.kind() != kindScalar {
+		if err != nil || int(max(from, to)) >= len(d.root.members()) {
+			return
+		}
+		if value := d.root.members()[from].value; value.kind() != kindScalar || isVariable(value) { // it is more than one rule
 			return
 		}
 		state := func() (members []string, comments int) {

@@ -174,7 +174,7 @@ func (n *jsonNode) removed(m member) (splice, error) {
 	switch spaces := len(t.src[to:]) - len(bytes.TrimLeft(t.src[to:], " \t")); {
 	case kept != "":
 	case first && last && to+spaces == end:
-		from, to = start, end+bytes.IndexByte(t.src[end:], '\n')+1
+		from, to = start, len(t.src)-len(bytes.TrimPrefix(bytes.TrimPrefix(t.src[end:], []byte("\r")), []byte("\n")))
 	case first || comma >= 0 && !last:
 		to += spaces
 	default:

@@ -329,6 +329,7 @@ func (p *parser) finish() {
 			p.add(Use{Kind: Obeys})
 		}
 	}
+	p.exact = p.exact || p.inner == nil && p.openEnded()
 	p.spellAmounts()
 	p.scriptEffects()
 	if p.Traits&dry != 0 {

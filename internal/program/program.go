@@ -206,11 +206,20 @@ func (inv *Invocation) Prefix() (words []string, whole bool) {
 	switch {
 	case inv.inner != nil:
 		words, whole = Parse(inv.inner).Prefix()
-		n := len(inv.Plain) - len(inv.inner) + len(words)
-		if words == nil || n < 1 {
+		n := len(inv.Plain) - len(inv.inner)
+		if words == nil || n < 0 {
 			return nil, false
 		}
-		return inv.Plain[:n], whole
+		// Here the launched command keeps the options that its own Plain leaves out.
+		for ; n < len(inv.Plain) && len(words) > 0; n++ {
+			if inv.Plain[n] == words[0] {
+				words = words[1:]
+			}
+		}
+		if whole || len(words) > 0 {
+			return inv.Plain, true
+		}
+		return inv.Plain[:n], false
 	case inv.exact, inv.Traits&destroys != 0:
 		return inv.Plain, true
 	case inv.Traits&(Shell|Interpreter) != 0 && inv.bare():

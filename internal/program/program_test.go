@@ -228,6 +228,14 @@ func TestPrefix(t *testing.T) {
 		"python -m pytest tests":              "python -m pytest *",
 		"python manage.py migrate app":        "python manage.py migrate *",
 		"docker exec db ls -l":                "docker exec db ls *",
+		"sudo git -C sub log -3":              "sudo git -C sub log *",
+		"sudo ssh host 'ls -l a'":             "sudo ssh host ls -l a",
+		"npm run":                             "npm run",
+		"make -j4":                            "make -j4",
+		". venv/bin/activate a":               ". venv/bin/activate *",
+		"env":                                 "env",
+		"sudo -v":                             "sudo -v",
+		"git --version":                       "git --version",
 		"mytool sync --all":                   "mytool sync *",
 		"python -c 'print(1)'":                "python -c print(1)",
 		"git bisect run make test":            "git bisect run make test",
@@ -307,6 +315,7 @@ func FuzzParse(f *testing.F) {
 		}
 		f.Add(strings.Join(c.args, "\x00"))
 	}
+	f.Add("lando\x00ssh-\x00c\x00rm a")
 	for _, mark := range []string{unknown.Number, unknown.Words, unknown.Text} {
 		f.Add(fmt.Sprintf("sudo\x00-%[1]s\x00%[1]s=\x00git\x00%[1]s", mark))
 	}

@@ -94,6 +94,7 @@ func (p *parser) special() {
 	case "sed":
 		p.sedSuffix()
 	case "source":
+		p.head = len(p.Args) - max(0, len(p.operands)-1) // the file says what it does
 		if args := p.operandTexts(); len(args) > 0 && !unknown.In(args[0]) {
 			p.Also = append(p.Also, asProgram(args))
 		}

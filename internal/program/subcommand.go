@@ -57,6 +57,14 @@ func subcommandLike(arg string) bool {
 	return arg != "" && letter(arg[0]) && strings.Trim(arg, "abcdefghijklmnopqrstuvwxyz0123456789-_:") == ""
 }
 
+// openEnded reports whether a further word could be any subcommand, task or
+// command, as after git --version, make or env.
+func (p *parser) openEnded() bool {
+	return p.wantsSub || slices.ContainsFunc(p.roles, func(o operand) bool {
+		return o.role == roleCommand || o.role == roleLine || o.role == roleTask && p.head <= p.isFrom
+	})
+}
+
 // asksAbout reports whether the program is only asked for its version or its help.
 func (p *parser) asksAbout() bool {
 	return p.has("--version") || p.has("-v") || p.has("--help") || p.has("-h")
