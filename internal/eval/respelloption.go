@@ -90,7 +90,8 @@ func (r *respelling) find(name string, global bool, value string, needsValue boo
 	found = -1
 	for i := range r.Words {
 		word := &r.Words[i]
-		if !word.Option || r.used[i] || global && word.Local || r.launchers && word.Theirs {
+		if !word.Option || r.used[i] || global && word.Local || r.launchers && word.Theirs ||
+			word.Off && !needsValue && !strings.HasSuffix(name, "*") {
 			continue
 		}
 		given, valued := word.Value, word.Valued

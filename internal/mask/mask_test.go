@@ -28,6 +28,8 @@ var scripts = []struct{ in, want string }{
 	{`psql postgres://me:hun/ter2#x@h/db`, `psql 'postgres://***@h/db'`},
 	{`curl 'h.test/p?s=hunter2'`, `curl 'h.test/p?***'`},
 	{`mysql -u root -phunter2 db`, `mysql -u root '-p***' db`},
+	{`openssl enc -k hunter2 -in a; openssl rsa -check -in a`, `openssl enc -k *** -in a; openssl rsa -check -in a`},
+	{`ssh-keygen -t rsa -N hunter2; smbclient -U me%hunter2 //h/s`, `ssh-keygen -t rsa -N ***; smbclient -U *** //h/s`},
 	{`aws configure set aws_secret_access_key hunter2`, `aws configure set aws_secret_access_key ***`},
 	{`deploy ghp_hunter2hunter2hunter2`, `deploy '***'`},
 	{"cat > f <<'EOF' && ls\nhunter2\nEOF\npwd", "cat > f <<'EOF' && ls\n***\nEOF\npwd"},

@@ -91,6 +91,10 @@ func (p *parser) findAction(folder string, action []string, tree *Tree) {
 	switch action[0] {
 	case "-print", "-print0":
 		p.add(Use{Kind: Lists, Text: folder, Tree: tree})
+	case "-printf":
+		if format := action[1]; among(`%[pP]\\[n0]`, format) {
+			p.add(Use{Kind: Lists, Text: folder, Tree: tree, Implicit: format[1] == 'P'})
+		}
 	case "-delete":
 		p.add(Use{Kind: Edits, Text: folder, Tree: tree})
 		p.Also = append(p.Also, []string{"rm", Found(folder)})

@@ -172,8 +172,8 @@ func (p *parser) take(o *option, name, value string, attached bool) {
 		}
 		return
 	}
-	word.Names = o.names
-	if o.effect != nil {
+	word.Names, word.Off = o.names, o.values == nil && value == "false"
+	if o.effect != nil && !word.Off {
 		p.apply(o.effect)
 	}
 	for i, role := range o.values {

@@ -53,6 +53,7 @@ type Word struct {
 
 	Option bool
 	Valued bool // the option has a Value
+	Off    bool // the option is a switch, and its Value turns it off
 	Global bool // the option stands before a subcommand
 	Local  bool // the option belongs to a subcommand or to a launched command, not to the program
 	Unseen bool // Plain leaves the option out

@@ -38,3 +38,30 @@ func (p *parser) promptFile(r role, args string) {
 		}
 	}
 }
+
+// database notes that sqlite3 or duckdb changes its file, if a statement among its arguments does.
+func (p *parser) database() {
+	operands := p.operandTexts()
+	if len(operands) == 0 || p.has("-readonly") || operands[0] == ":memory:" || strings.HasPrefix(operands[0], "file:") {
+		return
+	}
+	scripts := append(operands[1:], p.value("-cmd", ""), p.value("-c", ""))
+	for statement := range strings.FieldsFuncSeq(strings.ToLower(withoutStrings(strings.Join(scripts, ";"))), func(r rune) bool { return r == ';' }) {
+		words := append(strings.Fields(statement), "", "")
+		if among("insert update delete replace create drop alter truncate reindex .import .restore", words[0]) && !among("temp temporary", words[1]) {
+			p.path(roleEdit, operands[0])
+			return
+		}
+	}
+}
+
+// withoutStrings returns SQL without what stands in single quotes.
+func withoutStrings(sql string) string {
+	var b strings.Builder
+	for i, part := range strings.Split(sql, "'") {
+		if i%2 == 0 {
+			b.WriteString(part + " ")
+		}
+	}
+	return b.String()
+}

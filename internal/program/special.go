@@ -44,6 +44,8 @@ func (p *parser) special() {
 		p.entrypoint()
 	case "kubectl", "oc":
 		p.resources()
+	case "sqlite3", "duckdb":
+		p.database()
 	case "aws":
 		p.filesAfter("file://", "fileb://")
 	case "az":
@@ -132,7 +134,10 @@ func (p *parser) given(name string) *Word {
 	return nil
 }
 
-func (p *parser) has(name string) bool { return p.given(name) != nil }
+func (p *parser) has(name string) bool {
+	w := p.given(name)
+	return w != nil && !w.Off
+}
 
 // value returns the value of an option, or otherwise if it is not given.
 func (p *parser) value(name, otherwise string) string {

@@ -33,6 +33,8 @@ var (
 	cloudsData string
 	//go:embed data/system.txt
 	systemData string
+	//go:embed data/media.txt
+	mediaData string
 )
 
 // A table finds entries by name. Filling it reads nothing but their names,
@@ -52,7 +54,7 @@ type row struct {
 // A catalog has a table for each file of the data, which it reads only once a
 // name is not found in the files before it.
 type catalog struct {
-	files [11]struct {
+	files [12]struct {
 		once sync.Once
 		table
 	}
@@ -70,7 +72,7 @@ func (c *catalog) file(i int) *table {
 	f := &c.files[i]
 	f.once.Do(func() {
 		data := [len(c.files)]string{
-			gitData, filesData, launchersData, nodeData, pythonData, networkData, languagesData, buildData, containersData, cloudsData, systemData,
+			gitData, filesData, launchersData, nodeData, pythonData, networkData, languagesData, buildData, containersData, cloudsData, systemData, mediaData,
 		}[i]
 		for data != "" {
 			var source string

@@ -58,7 +58,7 @@ func (a *analyzer) call(s *syntax.Stmt, call *syntax.CallExpr, st state, sc scop
 	for _, assign := range call.Assigns {
 		r.ok, r.failed = a.unprefixed(assign.Name.Value, st, r.ok), a.unprefixed(assign.Name.Value, st, r.failed)
 	}
-	if args[0] == "exec" && len(args) == 1 && inner.input != sc.input {
+	if args[0] == "exec" && len(args) == 1 && (inner.input != sc.input || sc.opened != nil && inner.opened != sc.opened) {
 		r = leaves(r.ok.set(newInput, ""))
 	}
 	return r

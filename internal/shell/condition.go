@@ -23,12 +23,17 @@ const (
 	holds
 )
 
+// decidable reports whether enough is known of a pattern and a text to compare them.
+func decidable(pattern, text string, st state) bool {
+	return !unknown.In(pattern+text) && !glob.Has(text) && len(pattern+text) <= maxTrimmed && st.find(caselessMatch) < 0
+}
+
 // matches compares a text with a pattern of * and ?.
 func matches(pattern, text string, st state) outcome {
 	switch {
 	case pattern == "*":
 		return holds
-	case unknown.In(pattern+text) || strings.ContainsAny(pattern, `[\`) || glob.Has(text) || len(pattern+text) > maxTrimmed || st.find(caselessMatch) >= 0:
+	case !decidable(pattern, text, st) || strings.ContainsAny(pattern, `[\`):
 		return undecided
 	case glob.Text(pattern, text):
 		return holds
@@ -141,6 +146,8 @@ func (a *analyzer) binaryTest(expr *syntax.BinaryTest, st *state, sc scope) outc
 			return -matches(a.pattern(y, st, sc), text, *st)
 		}
 		return matches(a.pattern(y, st, sc), text, *st)
+	case isWord && also && op == "=~":
+		return a.searches(y, a.text(x, st, sc), st, sc)
 	case isWord && also && slices.Contains([]string{"-eq", "-ne", "-lt", "-le", "-gt", "-ge"}, op):
 		a.operand(x, st, sc)
 		a.operand(y, st, sc)

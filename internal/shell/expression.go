@@ -1,11 +1,14 @@
 package shell
 
-// The regular expressions of grep and rg.
+// The regular expressions of grep, rg and [[ =~ ]].
 
 import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/leitplanke/planke/internal/unknown"
 )
@@ -68,6 +71,38 @@ func expressionOf(c *Command, operands []string) (re expression, rest []string) 
 	return re, operands
 }
 
+// searches looks for a regular expression in a text, as =~ does. Quotes make
+// a part of it plain, so only one that is all quoted or not at all is followed.
+func (a *analyzer) searches(word *syntax.Word, text string, st *state, sc scope) outcome {
+	pattern, source, same := a.text(word, st, sc), "", false
+	switch word.Parts[0].(type) {
+	case *syntax.Lit:
+		source, same = fromPOSIX(word.Lit(), true)
+		same = same && !strings.HasPrefix(source, "~")
+	case *syntax.ParamExp:
+		source, same = fromPOSIX(pattern, true)
+	case *syntax.SglQuoted, *syntax.DblQuoted:
+		source, same = regexp.QuoteMeta(pattern), true
+	}
+	if !same || len(word.Parts) > 1 && word.Lit() == "" || !decidable(pattern, text, *st) || !ascii(pattern+text) ||
+		strings.Contains(text, "\n") || strings.Contains(source, "(?") || escapedLetter(source) {
+		return undecided
+	}
+	a.spend(64 * len(source))
+	switch re := (expression{source}).compile(); {
+	case re == nil:
+		return undecided
+	case re.MatchString(text):
+		return holds
+	}
+	return fails
+}
+
+// escapedLetter reports whether an expression holds \w or the like, which bash reads as the system does.
+func escapedLetter(source string) bool {
+	return slices.ContainsFunc(strings.Split(source, `\`)[1:], func(s string) bool { return s != "" && unicode.IsLetter(rune(s[0])) })
+}
+
 // fromPOSIX respells a basic or extended expression for package regexp.
 func fromPOSIX(pattern string, extended bool) (source string, same bool) {
 	var b strings.Builder
@@ -96,5 +131,5 @@ func fromPOSIX(pattern string, extended bool) (source string, same bool) {
 		}
 		b.WriteByte(pattern[i])
 	}
-	return b.String(), true
+	return b.String(), !strings.Contains(pattern, "{,")
 }

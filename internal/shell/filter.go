@@ -16,11 +16,14 @@ func (a *analyzer) filtered(c *Command, sc scope) (text string, known bool) {
 	switch in := sc.input; {
 	case !in.known || len(c.Uses) > 0:
 	case numeric(strings.TrimSpace(in.text)):
-		return unknown.Number, (c.Program != "tr" || slices.Contains(c.Args, "-d")) && (c.Program != "xargs" || len(c.Args) == 1)
+		return unknown.Number, (c.Program != "tr" || slices.Contains(c.Args, "-d")) && (c.Program != "xargs" || len(c.Args) == 1) &&
+			(c.Program != "sed" && c.Program != "shuf" && c.Program != "tac" || passesLines(c))
 	case c.Program == "tr":
 		return translated(c.Args[1:], in.text)
 	case passesLines(c) && sc.lists():
 		return a.someOf(in.lines(), c.Dir, nil), true
+	case dropsDot(c) && sc.lists():
+		return a.undotted(in.lines())
 	}
 	return "", false
 }
@@ -35,7 +38,54 @@ func translated(args []string, text string) (string, bool) {
 }
 
 func passesLines(c *Command) bool {
-	return slices.Contains([]string{"sort", "uniq", "head", "tail"}, c.Program) && len(c.Uses) == 0 && !gives(c, "-c")
+	switch c.Program {
+	case "sort", "uniq", "head", "tail":
+		return len(c.Uses) == 0 && !gives(c, "-c")
+	case "tac", "shuf":
+		return len(c.Uses) == 0 && only(c, "n")
+	case "sed": // 1,5p or /test/d
+		script := sedScript(c)
+		if len(script) > 2 && script[0] == '/' {
+			_, script, _ = strings.Cut(strings.NewReplacer(`\\`, "", `\/`, "").Replace(script[1:]), "/")
+		}
+		return slices.Contains([]string{"p", "d", "q"}, strings.TrimLeft(script, "0123456789,$!"))
+	}
+	return false
+}
+
+// sedScript returns the program of a sed that has just one, and reads its input.
+func sedScript(c *Command) string {
+	if c.Program != "sed" || len(c.Uses) > 0 || !only(c, "nEre") || len(c.Args) > 4 {
+		return ""
+	}
+	if scripts := slices.DeleteFunc(slices.Clone(c.Args[1:]), func(arg string) bool { return strings.HasPrefix(arg, "-") }); len(scripts) == 1 {
+		return scripts[0]
+	}
+	return ""
+}
+
+// dropsDot reports whether a command takes the ./ from each line that begins with it.
+func dropsDot(c *Command) bool {
+	script := strings.NewReplacer(`\`, "", "^", "").Replace(sedScript(c))
+	return len(script) > 1 && script == strings.ReplaceAll("s|./||", "|", script[1:2]) && !gives(c, "-n")
+}
+
+// undotted returns lines without the ./ that each must begin with.
+func (a *analyzer) undotted(lines []string) (text string, known bool) {
+	var b strings.Builder
+	for _, line := range lines {
+		rest, dotted := strings.CutPrefix(line, "./")
+		if !dotted {
+			return "", false
+		}
+		if found, ok := a.found[line]; ok {
+			found.prefix = found.prefix[len("./"):]
+			rest = a.stands(found)
+		}
+		a.spend(len(rest))
+		b.WriteString(rest + "\n")
+	}
+	return b.String(), true
 }
 
 // only reports whether a command has no options but those of the given letters and names.

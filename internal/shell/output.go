@@ -31,7 +31,7 @@ func (a *analyzer) output(c *Command, st state, sc scope) (text string, known bo
 		return printf(args)
 	case "true", ":":
 		return "", true
-	case "sort", "uniq", "head", "tail", "tr", "xargs":
+	case "sort", "uniq", "head", "tail", "tac", "shuf", "sed", "tr", "xargs":
 		return a.filtered(c, sc)
 	case "cut", "awk":
 		return field(c, sc.input)

@@ -12,14 +12,15 @@ import (
 // A reading is what the arguments of read, mapfile or getopts ask for.
 type reading struct {
 	targets []string
+	input   input
 	flags   string // the letters of the options
 	nul     bool   // lines end in NUL
 	whole   bool   // a line is not parted into fields
-	plain   bool   // whole lines of the standard input are taken
+	plain   bool   // whole lines are taken
 }
 
 func (a *analyzer) reading(name string, args []string, st state, sc scope) reading {
-	r, valued := reading{plain: name != "getopts"}, "dnOsuCc"
+	r, valued := reading{input: sc.input, plain: name != "getopts"}, "dnOsuCc"
 	if name == "read" {
 		valued = "dinNptu"
 	}
@@ -44,12 +45,16 @@ func (a *analyzer) reading(name string, args []string, st state, sc scope) readi
 			a.unknown(sc, name+" runs a callback")
 		case letter == 'd' && value == "":
 			r.nul = true
+		case letter == 'u':
+			r.input = sc.from(value, st)
 		case letter != 'p' && letter != 't' && letter != 'i':
 			r.plain = false
 		}
 	}
 	if r.targets == nil && name == "read" {
 		r.targets, r.whole = []string{"REPLY"}, true
+	} else if r.targets == nil {
+		r.targets = []string{"MAPFILE"}
 	}
 	r.plain = r.plain && len(r.targets) > 0 && !slices.ContainsFunc(r.targets, func(s string) bool { return !syntax.ValidName(s) })
 	return r
@@ -57,9 +62,10 @@ func (a *analyzer) reading(name string, args []string, st state, sc scope) readi
 
 // read sets the variables that read, mapfile and getopts fill from their input.
 func (a *analyzer) read(name string, args []string, st state, sc scope) state {
-	r, text := a.reading(name, args, st, sc), sc.input.text
+	r := a.reading(name, args, st, sc)
+	text := r.input.text
 	a.spend(len(text))
-	lines, separators := sc.input.lines(), " \t\n"
+	lines, separators := r.input.lines(), " \t\n"
 	if ifs := a.value(st, "IFS"); r.whole {
 		separators = ""
 	} else if ifs != nil {
@@ -70,13 +76,16 @@ func (a *analyzer) read(name string, args []string, st state, sc scope) state {
 	}
 	escapes := name == "read" && !strings.Contains(r.flags, "r") && strings.Contains(text, `\`)
 	switch {
-	case !r.plain || !sc.input.known || escapes || unknown.In(separators):
-	case name != "read" && (r.nul || strings.Contains(r.flags, "t")):
+	case !r.plain || !r.input.known || escapes || unknown.In(separators):
+	case name != "read":
+		if !r.nul && !strings.Contains(r.flags, "t") {
+			lines = slices.Collect(strings.Lines(text))
+		}
 		if strings.Contains("\n"+text, "\n\n") || strings.Contains(text, unknown.Text) { // the indexes are not known
 			lines = append(value{unknown.Words}, lines...)
 		}
 		return a.assign(r.targets[0], lines, true, st, sc)
-	case name == "read" && len(lines) < maxValues:
+	case len(lines) < maxValues:
 		if len(lines) == 0 || strings.HasPrefix(text, "\n") || len(lines) > 1 && !unknown.In(text) { // at a blank line, or the end
 			lines = append(lines, "")
 		}
@@ -86,7 +95,7 @@ func (a *analyzer) read(name string, args []string, st state, sc scope) state {
 		}
 		return after
 	}
-	return a.overwrite(strings.Join(r.targets, " ")+" OPTARG MAPFILE", st, sc)
+	return a.overwrite(strings.Join(r.targets, " ")+" OPTARG", st, sc)
 }
 
 // readLine gives each variable a field of a line, and the last the rest.

@@ -9,6 +9,32 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
+// An opened is a descriptor beside the standard input, as in done 3< <(ls).
+type opened struct {
+	number string
+	input  input
+	outer  *opened
+}
+
+// from returns what can be read from a descriptor.
+func (sc scope) from(number string, st state) input {
+	in := input{}
+	if number == "0" {
+		in = sc.input
+	}
+	for o := sc.opened; o != nil; o = o.outer {
+		if o.number == number {
+			in = o.input
+			break
+		}
+	}
+	if st.find(newInput) >= 0 {
+		in = input{}
+	}
+	in.piped = true
+	return in
+}
+
 // redirect adds the effects of redirections, and returns the scope of the command that has them.
 func (a *analyzer) redirect(redirects []*syntax.Redirect, st *state, sc scope) scope {
 	inner := sc
@@ -25,7 +51,9 @@ func (a *analyzer) redirect(redirects []*syntax.Redirect, st *state, sc scope) s
 		default:
 			for _, target := range a.fields([]*syntax.Word{r.Word}, st, sc) {
 				if (r.Op == syntax.DplIn || r.Op == syntax.DplOut) && numeric(strings.TrimSuffix(target, "-")) {
-					in.piped = r.Op == syntax.DplIn
+					if r.Op == syntax.DplIn {
+						in = inner.from(target, *st)
+					}
 					continue
 				}
 				if in.piped = strings.HasPrefix(target, "/dev/") && target != "/dev/null"; target == processFile && a.processOutput != "" {
@@ -40,6 +68,8 @@ func (a *analyzer) redirect(redirects []*syntax.Redirect, st *state, sc scope) s
 		}
 		if op := r.Op.String(); op[0] == '<' && (descriptor(r) == "" || descriptor(r) == "0") {
 			inner.input = in
+		} else if descriptor(r) != "" && (in.known || inner.opened != nil) {
+			inner.opened = &opened{descriptor(r), in, inner.opened}
 		}
 	}
 	return inner

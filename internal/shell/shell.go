@@ -161,6 +161,7 @@ type scope struct {
 	outermost bool   // offsets in source are those of the call
 
 	input   input
+	opened  *opened
 	outputs string
 	shown   string // see Command.Shown
 	remote  bool   // paths are not ours
