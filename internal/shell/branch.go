@@ -76,6 +76,9 @@ func (a *analyzer) fork(st state, source string, nodes []syntax.Node, follow fun
 	for _, v := range a.varying(st, nodes) {
 		values := slices.CompactFunc(slices.Clone(v.values), slices.Equal)
 		if len(states)*len(values) > maxForks {
+			for i := range states {
+				states[i] = states[i].with(v)
+			}
 			continue
 		}
 		var next []state
@@ -109,7 +112,7 @@ func (a *analyzer) varying(st state, nodes []syntax.Node) (varying state) {
 			name, defaulted = positional, false
 		}
 		v := a.lookup(st, name)
-		if defaulted && v.values[0].first() == unknown.Text && len(varying) < 4 {
+		if defaulted && slices.ContainsFunc(v.values, mayBeEmpty) && (len(varying) < 4 || st.find(name) >= 0) {
 			v = v.or(nil)
 		}
 		if len(v.values) > 1 && varying.find(name) < 0 {
@@ -131,6 +134,11 @@ func (a *analyzer) varying(st state, nodes []syntax.Node) (varying state) {
 		})
 	}
 	return varying
+}
+
+// mayBeEmpty reports whether a value is unknown through and through.
+func mayBeEmpty(v value) bool {
+	return v.first() != "" && strings.Trim(v.first(), unknown.Text+unknown.Words) == ""
 }
 
 // choices are the points in one statement at which a word may be one of

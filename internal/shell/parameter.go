@@ -150,7 +150,7 @@ func (a *analyzer) defaulted(p *syntax.ParamExp, elements value, all bool, kind 
 		}
 	}
 	switch {
-	case alternate && len(elements) > 0 && unknown.Leads(elements[0]) && st.find(p.Param.Value) < 0:
+	case alternate && len(elements) > 0 && unknown.Leads(elements[0]) && (st.find(p.Param.Value) < 0 || p.Index != nil || p.Excl || len(a.lookup(*st, p.Param.Value).values) > 1):
 		return toPieces(value{unknown.Text}, false, kind)
 	case alternate && missing:
 		return toPieces(nil, false, kind)

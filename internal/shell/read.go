@@ -89,6 +89,9 @@ func (a *analyzer) read(name string, args []string, st state, sc scope) state {
 		if len(lines) == 0 || strings.HasPrefix(text, "\n") || len(lines) > 1 && !unknown.In(text) { // at a blank line, or the end
 			lines = append(lines, "")
 		}
+		if strings.Contains(text, unknown.Text) && !slices.Contains(lines, unknown.Text) { // it may hold a line end
+			lines = append(lines, unknown.Text)
+		}
 		after := st.set(ended)
 		for _, line := range lines {
 			after = a.merge(after, a.readLine(r, line, separators, st, sc))
