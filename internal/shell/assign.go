@@ -107,10 +107,14 @@ func (a *analyzer) added(list string) string {
 }
 
 // assignDefaults follows the ${y:=v} of y=${y:=v} in front of a command, which outlasts that command.
-func (a *analyzer) assignDefaults(as *syntax.Assign, st *state, sc scope) {
-	syntax.Walk(as, func(node syntax.Node) bool {
+func (a *analyzer) assignDefaults(within syntax.Node, kind pieceKind, st *state, sc scope) {
+	syntax.Walk(within, func(node syntax.Node) bool {
+		if _, ok := node.(*syntax.DblQuoted); ok && kind != quoted {
+			a.assignDefaults(node, quoted, st, sc)
+			return false
+		}
 		if p, ok := node.(*syntax.ParamExp); ok && p.Exp != nil && defaults(p.Exp.Op) {
-			a.parameter(p, quoted, st, sc)
+			a.parameter(p, kind, st, sc)
 			return false
 		}
 		_, nested := node.(*syntax.CmdSubst)

@@ -23,7 +23,7 @@ func (a *analyzer) call(s *syntax.Stmt, call *syntax.CallExpr, st state, sc scop
 	}
 	c.Assigns = len(call.Assigns) > 0 || len(call.Args) > 0 && len(s.Redirs) > 0 && call.Pos().After(s.Redirs[0].Pos())
 	for i := 0; len(args) > 0 && i < len(call.Assigns); i++ {
-		a.assignDefaults(call.Assigns[i], &st, sc)
+		a.assignDefaults(call.Assigns[i], expanded, &st, sc)
 	}
 	inside := st
 	for _, assign := range call.Assigns {

@@ -128,7 +128,12 @@ func (a *analyzer) pieces(parts []syntax.WordPart, kind pieceKind, st *state, sc
 			if len(part.Parts) == 0 {
 				pieces = append(pieces, piece{})
 			}
-			pieces = append(pieces, a.pieces(part.Parts, quoted, st, sc)...)
+			for _, p := range a.pieces(part.Parts, quoted, st, sc) {
+				if kind == quoted && strings.Contains(p.text, `\`) { // in "${X:-"a\b"}" bash drops it
+					p.text, a.computed = unknown.Text, true
+				}
+				pieces = append(pieces, p)
+			}
 		case *syntax.ParamExp:
 			pieces = append(pieces, a.parameter(part, result, st, sc)...)
 		case *syntax.CmdSubst:
