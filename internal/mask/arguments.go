@@ -105,7 +105,7 @@ func secretShorts(program string) string {
 		return "p"
 	case "redis-cli", "http", "https", "xh":
 		return "a"
-	case "zip", "unzip", "sqlcmd", "ipmitool", "mosquitto_pub", "mosquitto_sub":
+	case "zip", "unzip", "sqlcmd", "ipmitool":
 		return "P"
 	case "ldapsearch", "ldapmodify", "ldapadd", "ldapdelete", "ldapwhoami", "add-generic-password", "add-internet-password":
 		return "w"

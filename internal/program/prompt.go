@@ -45,7 +45,7 @@ func (p *parser) database() {
 	if len(operands) == 0 || p.has("-readonly") || operands[0] == ":memory:" || strings.HasPrefix(operands[0], "file:") {
 		return
 	}
-	scripts := append(operands[1:], p.value("-cmd", ""), p.value("-c", ""))
+	scripts := append([]string{p.value("-cmd", ""), p.value("-c", "")}, operands[1:]...)
 	for statement := range strings.FieldsFuncSeq(strings.ToLower(withoutStrings(strings.Join(scripts, ";"))), func(r rune) bool { return r == ';' }) {
 		words := append(strings.Fields(statement), "", "")
 		if among("insert update delete replace create drop alter truncate reindex .import .restore", words[0]) && !among("temp temporary", words[1]) {

@@ -138,7 +138,8 @@ func (a *analyzer) varying(st state, nodes []syntax.Node) (varying state) {
 
 // mayBeEmpty reports whether a value is unknown through and through.
 func mayBeEmpty(v value) bool {
-	return v.first() != "" && strings.Trim(v.first(), unknown.Text+unknown.Words) == ""
+	text := v.first()
+	return text != "" && strings.Count(text, unknown.Text)+strings.Count(text, unknown.Words) == len(text)
 }
 
 // choices are the points in one statement at which a word may be one of
