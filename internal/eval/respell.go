@@ -39,7 +39,7 @@ func (s *spelled) respellings(pattern string, skipFirst, guess bool, yield func(
 		if n > len(s.Also) && !namesMore(pattern) {
 			break // pip * is not about uv pip
 		}
-		if n == 0 && skipFirst || !about(pattern, inv, s.paths) {
+		if n == 0 && skipFirst || inv.OnlyParses() && !strings.Contains(pattern, " -") || !about(pattern, inv, s.paths) {
 			continue
 		}
 		if spelling, ok := respell(pattern, inv, false); ok {

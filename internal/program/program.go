@@ -189,6 +189,9 @@ func (inv *Invocation) Alike() [][]string {
 	return [][]string{append(short, rest...), append(long, rest...), append(joined, rest...)}
 }
 
+// OnlyParses reports whether the program is a shell that checks a script's syntax, and runs none of it.
+func (inv *Invocation) OnlyParses() bool { return inv.Traits&(Shell|dry) == Shell|dry }
+
 // Inline reports whether the program is an interpreter that runs code from its
 // arguments or its input, and not from a file.
 func (inv *Invocation) Inline() bool {

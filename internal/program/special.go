@@ -8,10 +8,8 @@ import (
 
 // special adds what an entry cannot say. It runs before the operands get their roles.
 func (p *parser) special() {
-	if p.Traits&Shell != 0 && p.has("-c") && len(p.operands) > 0 && p.roles[0].role == roleShell {
-		args := p.operandTexts()
-		p.use(roleShell, args[0])
-		p.Uses[len(p.Uses)-1].Args, p.operands = args[1:], nil
+	if p.Traits&Shell != 0 {
+		p.shell()
 	}
 	switch p.Names[0] {
 	case "git":

@@ -39,6 +39,8 @@ func (g *generator) expand(forms ...string) string {
 			b.WriteString(g.word())
 		case 'Ⓒ':
 			b.WriteString(g.expand("alpha", "beta", "alpha", `al"ph"a`, `\beta`, "$p", `"$p"`, "${q:-beta}", "$(echo alpha)", "{alpha,beta}", "command alpha", "$e beta", "f"))
+		case 'Ⓞ':
+			b.WriteString(g.expand("-n", "+n", "+h", "-norc", "-noprofile", "+", "-o pipefail", "+o noexec", "-Oh checkjobs", "-ho pipefail"))
 		case 'Ⓥ':
 			b.WriteString(g.expand("x", "y", "z"))
 		default:
@@ -68,7 +70,7 @@ func (g *generator) statement() string {
 		"if Ⓢ; then Ⓢ; else Ⓢ; fi", "if Ⓢ; then Ⓢ; elif Ⓢ; then Ⓢ; fi", "case Ⓦ in o*) Ⓢ;& t*) Ⓢ;; *) Ⓢ;; esac",
 		"for Ⓥ in Ⓦ Ⓦ; do Ⓢ; done", "for Ⓥ in a b; do Ⓢ || break; Ⓢ; done", "for Ⓥ in a b; do Ⓢ && continue; Ⓢ; done",
 		"while read Ⓥ; do Ⓢ; done <<< $'a\\nb'", "g() { Ⓢ; }; g Ⓦ", "g() { local Ⓥ=Ⓦ; Ⓢ || return; Ⓢ; }; g", "eval Ⓠ", "bash -c Ⓠ bash Ⓦ",
-		"Ⓥ=Ⓦ bash -c Ⓠ", "bash <<< Ⓠ", "(trap Ⓠ EXIT; Ⓢ)", "(Ⓒ || exit; Ⓢ)", "x='a[$(alpha hidden)]'; : $((x))", "Ⓥ=Ⓦ eval Ⓠ", ": <<EOF\n$(Ⓒ Ⓦ)\nEOF\n:")
+		"Ⓥ=Ⓦ bash -c Ⓠ", "bash <<< Ⓠ", "bash Ⓞ Ⓞ -c Ⓠ", "bash -c Ⓞ - Ⓠ", "bash Ⓞ - <<< Ⓠ", "(trap Ⓠ EXIT; Ⓢ)", "(Ⓒ || exit; Ⓢ)", "x='a[$(alpha hidden)]'; : $((x))", "Ⓥ=Ⓦ eval Ⓠ", ": <<EOF\n$(Ⓒ Ⓦ)\nEOF\n:")
 }
 
 // TestAgainstBash runs generated scripts in bash, with only stubs on PATH.

@@ -1,0 +1,65 @@
+package program
+
+// How bash and its kin read their own arguments.
+
+import (
+	"slices"
+	"strings"
+)
+
+// bashOptions are the long options, which bash also takes with one dash before any short one.
+const bashOptions = "debug debugger dump-po-strings dump-strings help init-file login noediting noprofile norc posix " +
+	"pretty-print rcfile restricted verbose version"
+
+func (p *parser) bourne() bool { return p.Traits&Shell != 0 && p.lookup("+o") != nil }
+
+// shellOption reads arg if it is an option with one - or +, and reports whether it was.
+func (p *parser) shellOption(arg string) bool {
+	if arg == "" || arg[0] != '-' && arg[0] != '+' || strings.HasPrefix(arg, "--") {
+		return false
+	}
+	short := slices.ContainsFunc(p.Words, func(w Word) bool { return len(w.Text) == 2 })
+	switch {
+	case arg == "-":
+		p.take(nil, arg, "", false)
+		p.closed = true
+	case !short && among(bashOptions, arg[1:]):
+		p.take(p.lookup("-"+arg), "-"+arg, "", false)
+	default:
+		p.shellLetters(arg)
+	}
+	p.unlisted = false
+	return true
+}
+
+// shellLetters reads options such as -euo. Only zsh and ksh take the rest of the word for the value of -o.
+func (p *parser) shellLetters(arg string) {
+	at, first := p.next-1, len(p.Words)
+	for i := 1; i < len(arg); i++ {
+		name, o := arg[:1]+arg[i:i+1], p.lookup("-"+arg[i:i+1])
+		if arg[i] == 'o' && i+1 < len(arg) && among("zsh ksh mksh", p.Names[0]) {
+			p.take(o, name, arg[i+1:], true)
+			break
+		}
+		p.take(o, name, "", false)
+	}
+	for i := first; i < len(p.Words); i++ {
+		if p.Words[i].Arg = at; arg[0] == '+' {
+			p.Words[i].Names = nil
+		}
+	}
+}
+
+// shell finds the script of -c, and whether -n stands.
+func (p *parser) shell() {
+	if slices.ContainsFunc(p.Words, func(w Word) bool {
+		return w.Option && !w.Theirs && (w.Text[0] == '+' || w.Text == "-i" || w.Text == "-o" || w.Names == nil && len(w.Text) > 2)
+	}) {
+		p.Traits &^= dry // any of these may undo it
+	}
+	if (p.has("-c") || p.has("+c")) && len(p.operands) > 0 && p.roles[0].role == roleShell {
+		args := p.operandTexts()
+		p.use(roleShell, args[0])
+		p.Uses[len(p.Uses)-1].Args, p.operands = args[1:], nil
+	}
+}
