@@ -35,6 +35,7 @@ type parser struct {
 	wantsSub  bool // the next operand may be a subcommand
 	closed    bool // no option can follow
 	unlisted  bool // the last argument was an option that may take the next as its value
+	lettered  bool // a shell has been given a short option
 	assigning bool // the operands are getting their roles
 	launching bool // it has named something to run
 }

@@ -11,6 +11,7 @@ import (
 const bashOptions = "debug debugger dump-po-strings dump-strings help init-file login noediting noprofile norc posix " +
 	"pretty-print rcfile restricted verbose version"
 
+// bourne reports whether the program is such a shell. Only their entry lists +o.
 func (p *parser) bourne() bool { return p.Traits&Shell != 0 && p.lookup("+o") != nil }
 
 // shellOption reads arg if it is an option with one - or +, and reports whether it was.
@@ -18,12 +19,11 @@ func (p *parser) shellOption(arg string) bool {
 	if arg == "" || arg[0] != '-' && arg[0] != '+' || strings.HasPrefix(arg, "--") {
 		return false
 	}
-	short := slices.ContainsFunc(p.Words, func(w Word) bool { return len(w.Text) == 2 })
 	switch {
 	case arg == "-":
 		p.take(nil, arg, "", false)
 		p.closed = true
-	case !short && among(bashOptions, arg[1:]):
+	case !p.lettered && among(bashOptions, arg[1:]):
 		p.take(p.lookup("-"+arg), "-"+arg, "", false)
 	default:
 		p.shellLetters(arg)
@@ -43,6 +43,7 @@ func (p *parser) shellLetters(arg string) {
 		}
 		p.take(o, name, "", false)
 	}
+	p.lettered = p.lettered || len(p.Words) > first
 	for i := first; i < len(p.Words); i++ {
 		if p.Words[i].Arg = at; arg[0] == '+' {
 			p.Words[i].Names = nil

@@ -72,18 +72,22 @@ func (a *analyzer) fork(st state, source string, nodes []syntax.Node, follow fun
 	if !strings.Contains(source, "${") && !slices.ContainsFunc(st, func(v variable) bool { return len(v.values) > 1 }) {
 		return follow(st)
 	}
-	states := []state{st}
+	var forked state
+	combinations := 1
 	for _, v := range a.varying(st, nodes) {
 		values := slices.CompactFunc(slices.Clone(v.values), slices.Equal)
-		if len(states)*len(values) > maxForks {
-			for i := range states {
-				states[i] = states[i].with(v)
-			}
+		if combinations*len(values) > maxForks {
+			st = st.with(v) // which may now be unset too
 			continue
 		}
+		v.values, combinations = values, combinations*len(values)
+		forked = append(forked, v)
+	}
+	states := []state{st}
+	for _, v := range forked {
 		var next []state
 		for _, st := range states {
-			for _, one := range values {
+			for _, one := range v.values {
 				narrowed := v
 				narrowed.values = []value{one}
 				next = append(next, st.with(narrowed))

@@ -56,7 +56,7 @@ func (a *analyzer) reading(name string, args []string, st state, sc scope) readi
 	} else if r.targets == nil {
 		r.targets = []string{"MAPFILE"}
 	}
-	r.plain = r.plain && len(r.targets) > 0 && !slices.ContainsFunc(r.targets, func(s string) bool { return !syntax.ValidName(s) })
+	r.plain = r.plain && !slices.ContainsFunc(r.targets, func(s string) bool { return !syntax.ValidName(s) })
 	return r
 }
 
