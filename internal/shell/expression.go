@@ -34,17 +34,22 @@ func (re expression) sieve(c *Command) Sieve {
 	}
 }
 
-// expressionOf returns the expression of a search, and the operands after it.
-func expressionOf(c *Command, operands []string) (re expression, rest []string) {
-	var patterns []string
+// scriptsOf returns what grep or sed is given with -e, or else as its first operand, and the other operands.
+func scriptsOf(c *Command, operands []string) (scripts, rest []string) {
 	for _, w := range c.Words {
 		if w.Option && w.Is("-e") {
-			patterns = append(patterns, w.Value)
+			scripts = append(scripts, w.Value)
 		}
 	}
-	if patterns == nil && len(operands) > 0 {
-		patterns, operands = operands[:1], operands[1:]
+	if scripts == nil && len(operands) > 0 {
+		return operands[:1], operands[1:]
 	}
+	return scripts, operands
+}
+
+// expressionOf returns the expression of a search, and the operands after it.
+func expressionOf(c *Command, operands []string) (re expression, rest []string) {
+	patterns, operands := scriptsOf(c, operands)
 	has := func(names ...string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return gives(c, name) })
 	}

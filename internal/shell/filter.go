@@ -58,7 +58,7 @@ func sedScript(c *Command) string {
 	if c.Program != "sed" || len(c.Uses) > 0 || !only(c, "nEre") || len(c.Args) > 4 {
 		return ""
 	}
-	if scripts := slices.DeleteFunc(slices.Clone(c.Args[1:]), func(arg string) bool { return strings.HasPrefix(arg, "-") }); len(scripts) == 1 {
+	if scripts, _ := scriptsOf(c, operandsOf(c.Words)); len(scripts) == 1 {
 		return scripts[0]
 	}
 	return ""
@@ -66,7 +66,7 @@ func sedScript(c *Command) string {
 
 // dropsDot reports whether a command takes the ./ from each line that begins with it.
 func dropsDot(c *Command) bool {
-	script := strings.NewReplacer(`\`, "", "^", "").Replace(sedScript(c))
+	script := strings.ReplaceAll(strings.ReplaceAll(sedScript(c), `\`, ""), "^", "")
 	return len(script) > 1 && script == strings.ReplaceAll("s|./||", "|", script[1:2]) && !gives(c, "-n")
 }
 
