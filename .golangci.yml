@@ -4,11 +4,14 @@ linters:
   enable:
     - errorlint
     - gocritic
+    - lll
     - misspell
     - revive
     - unconvert
     - unparam
   settings:
+    lll:
+      line-length: 120
     misspell:
       locale: ""
   exclusions:

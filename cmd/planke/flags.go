@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/leitplanke/planke/internal/author/expect"
 	"github.com/leitplanke/planke/internal/config"
-	"github.com/leitplanke/planke/internal/expect"
 )
 
 // These flags mean the same in every command that has them.

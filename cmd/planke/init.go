@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/leitplanke/planke/internal/atomicfile"
-	"github.com/leitplanke/planke/internal/expect"
+	"github.com/leitplanke/planke/internal/author/expect"
+	"github.com/leitplanke/planke/internal/author/starter"
 	"github.com/leitplanke/planke/internal/live"
-	"github.com/leitplanke/planke/internal/starter"
 )
 
 func initCommand() *cobra.Command {

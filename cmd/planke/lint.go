@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/leitplanke/planke/internal/author/lint"
 	"github.com/leitplanke/planke/internal/config"
-	"github.com/leitplanke/planke/internal/lint"
 	"github.com/leitplanke/planke/internal/text"
 )
 

@@ -20,9 +20,6 @@ func main() {
 }
 
 func run(args []string) int {
-	if hook := shortcut(args); hook != nil {
-		return status(hook())
-	}
 	root := rootCommand()
 	root.SetArgs(args)
 	return status(root.Execute())

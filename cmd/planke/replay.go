@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/leitplanke/planke/internal/author/replay"
 	"github.com/leitplanke/planke/internal/config"
-	"github.com/leitplanke/planke/internal/replay"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/text"
 )

@@ -11,9 +11,9 @@ import (
 
 	"github.com/leitplanke/planke/internal/approve"
 	"github.com/leitplanke/planke/internal/atomicfile"
+	"github.com/leitplanke/planke/internal/author/replay"
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/live"
-	"github.com/leitplanke/planke/internal/replay"
 	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/text"
 )

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/leitplanke/planke/internal/author/expect"
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
-	"github.com/leitplanke/planke/internal/expect"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/text"
 )

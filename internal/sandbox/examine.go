@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"github.com/leitplanke/planke/internal/live"
-	"github.com/leitplanke/planke/internal/sandbox/kernel"
+	"github.com/leitplanke/planke/internal/sandbox/linux"
 )
 
 // A Status is how the sandbox would treat the default agent's commands.
 type Status struct {
-	Level    kernel.Level
+	Level    linux.Level
 	Why, Fix string // if the level is not the full one
 	Blind    bool   // see the constant
 
@@ -27,7 +27,7 @@ const Blind = "this system forbids reading another process's memory, so only the
 
 // Probe returns the part of the status that depends on the machine alone.
 func Probe() Status {
-	box, err := kernel.Open()
+	box, err := linux.Open()
 	if err != nil {
 		return Status{Why: err.Error()}
 	}
@@ -37,7 +37,7 @@ func Probe() Status {
 
 // Examine returns the sandbox's status in a folder.
 func Examine(guard *live.Guard, start string) (s Status) {
-	if s = Probe(); s.Level < kernel.Full {
+	if s = Probe(); s.Level < linux.Full {
 		s.Fix = raise(s.Why)
 	}
 	if _, s.Err = guard.Rules(start).Settings(); s.Err != nil {
@@ -75,8 +75,8 @@ func raise(why string) string {
 }
 
 // LeftOpen says what a level below the full one does not do.
-func LeftOpen(level kernel.Level) string {
-	if level == kernel.Landlock {
+func LeftOpen(level linux.Level) string {
+	if level == linux.Landlock {
 		return "programs can read the files that would be hidden, and reach tmux and systemd"
 	}
 	return "what a command starts is not confined"

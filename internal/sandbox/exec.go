@@ -13,13 +13,13 @@ import (
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
-	"github.com/leitplanke/planke/internal/sandbox/kernel"
+	"github.com/leitplanke/planke/internal/sandbox/linux"
 	"github.com/leitplanke/planke/internal/subject"
 )
 
 // Exec holds a program to the specific bash denies. Programs that only work on
 // files answer to the file rules instead, since no build runs without them.
-func (j *judge) Exec(p kernel.Process, argv []string) bool {
+func (j *judge) Exec(p linux.Process, argv []string) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	name := filepath.Base(argv[0])
@@ -65,7 +65,7 @@ const generic = program.Shell | program.Interpreter | program.Utility
 // stagedByForce returns a hidden file that a git command would add although it
 // is ignored, or "".
 func (j *judge) stagedByForce(argv []string, dir string) string {
-	if argv[0] != "git" || j.level != kernel.Full {
+	if argv[0] != "git" || j.level != linux.Full {
 		return ""
 	}
 	words := program.Parse(argv).Words
@@ -112,7 +112,7 @@ type remover struct {
 // maxRemovers bounds what is remembered over a server's life.
 const maxRemovers = 10_000
 
-func (j *judge) remover(p kernel.Process) remover {
+func (j *judge) remover(p linux.Process) remover {
 	r, known := j.removers[p]
 	if known {
 		return r
@@ -131,7 +131,7 @@ func (j *judge) remover(p kernel.Process) remover {
 
 // mayRemove lets a denied rm, in any spelling, remove only what nobody will miss.
 // Other programs remove files as part of their work.
-func (j *judge) mayRemove(p kernel.Process, name string) bool {
+func (j *judge) mayRemove(p linux.Process, name string) bool {
 	r := j.remover(p)
 	if !r.inline && !forbids(r.rule) || j.removable(name) {
 		return true

@@ -11,7 +11,7 @@ import (
 
 	"github.com/leitplanke/planke/internal/approve"
 	"github.com/leitplanke/planke/internal/rule"
-	"github.com/leitplanke/planke/internal/sandbox/kernel"
+	"github.com/leitplanke/planke/internal/sandbox/linux"
 	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/subject"
 )
@@ -20,7 +20,7 @@ import (
 // would act for it outside the sandbox.
 func (l *layout) addGuard() {
 	if dir := state.Dir(l.getenv); dir != "" {
-		l.paths = append(l.paths, kernel.Path{Name: l.real(dir), Access: kernel.Read, Pin: true})
+		l.paths = append(l.paths, linux.Path{Name: l.real(dir), Access: linux.Read, Pin: true})
 		l.hideSocket(approve.Folder(dir))
 	}
 	self, _ := os.Executable()
@@ -31,7 +31,7 @@ func (l *layout) addGuard() {
 		switch path := l.project.Resolve(name); {
 		case !l.inside(path.Real):
 			if name == self || l.file(rule.Edit, path.Real, path.IsDir).Action == rule.Deny {
-				l.paths = append(l.paths, kernel.Path{Name: path.Real, Access: kernel.Read, Pin: true, FullOnly: name == self})
+				l.paths = append(l.paths, linux.Path{Name: path.Real, Access: linux.Read, Pin: true, FullOnly: name == self})
 			}
 		case path.IsDir:
 			entries, _ := os.ReadDir(path.Real)
@@ -68,8 +68,8 @@ func (l *layout) protectUntracked(path subject.Path) {
 }
 
 func (l *layout) hideSocket(name string) {
-	l.paths = append(l.paths, kernel.Path{
-		Name: l.real(name), Access: kernel.Hide, FullOnly: true,
+	l.paths = append(l.paths, linux.Path{
+		Name: l.real(name), Access: linux.Hide, FullOnly: true,
 		Text: "# planke hides this from commands in its sandbox, since it leads out of the sandbox.\n",
 	})
 }

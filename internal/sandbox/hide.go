@@ -15,7 +15,7 @@ import (
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/rule"
-	"github.com/leitplanke/planke/internal/sandbox/kernel"
+	"github.com/leitplanke/planke/internal/sandbox/linux"
 	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/subject"
 	"github.com/leitplanke/planke/internal/text"
@@ -60,18 +60,18 @@ func (s *search) finish() {
 	}
 	slices.Sort(far)
 	for _, dir := range slices.Compact(far) {
-		if dir = l.real(dir); !l.inside(dir) && !system(dir) && !slices.Contains(l.scratch, dir) && l.access(dir) != kernel.Hide {
+		if dir = l.real(dir); !l.inside(dir) && !system(dir) && !slices.Contains(l.scratch, dir) && l.access(dir) != linux.Hide {
 			s.in(dir, math.MaxInt)
 		}
 	}
 
-	paths, folders := l.paths.At(kernel.Full), map[string]bool{}
+	paths, folders := l.paths.At(linux.Full), map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(s.found)) {
 		dir := filepath.Dir(name)
 		if _, known := folders[dir]; !known {
 			folders[dir] = len(s.found) > manyFiles && l.hideFolder(dir)
 		}
-		if !folders[dir] && paths.Find(name).Access != kernel.Hide && !l.repo(dir).Tracked(name) {
+		if !folders[dir] && paths.Find(name).Access != linux.Hide && !l.repo(dir).Tracked(name) {
 			l.hide(name, s.found[name])
 		}
 	}
@@ -207,7 +207,7 @@ func (l *layout) hideOutside(path subject.Path, r eval.Reason) bool {
 	}
 	for _, tool := range tools {
 		if tool = l.real(subject.Join(l.home, tool)); tool != l.home && subject.Within(tool, l.home) && !l.inside(tool) {
-			l.add(tool, kernel.Read)
+			l.add(tool, linux.Read)
 		}
 	}
 	return true
@@ -216,8 +216,8 @@ func (l *layout) hideOutside(path subject.Path, r eval.Reason) bool {
 // hide puts a comment in a file's place, which whatever loads a .env passes over.
 func (l *layout) hide(name string, r eval.Reason) {
 	l.hidden[name] = r
-	l.paths = append(l.paths, kernel.Path{
-		Name: name, Access: kernel.Hide, FullOnly: l.inside(name) || !l.project.Resolve(name).IsDir,
+	l.paths = append(l.paths, linux.Path{
+		Name: name, Access: linux.Hide, FullOnly: l.inside(name) || !l.project.Resolve(name).IsDir,
 		Text: fmt.Sprintf("# planke hides this from commands in its sandbox, by %s. It is not really empty.\n# %s\n",
 			text.Escape(cite(r)), l.advice(config.Secrets, "commands that need it")),
 	})

@@ -11,7 +11,7 @@ import (
 	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
-	"github.com/leitplanke/planke/internal/sandbox/kernel"
+	"github.com/leitplanke/planke/internal/sandbox/linux"
 	"github.com/leitplanke/planke/internal/subject"
 )
 
@@ -19,43 +19,43 @@ import (
 // what the kernel refuses so that it can be explained.
 type judge struct {
 	*layout
-	level    kernel.Level
-	view     kernel.Paths // as they should be
-	enforced kernel.Paths // as they are at the level
+	level    linux.Level
+	view     linux.Paths // as they should be
+	enforced linux.Paths // as they are at the level
 	notes    *notes
 
 	mu       sync.Mutex
 	made     map[string]bool // by this command, in places where that matters
 	gone     map[string]bool // protected files that were let go
-	blocked  []kernel.Change
+	blocked  []linux.Change
 	hints    []string
 	told     []string
 	loads    bool // a program ran that could need what is hidden, as a search does not
-	removers map[kernel.Process]remover
+	removers map[linux.Process]remover
 }
 
-func newJudge(l *layout, level kernel.Level, notes *notes) *judge {
+func newJudge(l *layout, level linux.Level, notes *notes) *judge {
 	return &judge{
-		layout: l, level: level, view: l.paths.At(kernel.Full), enforced: l.paths.At(level), notes: notes,
-		made: map[string]bool{}, gone: map[string]bool{}, removers: map[kernel.Process]remover{},
+		layout: l, level: level, view: l.paths.At(linux.Full), enforced: l.paths.At(level), notes: notes,
+		made: map[string]bool{}, gone: map[string]bool{}, removers: map[linux.Process]remover{},
 	}
 }
 
 // Change judges a change of a file.
-func (j *judge) Change(p kernel.Process, c kernel.Change) bool {
+func (j *judge) Change(p linux.Process, c linux.Change) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	place := j.view.Find(c.Path)
 	switch {
 	case j.gone[c.Path]:
-	case place.Access == kernel.Hide:
+	case place.Access == linux.Hide:
 		return j.changeHidden(p, c, place)
-	case place.Access == kernel.Read && c.Op == kernel.Remove && j.checkedOut(p, c.Path) && j.release(c.Path):
+	case place.Access == linux.Read && c.Op == linux.Remove && j.checkedOut(p, c.Path) && j.release(c.Path):
 		return true
-	case place.Access == kernel.Read:
+	case place.Access == linux.Read:
 		j.block(p, c)
-		return j.level == kernel.Full // whose error says more
-	case j.level == kernel.Landlock && j.beyondLandlock(c):
+		return j.level == linux.Full // whose error says more
+	case j.level == linux.Landlock && j.beyondLandlock(c):
 		j.block(p, c)
 		return false
 	}
@@ -70,9 +70,9 @@ func (j *judge) Change(p kernel.Process, c kernel.Change) bool {
 		return false
 	case !j.mayEdit(p, c, place):
 		return false
-	case c.Op == kernel.Remove && !c.Dir:
+	case c.Op == linux.Remove && !c.Dir:
 		return j.mayRemove(p, c.Path)
-	case c.Op == kernel.Create && !j.fresh(c.Path) && (c.From == "" || j.removable(c.From)):
+	case c.Op == linux.Create && !j.fresh(c.Path) && (c.From == "" || j.removable(c.From)):
 		j.made[c.Path] = true
 	}
 	return true
@@ -80,13 +80,13 @@ func (j *judge) Change(p kernel.Process, c kernel.Change) bool {
 
 // beyondLandlock reports whether the Landlock level stops a change that the full
 // level would let through.
-func (j *judge) beyondLandlock(c kernel.Change) bool {
-	return j.enforced.Find(c.Path).Access != kernel.Write || c.Op != kernel.Modify && j.enforced.Split(filepath.Dir(c.Path))
+func (j *judge) beyondLandlock(c linux.Change) bool {
+	return j.enforced.Find(c.Path).Access != linux.Write || c.Op != linux.Modify && j.enforced.Split(filepath.Dir(c.Path))
 }
 
 // changeHidden refuses to change a hidden file, except that a build may clear
 // away the copy that an earlier build made.
-func (j *judge) changeHidden(p kernel.Process, c kernel.Change, place kernel.Path) bool {
+func (j *judge) changeHidden(p linux.Process, c linux.Change, place linux.Path) bool {
 	r, byRule := j.hidden[place.Name]
 	if !byRule {
 		j.block(p, c)
@@ -96,7 +96,7 @@ func (j *judge) changeHidden(p kernel.Process, c kernel.Change, place kernel.Pat
 	output := slices.ContainsFunc(strings.Split(filepath.Dir(name), "/"), func(dir string) bool {
 		return slices.Contains([]string{"dist", "build", "out", "target", "tmp", ".next", ".nuxt", ".output", ".svelte-kit"}, dir)
 	})
-	if output && c.Path == place.Name && c.Op != kernel.Move && j.disposable(filepath.Dir(c.Path), true) && j.release(c.Path) {
+	if output && c.Path == place.Name && c.Op != linux.Move && j.disposable(filepath.Dir(c.Path), true) && j.release(c.Path) {
 		return true
 	}
 	j.refuse(r, fmt.Sprintf("%s is hidden by %s, so it cannot be changed. %s", j.project.Short(c.Path), cite(r), giveUp))
@@ -105,7 +105,7 @@ func (j *judge) changeHidden(p kernel.Process, c kernel.Change, place kernel.Pat
 
 // checkedOut reports whether git is removing a file of the guard that this
 // command has had it track. Such a file must follow a checkout like any other.
-func (j *judge) checkedOut(p kernel.Process, name string) bool {
+func (j *judge) checkedOut(p linux.Process, name string) bool {
 	return !j.sealed && withinAny(name, j.untracked) && isGit(p.Args()) && git.Open(j.project.Root, j.getenv).Tracked(name)
 }
 
@@ -119,13 +119,13 @@ func (j *judge) release(abs string) bool {
 		return false
 	}
 	defer root.Close()
-	j.gone[abs] = j.level < kernel.Full || root.Remove(name) == nil
+	j.gone[abs] = j.level < linux.Full || root.Remove(name) == nil
 	return j.gone[abs]
 }
 
 // staysHidden reports whether the hidden files of a folder that is being moved
 // would be hidden under their new names too.
-func (j *judge) staysHidden(c kernel.Change) bool {
+func (j *judge) staysHidden(c linux.Change) bool {
 	for name, r := range j.hidden {
 		if !subject.Within(name, c.From) {
 			continue
@@ -141,8 +141,8 @@ func (j *judge) staysHidden(c kernel.Change) bool {
 // forNamed reports whether a change concerns a path that the command names: the
 // path itself, a folder on the way to it, or a new file of the program that was
 // given it, such as that of sed -i.
-func (j *judge) forNamed(p kernel.Process, c kernel.Change) bool {
-	return withinAny(c.Path, j.named) || j.fresh(c.Path) || c.Op == kernel.Create && slices.ContainsFunc(j.named, func(name string) bool {
+func (j *judge) forNamed(p linux.Process, c linux.Change) bool {
+	return withinAny(c.Path, j.named) || j.fresh(c.Path) || c.Op == linux.Create && slices.ContainsFunc(j.named, func(name string) bool {
 		if subject.Within(name, c.Path) {
 			return true
 		}
@@ -153,7 +153,7 @@ func (j *judge) forNamed(p kernel.Process, c kernel.Change) bool {
 }
 
 // mayEdit applies the edit rules where the paths could not.
-func (j *judge) mayEdit(p kernel.Process, c kernel.Change, place kernel.Path) bool {
+func (j *judge) mayEdit(p linux.Process, c linux.Change, place linux.Path) bool {
 	r := j.file(rule.Edit, c.Path, c.Dir)
 	if r.Action != rule.Deny {
 		return true

@@ -14,14 +14,14 @@ import (
 	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
-	"github.com/leitplanke/planke/internal/sandbox/kernel"
+	"github.com/leitplanke/planke/internal/sandbox/linux"
 	"github.com/leitplanke/planke/internal/subject"
 )
 
 // A layout is the file system as a policy wants a command to see it.
 type layout struct {
 	*policy
-	paths kernel.Paths
+	paths linux.Paths
 
 	call eval.Call
 	git  *git.Repo // the project's
@@ -70,11 +70,11 @@ func (p *policy) layout() *layout {
 
 func (l *layout) real(abs string) string { return l.project.Resolve(abs).Real }
 
-func (l *layout) add(name string, access kernel.Access) {
-	l.paths = append(l.paths, kernel.Path{Name: name, Access: access})
+func (l *layout) add(name string, access linux.Access) {
+	l.paths = append(l.paths, linux.Path{Name: name, Access: access})
 }
 
-func (l *layout) access(name string) kernel.Access { return l.paths.At(kernel.Full).Find(name).Access }
+func (l *layout) access(name string) linux.Access { return l.paths.At(linux.Full).Find(name).Access }
 
 func (l *layout) inside(name string) bool { return subject.Within(name, l.project.Root) }
 
@@ -89,12 +89,12 @@ func (l *layout) addScratch() {
 		}
 		if dir = l.real(dir); !subject.Within(l.home, dir) || filepath.Base(dir) == "tmp" {
 			l.scratch = append(l.scratch, dir)
-			l.add(dir, kernel.Write)
+			l.add(dir, linux.Write)
 		}
 	}
 	// A home folder is no temp folder, even if it lies in one.
 	if l.home != "" && !l.inside(l.home) && (l.sealed || l.file(rule.ExternalDirectory, l.home, true).Action != rule.Allow) {
-		l.paths = append(l.paths, kernel.Path{Name: l.home, Access: kernel.Read, Fallback: true})
+		l.paths = append(l.paths, linux.Path{Name: l.home, Access: linux.Read, Fallback: true})
 	}
 	for _, dir := range l.values(config.Writable) {
 		path := l.project.Resolve(subject.Join(l.project.Root, l.project.ExpandHome(strings.TrimRight(dir, "*"))))
@@ -104,14 +104,14 @@ func (l *layout) addScratch() {
 		if l.listed = append(l.listed, path.Real); !path.Exists {
 			l.missing = append(l.missing, path.Real)
 		}
-		l.add(path.Real, kernel.Write)
+		l.add(path.Real, linux.Write)
 	}
 }
 
 func (l *layout) addProject() {
-	access := kernel.Write
+	access := linux.Write
 	if l.sealed {
-		access = kernel.Read
+		access = linux.Read
 	} else {
 		l.add(l.project.Root, access)
 	}
@@ -122,12 +122,12 @@ func (l *layout) addProject() {
 		l.add(dir, access)
 		l.add(common, access)
 	}
-	if unix.Access(common+"/HEAD", unix.F_OK) != nil || l.access(common) != kernel.Write {
+	if unix.Access(common+"/HEAD", unix.F_OK) != nil || l.access(common) != linux.Write {
 		return
 	}
 	hooks := l.real(common + "/hooks")
 	l.missing = append(l.missing, hooks)
-	l.paths = append(l.paths, kernel.Path{Name: hooks, Access: kernel.Read, Pin: true, FullOnly: true})
+	l.paths = append(l.paths, linux.Path{Name: hooks, Access: linux.Read, Pin: true, FullOnly: true})
 	submodules, _ := os.ReadDir(common + "/modules")
 	for _, e := range submodules {
 		l.protect(common + "/modules/" + e.Name() + "/hooks")
@@ -156,7 +156,7 @@ func (l *layout) walkProject(secrets *search) {
 // protect makes a path read-only within a writable folder, where the level can.
 func (l *layout) protect(name string) {
 	if unix.Access(name, unix.F_OK) == nil {
-		l.paths = append(l.paths, kernel.Path{Name: l.real(name), Access: kernel.Read, Pin: true, FullOnly: true})
+		l.paths = append(l.paths, linux.Path{Name: l.real(name), Access: linux.Read, Pin: true, FullOnly: true})
 	}
 }
 
@@ -182,9 +182,9 @@ func (l *layout) addOutside() {
 		case forbids(external) && l.hideOutside(path, external):
 		case forbids(read) && !l.lists(config.Secrets) && l.hideOutside(path, read):
 		case external.Action == rule.Allow && edit.Action != rule.Deny:
-			l.add(path.Real, kernel.Write)
-		case forbids(edit) || forbids(external) || l.sealed || !slices.Contains(l.scratch, l.paths.At(kernel.Full).Find(path.Real).Name):
-			l.paths = append(l.paths, kernel.Path{Name: path.Real, Access: kernel.Read, Fallback: true})
+			l.add(path.Real, linux.Write)
+		case forbids(edit) || forbids(external) || l.sealed || !slices.Contains(l.scratch, l.paths.At(linux.Full).Find(path.Real).Name):
+			l.paths = append(l.paths, linux.Path{Name: path.Real, Access: linux.Read, Fallback: true})
 		}
 	}
 }
@@ -233,9 +233,9 @@ func (l *layout) addNamed(checks []eval.Reason) {
 		for edited && (dir == path.Real || !l.project.Resolve(dir).Exists) && dir != "/" {
 			dir = filepath.Dir(dir)
 		}
-		if l.access(dir) == kernel.Read {
+		if l.access(dir) == linux.Read {
 			l.opened = append(l.opened, dir)
-			l.add(dir, kernel.Write)
+			l.add(dir, linux.Write)
 		}
 	}
 }

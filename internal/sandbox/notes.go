@@ -14,7 +14,7 @@ import (
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/rule"
-	"github.com/leitplanke/planke/internal/sandbox/kernel"
+	"github.com/leitplanke/planke/internal/sandbox/linux"
 	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/text"
@@ -94,14 +94,14 @@ func (j *judge) log(r eval.Reason) {
 
 // block remembers a change outside the writable paths, unless it would have
 // failed anyway or is one that programs try and do without.
-func (j *judge) block(p kernel.Process, c kernel.Change) {
+func (j *judge) block(p linux.Process, c linux.Change) {
 	dir := filepath.Dir(c.Path)
 	needed := dir
-	if c.Op == kernel.Modify {
+	if c.Op == linux.Modify {
 		needed = c.Path
 	}
 	switch {
-	case len(j.blocked) >= maxNotes || slices.ContainsFunc(j.blocked, func(b kernel.Change) bool { return filepath.Dir(b.Path) == dir }):
+	case len(j.blocked) >= maxNotes || slices.ContainsFunc(j.blocked, func(b linux.Change) bool { return filepath.Dir(b.Path) == dir }):
 	case unix.Access(needed, unix.W_OK) != nil:
 	case slices.ContainsFunc([]string{"/__pycache__", "_history", "/.rustup/", "/.pyenv/shims", "/.cargo/."},
 		func(part string) bool { return strings.Contains(c.Path, part) }):
@@ -120,7 +120,7 @@ func (j *judge) hint(line string) {
 // explain says what the sandbox did that may have spoilt the command. One that
 // succeeded can do without the hints, and without the settings and logs that
 // tools try to keep in the home folder.
-func (j *judge) explain(status syscall.WaitStatus, opened []kernel.Path) {
+func (j *judge) explain(status syscall.WaitStatus, opened []linux.Path) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	succeeded := status == 0 && !j.script.masks
@@ -143,7 +143,7 @@ func (j *judge) explain(status syscall.WaitStatus, opened []kernel.Path) {
 	}
 }
 
-func (j *judge) whyBlocked(c kernel.Change) (eval.Reason, string) {
+func (j *judge) whyBlocked(c linux.Change) (eval.Reason, string) {
 	name := j.project.Short(c.Path)
 	if r := j.file(rule.Edit, c.Path, c.Dir); r.Action == rule.Deny {
 		if r.Subject = name; j.inside(c.Path) && j.disposable(c.Path, c.Dir) {
@@ -153,9 +153,9 @@ func (j *judge) whyBlocked(c kernel.Change) (eval.Reason, string) {
 	}
 	r := eval.Reason{Permission: rule.Edit, Subject: name, Source: "sandbox"}
 	switch place := j.view.Find(c.Path); {
-	case place.Pin || place.Access == kernel.Hide:
+	case place.Pin || place.Access == linux.Hide:
 		return r, name + " is read-only in the sandbox, since it decides what runs outside. " + j.advice(config.Unconfined, "the command")
-	case place.Access == kernel.Write && !slices.Contains(j.opened, place.Name):
+	case place.Access == linux.Write && !slices.Contains(j.opened, place.Name):
 		return r, fmt.Sprintf("%s cannot be made at the sandbox's level %q, since its folder holds something read-only. Use $TMPDIR or another folder.", name, j.level)
 	}
 	folder := j.project.Short(c.Path)

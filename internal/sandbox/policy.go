@@ -13,7 +13,7 @@ import (
 	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/rule"
-	"github.com/leitplanke/planke/internal/sandbox/kernel"
+	"github.com/leitplanke/planke/internal/sandbox/linux"
 	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/subject"
 )
@@ -157,11 +157,11 @@ func (p *policy) advice(name, what string) string {
 }
 
 // least returns the highest level that a setting asks for, if one does.
-func (p *policy) least() (level kernel.Level, by *config.Setting) {
+func (p *policy) least() (level linux.Level, by *config.Setting) {
 	for i, s := range p.settings {
-		var l kernel.Level
+		var l linux.Level
 		// A project that is not trusted can raise the level, but not silence its loss.
-		if s.Name == config.Level && l.UnmarshalText([]byte(s.Value)) == nil && (s.Trusted || l == kernel.Full) && l >= level {
+		if s.Name == config.Level && l.UnmarshalText([]byte(s.Value)) == nil && (s.Trusted || l == linux.Full) && l >= level {
 			level, by = l, &p.settings[i]
 		}
 	}
@@ -169,7 +169,7 @@ func (p *policy) least() (level kernel.Level, by *config.Setting) {
 }
 
 // meets returns an error if a level is below the least.
-func (p *policy) meets(level kernel.Level, why string) error {
+func (p *policy) meets(level linux.Level, why string) error {
 	if least, by := p.least(); level < least {
 		return fmt.Errorf("the sandbox reaches the level %q, because %s, and %s asks for %q; `planke doctor` says how to raise it", level, why, by.Pos, least)
 	}
@@ -177,11 +177,11 @@ func (p *policy) meets(level kernel.Level, why string) error {
 }
 
 // announce makes a lower level known, unless a setting accepts it.
-func (p *policy) announce(box *kernel.Box, notes *notes) {
+func (p *policy) announce(box *linux.Box, notes *notes) {
 	if box.Blind && p.first("blind") {
 		notes.say(Blind + ". See `planke doctor`.")
 	}
-	if _, by := p.least(); box.Level < kernel.Full && by == nil && p.first(box.Level.String()) {
+	if _, by := p.least(); box.Level < linux.Full && by == nil && p.first(box.Level.String()) {
 		notes.say(fmt.Sprintf("the sandbox's level is %q, because %s: %s. See `planke doctor`, or accept it with sandbox.level in %s.",
 			box.Level, box.Why, LeftOpen(box.Level), config.SettingsFile))
 	}

@@ -14,14 +14,14 @@ import (
 
 	"github.com/leitplanke/planke/internal/approve"
 	"github.com/leitplanke/planke/internal/config"
-	"github.com/leitplanke/planke/internal/sandbox/kernel"
+	"github.com/leitplanke/planke/internal/sandbox/linux"
 	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/state"
 )
 
 // prepare makes what the layout needs on disk, and returns the command's
 // environment.
-func (l *layout) prepare(level kernel.Level) []string {
+func (l *layout) prepare(level linux.Level) []string {
 	if dir := state.Dir(l.getenv); dir != "" {
 		_ = os.MkdirAll(approve.Folder(dir), 0o700) // what does not exist cannot be hidden
 	}
@@ -29,11 +29,11 @@ func (l *layout) prepare(level kernel.Level) []string {
 	for _, dir := range l.missing {
 		_ = os.MkdirAll(dir, 0o777)
 	}
-	if level == kernel.Full {
+	if level == linux.Full {
 		l.unstage()
 		l.ownSSHConfig()
 	}
-	if name := l.req.Report; name != "" && level == kernel.Landlock && withinAny(l.real(name), l.scratch) {
+	if name := l.req.Report; name != "" && level == linux.Landlock && withinAny(l.real(name), l.scratch) {
 		_ = os.WriteFile(name, nil, 0o600) // the temp folder may take no new file
 	}
 
@@ -45,7 +45,7 @@ func (l *layout) prepare(level kernel.Level) []string {
 	if strings.Contains(l.req.Command, "tmux") && privateFolder(own) {
 		env = append(env, "TMUX_TMPDIR="+own)
 	}
-	if level == kernel.Landlock && l.paths.At(level).Split(temp) && privateFolder(own) {
+	if level == linux.Landlock && l.paths.At(level).Split(temp) && privateFolder(own) {
 		env = append(slices.DeleteFunc(env, func(v string) bool { return strings.HasPrefix(v, "TMPDIR=") }), "TMPDIR="+own)
 	}
 	return append(env, l.env...)
@@ -58,7 +58,7 @@ func (l *layout) ownSSHConfig() {
 	names, _ := filepath.Glob("/etc/ssh/ssh_config.d/*.conf")
 	for _, name := range append(names, "/etc/crypto-policies/back-ends/openssh.config") {
 		if data, err := config.ReadFile(name); err == nil && os.Geteuid() != 0 {
-			l.paths = append(l.paths, kernel.Path{Name: l.real(name), Access: kernel.Hide, Text: string(data)})
+			l.paths = append(l.paths, linux.Path{Name: l.real(name), Access: linux.Hide, Text: string(data)})
 		}
 	}
 }
@@ -86,7 +86,7 @@ func (l *layout) unstage() {
 		}
 	}
 	for dir, list := range lists {
-		if l.access(dir) != kernel.Write {
+		if l.access(dir) != linux.Write {
 			continue
 		}
 		_ = os.Mkdir(dir+"/info", 0o777)
@@ -96,7 +96,7 @@ func (l *layout) unstage() {
 		}
 		// What a command has made of the file must not show it a secret.
 		if old, err := config.ReadFile(exclude); err == nil && l.real(exclude) == exclude {
-			l.paths = append(l.paths, kernel.Path{Name: exclude, Access: kernel.Hide, Text: strings.ReplaceAll(string(old), "\x00", "") + "\n" + list})
+			l.paths = append(l.paths, linux.Path{Name: exclude, Access: linux.Hide, Text: strings.ReplaceAll(string(old), "\x00", "") + "\n" + list})
 		}
 	}
 }

@@ -22,7 +22,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/leitplanke/planke/internal/live"
-	"github.com/leitplanke/planke/internal/sandbox/kernel"
+	"github.com/leitplanke/planke/internal/sandbox/linux"
 )
 
 // A Request is a shell command that may run, and whose it is.
@@ -71,14 +71,14 @@ func requestOf(words []string) (r Request, ok bool) {
 // host's shell. It then returns only with an error, which means that the command
 // did not run. A program that calls [Exec] or [Probe] must call it first of all.
 func Main() error {
-	kernel.Init()
+	linux.Init()
 	if shell, ok := linkedShell(); ok {
 		return openCodeShell(shell)
 	}
 	switch {
 	case len(os.Args) != 3:
 	case os.Args[1] == supervisorArg:
-		supervise(kernel.Parent())
+		supervise(linux.Parent())
 		os.Exit(0)
 	case " "+os.Args[1] == ClaudeArgument:
 		return claudeShell(os.Args[2])
@@ -96,7 +96,7 @@ func Exec(req Request, program string, argv []string) error {
 			signal.Notify(signals, sig)
 		}
 	}
-	supervisor, link, err := kernel.Spawn(nil, supervisorArg)
+	supervisor, link, err := linux.Spawn(nil, supervisorArg)
 	if err != nil {
 		return fmt.Errorf("starting the sandbox: %w", err)
 	}
@@ -164,15 +164,15 @@ func die(sig syscall.Signal) {
 // Hides returns a function for live.Request that reports whether a file would be
 // hidden from the request's command. It costs nothing until it is called.
 func Hides(guard *live.Guard, req Request) func(abs string) bool {
-	paths := sync.OnceValue(func() kernel.Paths {
+	paths := sync.OnceValue(func() linux.Paths {
 		p, err := loadPolicy(guard, req)
 		if err != nil || p.unconfined() {
 			return nil
 		}
-		if Probe().Level != kernel.Full {
+		if Probe().Level != linux.Full {
 			return nil
 		}
-		return p.layout().paths.At(kernel.Full)
+		return p.layout().paths.At(linux.Full)
 	})
-	return func(abs string) bool { return paths().Find(abs).Access == kernel.Hide }
+	return func(abs string) bool { return paths().Find(abs).Access == linux.Hide }
 }

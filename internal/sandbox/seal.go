@@ -10,7 +10,7 @@ import (
 
 	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/rule"
-	"github.com/leitplanke/planke/internal/sandbox/kernel"
+	"github.com/leitplanke/planke/internal/sandbox/linux"
 	"github.com/leitplanke/planke/internal/subject"
 )
 
@@ -72,14 +72,14 @@ func (s *seal) enter(dir string) visitor {
 
 // finish adds the paths, once the walk is over.
 func (s *seal) finish() {
-	s.paths = append(s.paths, kernel.Path{Name: s.project.Root, Access: kernel.Read, Fallback: true})
+	s.paths = append(s.paths, linux.Path{Name: s.project.Root, Access: linux.Read, Fallback: true})
 	for name := range s.free {
-		s.add(name, kernel.Write)
+		s.add(name, linux.Write)
 	}
 	slices.SortFunc(s.builds, func(a, b string) int {
 		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), strings.Compare(a, b))
 	})
-	open, buf := map[string]kernel.Access{}, make([]byte, 32<<10)
+	open, buf := map[string]linux.Access{}, make([]byte, 32<<10)
 	for _, dir := range slices.Compact(s.builds) {
 		var sources []string
 		readDir(dir, buf, func(base []byte, isDir bool) {
@@ -90,13 +90,13 @@ func (s *seal) finish() {
 		if len(open)+len(sources) > maxSealed {
 			break
 		}
-		open[dir] = kernel.Write
+		open[dir] = linux.Write
 		for _, name := range sources {
-			open[name] = kernel.Read
+			open[name] = linux.Read
 		}
 	}
 	for name, access := range open {
-		s.paths = append(s.paths, kernel.Path{Name: name, Access: access, FullOnly: true})
+		s.paths = append(s.paths, linux.Path{Name: name, Access: access, FullOnly: true})
 	}
 }
 

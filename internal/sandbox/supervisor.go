@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/leitplanke/planke/internal/live"
-	"github.com/leitplanke/planke/internal/sandbox/kernel"
+	"github.com/leitplanke/planke/internal/sandbox/linux"
 )
 
 const supervisorArg = "__supervise"
@@ -25,7 +25,7 @@ const (
 )
 
 // supervise is the life of the supervisor's process.
-func supervise(front *kernel.Link) {
+func supervise(front *linux.Link) {
 	words, _ := front.Receive()
 	req, ok := requestOf(words)
 	command, err := front.Receive()
@@ -69,7 +69,7 @@ func supervise(front *kernel.Link) {
 
 // start runs the command in a box. It returns no judge if the command is to run
 // without one.
-func start(req Request, command []string, notes *notes) (*kernel.Box, *judge, error) {
+func start(req Request, command []string, notes *notes) (*linux.Box, *judge, error) {
 	var p *policy
 	var l *layout
 	loaded := make(chan error)
@@ -80,7 +80,7 @@ func start(req Request, command []string, notes *notes) (*kernel.Box, *judge, er
 		}
 		loaded <- err
 	}()
-	box, boxErr := kernel.Open()
+	box, boxErr := linux.Open()
 	if err := <-loaded; err != nil || l == nil {
 		return box, nil, err
 	}
@@ -88,7 +88,7 @@ func start(req Request, command []string, notes *notes) (*kernel.Box, *judge, er
 		return box, nil, fmt.Errorf("starting the sandbox: %w", boxErr)
 	}
 	p.announce(box, notes)
-	if err := p.meets(box.Level, box.Why); err != nil || box.Level == kernel.None {
+	if err := p.meets(box.Level, box.Why); err != nil || box.Level == linux.None {
 		return box, nil, err
 	}
 
@@ -100,7 +100,7 @@ func start(req Request, command []string, notes *notes) (*kernel.Box, *judge, er
 	}
 	env := l.prepare(box.Level)
 	j := newJudge(l, box.Level, notes)
-	err := box.Start(kernel.Plan{Program: command[0], Args: command[1:], Env: env, Paths: l.paths, Judge: j})
+	err := box.Start(linux.Plan{Program: command[0], Args: command[1:], Env: env, Paths: l.paths, Judge: j})
 	if err != nil {
 		err = fmt.Errorf("starting the sandbox: %w", err)
 	}
@@ -108,7 +108,7 @@ func start(req Request, command []string, notes *notes) (*kernel.Box, *judge, er
 }
 
 // forward passes on the signals that the front process gets, its death included.
-func forward(front *kernel.Link, box *kernel.Box) {
+func forward(front *linux.Link, box *linux.Box) {
 	for {
 		words, err := front.Receive()
 		if err != nil {

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/leitplanke/planke/internal/author/lint"
+	"github.com/leitplanke/planke/internal/author/starter"
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
-	"github.com/leitplanke/planke/internal/lint"
 	"github.com/leitplanke/planke/internal/mask"
 	"github.com/leitplanke/planke/internal/rule"
-	"github.com/leitplanke/planke/internal/starter"
 )
 
 const (

@@ -1,6 +1,6 @@
 //go:build amd64 || arm64
 
-package kernel
+package linux
 
 // This file is the box's own process, from its start until it becomes the
 // command.

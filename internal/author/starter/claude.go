@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/leitplanke/planke/internal/author/lint"
 	"github.com/leitplanke/planke/internal/config"
-	"github.com/leitplanke/planke/internal/lint"
 	"github.com/leitplanke/planke/internal/rule"
 )
 

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/leitplanke/planke/internal/author/expect"
+	"github.com/leitplanke/planke/internal/author/lint"
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
-	"github.com/leitplanke/planke/internal/expect"
-	"github.com/leitplanke/planke/internal/lint"
 )
 
 func check(t *testing.T, err error) {

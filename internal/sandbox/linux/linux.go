@@ -1,4 +1,4 @@
-// Package kernel confines a command with what Linux offers any user: mount and
+// Package linux confines a command with what Linux offers any user: mount and
 // user namespaces, Landlock and seccomp. It knows nothing of rules.
 //
 // A [Plan] has two halves. Its paths are enforced by the kernel and hold against
@@ -8,7 +8,7 @@
 //
 // There is no PID namespace and no limit on signals, so that a server started
 // by one command can be stopped by the next.
-package kernel
+package linux
 
 import (
 	"cmp"

@@ -3,9 +3,9 @@ package starter
 import (
 	"strings"
 
+	"github.com/leitplanke/planke/internal/author/expect"
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
-	"github.com/leitplanke/planke/internal/expect"
 	"github.com/leitplanke/planke/internal/rule"
 )
 
