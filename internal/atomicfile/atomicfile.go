@@ -1,5 +1,5 @@
 // Package atomicfile replaces files so that a reader sees the old content or
-// the new, and shows what a change does.
+// the new and no writer loses another's change, and shows what a change does.
 package atomicfile
 
 import (
@@ -34,10 +34,48 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 		}
 	}
 	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700|perm|perm&0o044>>2); err != nil {
+	if err := makeFolder(dir, perm); err != nil {
 		return err
 	}
 	return renameio.WriteFile(path, data, perm, renameio.WithTempDir(dir))
+}
+
+func makeFolder(dir string, filePerm fs.FileMode) error {
+	readers := filePerm & 0o044
+	return os.MkdirAll(dir, 0o700|filePerm|readers>>2)
+}
+
+// Update reads a file, changes it and writes it as [Write] does, while no other
+// Update can. The old content of a missing file is empty. If change fails or
+// returns the old content, nothing is written.
+//
+// The lock is on the file's folder, so it leaves nothing in a user's project, and
+// change must not update another file there.
+func Update(path string, perm fs.FileMode, change func(old []byte) ([]byte, error)) error {
+	path, err := target(path)
+	if err != nil {
+		return err
+	}
+	if err := makeFolder(filepath.Dir(path), perm); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	if err := Lock(dir); err != nil {
+		return err
+	}
+	old, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	changed, err := change(old)
+	if err != nil || bytes.Equal(old, changed) {
+		return err
+	}
+	return Write(path, changed, perm)
 }
 
 // target follows symbolic links, also to a file that does not exist yet.
@@ -65,19 +103,21 @@ type Change struct {
 	Old, New []byte // Old is empty for a new file
 }
 
-// Apply writes the change, unless the file no longer holds the old content.
+// ErrChanged is the error for a [Change] whose file has changed since it was read.
+var ErrChanged = errors.New("was changed meanwhile; try again")
+
+// Apply writes the change through [Update]. A file that holds neither the old
+// content nor the new is left alone, with [ErrChanged].
 func (c Change) Apply() error {
 	if bytes.Equal(c.Old, c.New) {
 		return nil
 	}
-	now, err := os.ReadFile(c.Path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if !bytes.Equal(now, c.Old) {
-		return fmt.Errorf("%s was changed meanwhile; try again", c.Path)
-	}
-	return Write(c.Path, c.New, 0o644)
+	return Update(c.Path, 0o644, func(now []byte) ([]byte, error) {
+		if !bytes.Equal(now, c.Old) && !bytes.Equal(now, c.New) {
+			return nil, fmt.Errorf("%s %w", c.Path, ErrChanged)
+		}
+		return c.New, nil
+	})
 }
 
 // Diff returns a unified diff that is safe to print on a terminal, or "" if

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -58,5 +59,21 @@ func TestDiff(t *testing.T) {
 	got := Diff("a", []byte("\tx\r\n"), []byte("\tx\r\n\x1b[2J\r\n"))
 	if !strings.HasPrefix(got, "--- a\n+++ a\n@@ -1,1 +1,2 @@\n \tx\n+") || strings.ContainsAny(got, "\x1b\r") {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestUpdateLosesNoChange(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "new", "file")
+	var writers sync.WaitGroup
+	for range 30 {
+		writers.Go(func() {
+			if err := Update(path, 0o644, func(old []byte) ([]byte, error) { return append(old, 'x'), nil }); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	writers.Wait()
+	if data, _ := os.ReadFile(path); len(data) != 30 {
+		t.Errorf("%d of 30 changes reached the file", len(data))
 	}
 }

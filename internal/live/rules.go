@@ -2,12 +2,13 @@ package live
 
 import (
 	"fmt"
-	"path/filepath"
+	"os"
 	"sync"
 
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/git"
+	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/state"
 )
@@ -18,7 +19,7 @@ const maxCached = 64
 
 // Rules are the rules of one start folder, as they are and as they are trusted.
 type Rules struct {
-	Project string // the worktree's root or, without git, the start folder
+	place.Place
 	Config  *config.Config
 	Current *eval.Policy
 
@@ -32,24 +33,7 @@ type Rules struct {
 
 // Project returns the folder under which the trust and the auto mode of dir are
 // kept.
-func Project(dir string) string {
-	project, _ := locate(dir)
-	return project
-}
-
-func locate(dir string) (project string, o config.Options) {
-	if abs, err := filepath.Abs(dir); err == nil {
-		dir = abs
-	}
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
-	o = config.Options{Dir: dir, Root: git.Root(dir)}
-	if o.Root == "" {
-		return dir, o
-	}
-	return o.Root, o
-}
+func Project(dir string) string { return place.Find(dir, os.Getenv).Project }
 
 // Rules returns the rules of a start folder. It loads them anew if a rule file
 // or the trust has changed.
@@ -71,12 +55,15 @@ func (g *Guard) Rules(start string) *Rules {
 }
 
 func (g *Guard) load(start string) *Rules {
-	project, o := locate(start)
-	o.Getenv, o.Cache = g.getenv, g.store
-	r := &Rules{Project: project, Config: config.Load(o), matches: map[[2]string]bool{}}
+	at := place.Find(start, g.getenv)
+	o := config.Options{Dir: at.Start, Getenv: g.getenv}
+	if at.Git {
+		o.Root = at.Project
+	}
+	r := &Rules{Place: at, Config: config.Load(o), matches: map[[2]string]bool{}}
 	r.Current = eval.New(r.Config)
 	r.trusted = sync.OnceValue(func() *eval.Policy { return eval.New(r.Config.WithProject(r.trustedRules())) })
-	if r.trust, r.trustErr = g.store.Trust(project); r.trustErr != nil {
+	if r.trust, r.trustErr = g.store.Trust(at.Project); r.trustErr != nil {
 		r.trustErr = fmt.Errorf("%w, and run `planke trust`", r.trustErr)
 	}
 	return r

@@ -21,20 +21,15 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/leitplanke/planke/internal/atomicfile"
-	"github.com/leitplanke/planke/internal/state/statedir"
+	"github.com/leitplanke/planke/internal/place"
 )
 
 const (
 	version = 1
 
 	maxRecord = 4 << 20 // bytes
-
-	// lockWait bounds the wait for a process that was stopped while it held a
-	// lock. Some hosts run the call when a hook times out.
-	lockWait = 10 * time.Second
 )
 
 var (
@@ -43,7 +38,7 @@ var (
 )
 
 // Dir returns the folder that holds the state, or "" if there is none.
-func Dir(getenv func(string) string) string { return statedir.Path(getenv) }
+func Dir(getenv func(string) string) string { return place.State(getenv) }
 
 // A Store is the state in one folder. It is safe for concurrent use.
 type Store struct{ dir string }
@@ -193,19 +188,11 @@ func lock(path string, flag int) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	for waited := time.Duration(0); waited < lockWait; {
-		err = syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if err == nil {
-			return f, nil
-		} else if !errors.Is(err, syscall.EWOULDBLOCK) && !errors.Is(err, syscall.EINTR) {
-			break
-		}
-		pause := min(50*time.Microsecond+waited/2, 20*time.Millisecond)
-		time.Sleep(pause)
-		waited += pause
+	if err := atomicfile.Lock(f); err != nil {
+		f.Close()
+		return nil, err
 	}
-	f.Close()
-	return nil, &fs.PathError{Op: "lock", Path: path, Err: err}
+	return f, nil
 }
 
 // unwritable adds the fix to an error from writing.
