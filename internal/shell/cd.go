@@ -9,6 +9,7 @@ import (
 )
 
 func (a *analyzer) cd(name string, args []string, st state, sc scope) result {
+	a.facts.ChangesDir = true
 	physical := slices.Contains(args, "-P")
 	args = operands(args)
 	from, stack := a.dir(st), a.value(st, dirStack)

@@ -22,6 +22,9 @@ type foundFiles struct {
 	sieve  Sieve
 }
 
+// A Filter is a Sieve.
+type Filter = Sieve
+
 // A Sieve reports whether a program lists a file, by more than its name.
 type Sieve func(abs string, content func() []byte) bool
 

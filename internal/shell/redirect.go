@@ -96,6 +96,7 @@ func descriptor(r *syntax.Redirect) string {
 
 // open adds the effect of a redirection from or to a file.
 func (a *analyzer) open(r *syntax.Redirect, target string, st state, sc scope) {
+	a.facts.Writes = a.facts.Writes || r.Op != syntax.RdrIn && r.Op != syntax.DplIn
 	for _, protocol := range []string{"tcp", "udp"} {
 		if address, ok := strings.CutPrefix(target, "/dev/"+protocol+"/"); ok {
 			a.add(Effect{Kind: Fetch, Text: protocol + "://" + strings.Replace(address, "/", ":", 1)})

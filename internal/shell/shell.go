@@ -57,14 +57,14 @@ type Effect struct {
 	Tree *program.Tree
 	From string
 	// Sieve, if set, takes a closer look at a file that Tree is unsure of.
-	Sieve Sieve
+	Sieve, Filter Sieve
 	// Copies says that what is read is copied, and not searched.
 	Copies bool
 	// Itself says that if Text is a symlink, its target is left alone.
-	Itself bool
+	Itself, NoFollow bool
 	// Doubtful says that the effect is in the wrong folder, where the script
 	// is only if a cd before it has failed or has been skipped.
-	Doubtful bool
+	Doubtful, WrongDir bool
 	// Private says that Text holds a variable's value.
 	Private bool
 
@@ -97,7 +97,7 @@ type Command struct {
 
 	// Needless says that no allow is needed: the command is part of the shell,
 	// or a launcher that changes nothing.
-	Needless bool
+	Needless, NeedsNoRule bool
 	// Covered says that the command was started by a launcher that needs an
 	// allow itself. Launcher is the innermost of those that need none.
 	Covered  bool
@@ -106,16 +106,19 @@ type Command struct {
 
 // An Env is where a script starts.
 type Env struct {
-	Dir    string // absolute
-	Getenv func(string) string
+	Dir     string // absolute
+	Getenv  func(string) string
+	Dialect Dialect // of the shell that runs the script
+	// IgnoreCase says that the disk finds a program under any letter case: RM is rm.
+	IgnoreCase bool
 
 	// Lists asks for the effects of the kinds Pipeline and List.
 	Lists bool
 }
 
-// Analyze calls each with the effects of a script, in order.
-func Analyze(script string, env Env, each func(Effect)) {
-	analyze(env, len(script), each, func(a *analyzer) {
+// Analyze calls each with the effects of a script, in order, and returns its facts.
+func Analyze(script string, env Env, each func(Effect)) Facts {
+	return analyze(env, len(script), each, func(a *analyzer) {
 		if len(script) > MaxSize {
 			a.giveUp("the command is longer than the limit of %d MiB", MaxSize>>20)
 		}
@@ -124,8 +127,8 @@ func Analyze(script string, env Env, each func(Effect)) {
 }
 
 // AnalyzeArgs is Analyze for a program that starts with no shell.
-func AnalyzeArgs(args []string, env Env, each func(Effect)) {
-	analyze(env, 0, each, func(a *analyzer) { a.command(args, &Command{}, nil, scope{}) })
+func AnalyzeArgs(args []string, env Env, each func(Effect)) Facts {
+	return analyze(env, 0, each, func(a *analyzer) { a.command(args, &Command{}, nil, scope{}) })
 }
 
 // An analyzer collects the effects of one script.
@@ -134,6 +137,8 @@ type analyzer struct {
 	each       func(Effect)
 	effects    []Effect // that each has yet to get
 	start, end int      // of the statement at hand
+
+	facts Facts
 
 	steps, globs, nesting int
 	computed              bool // the word at hand holds a command's output
@@ -201,9 +206,11 @@ func (in input) lines() []string {
 
 type gaveUp struct{}
 
-func analyze(env Env, size int, each func(Effect), run func(*analyzer)) {
+func analyze(env Env, size int, each func(Effect), run func(*analyzer)) (facts Facts) {
 	a := &analyzer{Env: env, each: each, end: size, globs: MaxGlob, effects: make([]Effect, 0, 3)}
+	a.facts.Plain = true
 	defer func() {
+		facts = a.facts
 		if r := recover(); r != nil && r != (gaveUp{}) {
 			panic(r)
 		}
@@ -211,6 +218,7 @@ func analyze(env Env, size int, each func(Effect), run func(*analyzer)) {
 	}()
 	run(a)
 	a.finish()
+	return a.facts
 }
 
 // flush hands on the effects so far, which nothing can take back any more.
@@ -225,6 +233,12 @@ func (a *analyzer) add(e Effect) {
 	if e.Kind == Run && len(e.Command.Args) > 1 {
 		a.shared = a.shared || shares(e.Command.Args)
 	}
+	if e.Kind == Unknown || e.Kind == Unreadable {
+		a.facts.Plain, a.facts.HidesFailure = false, true
+	}
+	if e.NoFollow, e.WrongDir = e.Itself, e.Doubtful; e.Command != nil {
+		e.Command.NeedsNoRule = e.Command.Needless
+	}
 	if e.Kind == Edit {
 		a.made.note(e)
 	}
@@ -232,6 +246,7 @@ func (a *analyzer) add(e Effect) {
 		a.spend(8 * len(a.made.temporary))
 		e.Text = a.made.anonymous(e)
 	}
+	e.Filter = e.Sieve
 	e.Start, e.End = a.start, a.end
 	a.effects = append(a.effects, e)
 }

@@ -29,6 +29,7 @@ func (a *analyzer) list(stmts []*syntax.Stmt, st state, sc scope) result {
 	if a.Lists {
 		a.lists(stmts, sc)
 	}
+	a.facts.HidesFailure = a.facts.HidesFailure || len(stmts) > 1
 	r := leaves(st)
 	for i, stmt := range stmts {
 		before := r
@@ -50,6 +51,7 @@ func (a *analyzer) stmt(s *syntax.Stmt, st state, sc scope) (r result) {
 	if sc.outermost {
 		a.start, a.end = int(s.Pos().Offset()), int(writtenEnd(s).Offset())
 	}
+	a.facts.note(s)
 	sc.negated = s.Negated
 	var nodes []syntax.Node
 	switch cmd := s.Cmd.(type) {
@@ -174,6 +176,9 @@ func pipe(op syntax.BinCmdOperator) bool { return op == syntax.Pipe || op == syn
 
 func (a *analyzer) chain(cmd *syntax.BinaryCmd, st state, sc scope) result {
 	stmts, ops := links(cmd)
+	if slices.ContainsFunc(ops, func(op syntax.BinCmdOperator) bool { return op != syntax.AndStmt }) {
+		a.facts.HidesFailure = true
+	}
 	if pipe(cmd.Op) {
 		var r result
 		var ran []string // what each part comes down to

@@ -29,6 +29,7 @@ func (a *analyzer) uses(c *Command, st state, sc scope) result {
 		}
 		switch use.Kind {
 		case program.Sets:
+			a.facts.Plain = false
 			name, _, _ := strings.Cut(use.Text, "=")
 			inside = a.declareWord(use.Text, inside, sc).export(name)
 		case program.Fetches:
