@@ -13,7 +13,8 @@ import (
 type Agent struct {
 	policy *Policy
 	name   string
-	blocks []*config.File
+	files  []*config.File // the top-level rules
+	blocks []*config.File // the agent's own
 	caller *Agent
 	sets   sync.Map // permission to *ruleSet
 }
@@ -46,6 +47,7 @@ type verdict struct {
 	subject string // the spelling that the rule matched, if not the usual one
 	might   bool   // it asks because a deny might apply
 	lifted  bool   // it asks only because an agent's catch-all lifted a deny
+	granted bool   // the rule is a grant
 	silent  bool   // it allows because no rule is needed
 }
 
@@ -121,7 +123,7 @@ func (a *Agent) Rules(permission string) []rule.Rule {
 	for _, entry := range a.rules(permission).main.List {
 		rules = append(rules, *entry.Rule)
 	}
-	for _, file := range a.policy.Config.Files {
+	for _, file := range a.files {
 		for _, entry := range governing(nil, file.Policies, permission, rule.TopLevel, 0) {
 			if entry.Action == rule.Deny {
 				rules = append(rules, *entry.Rule)
@@ -150,7 +152,7 @@ func (a *Agent) rules(permission string) *ruleSet {
 			}
 		}
 	}
-	add(a.policy.Config.Files, rule.TopLevel)
+	add(a.files, rule.TopLevel)
 	main = governing(main, builtIn(a.name, permission, rule.BuiltIn), permission, rule.BuiltIn, 0)
 	add(a.blocks, rule.Agent)
 	set.main = a.policy.prepare(permission, main)
@@ -190,13 +192,13 @@ func governing(l rule.List, rules []rule.Rule, permission string, level rule.Lev
 
 func (p *Policy) prepare(permission string, rules rule.List) *list {
 	l := &list{List: rules}
-	switch permission {
-	case rule.Bash:
+	switch {
+	case permission == rule.Bash:
 		l.commands = make([]commandPattern, len(rules))
 		for i, r := range rules {
 			l.commands[i] = newCommandPattern(r.Rule, p.Project)
 		}
-	case rule.Read, rule.Edit, rule.Write, rule.Patch, rule.ExternalDirectory, rule.Listing:
+	case aboutPaths(permission):
 		l.paths = make([]*subject.PathPattern, len(rules))
 		for i, r := range rules {
 			if !r.CatchAll() {
@@ -205,6 +207,15 @@ func (p *Policy) prepare(permission string, rules rule.List) *list {
 		}
 	}
 	return l
+}
+
+// aboutPaths reports whether the subjects of a permission are paths.
+func aboutPaths(permission string) bool {
+	switch permission {
+	case rule.Read, rule.Edit, rule.Write, rule.Patch, rule.ExternalDirectory, rule.Listing:
+		return true
+	}
+	return false
 }
 
 func (l *list) catchAll(i int) bool { return l.List[i].CatchAll() }

@@ -16,6 +16,10 @@ type Context struct {
 
 	// Hides reports whether the sandbox hides a file from shell commands.
 	Hides func(abs string) bool
+
+	// Shell is the name or path of the shell that will run a command. If it is
+	// empty, the variable SHELL says.
+	Shell string
 }
 
 // A checker collects the checks of one call.
@@ -25,8 +29,9 @@ type checker struct {
 	dir        string
 	start, end int // of the effect at hand
 
+	facts  Facts
 	checks []Reason
-	seen   map[Reason]bool // once there are many checks
+	seen   map[checkKey]bool
 	walked int
 	repo   *git.Repo
 }
@@ -34,58 +39,89 @@ type checker struct {
 // judge is decide with the grants applied.
 func (c *checker) judge(permission string, judge func(*list) verdict) verdict {
 	v := c.decide(permission, judge)
-	if v.action != rule.Ask || v.might || len(c.Grants) == 0 {
-		return v
-	}
-	grants := governing(rule.List{{Rule: &rule.Rule{Pattern: "*", Action: rule.Ask}}}, c.Grants, permission, rule.Agent, 0)
-	if granted := judge(c.policy.prepare(permission, grants)); granted.action == rule.Allow && granted.rule.Level == rule.Agent {
-		granted.rule.Rule = &rule.Rule{Pattern: granted.rule.Pattern, Action: rule.Allow, Pos: rule.Pos{File: "grant"}}
-		return granted
+	if v.action == rule.Ask && !v.might {
+		if granted, ok := c.granted(permission, judge); ok {
+			return granted
+		}
 	}
 	return v
+}
+
+// granted returns the verdict of the grant that judge finds, if it finds one.
+func (c *checker) granted(permission string, judge func(*list) verdict) (verdict, bool) {
+	if len(c.Grants) == 0 {
+		return verdict{}, false
+	}
+	v := judge(c.policy.allowing(permission, c.Grants))
+	if v.action != rule.Allow || v.rule.Level != rule.Agent {
+		return verdict{}, false
+	}
+	v.granted = true
+	return v, true
+}
+
+// allowing returns a list that asks about all that the given rules do not allow.
+func (p *Policy) allowing(permission string, allows []rule.Rule) *list {
+	asks := rule.List{builtInRule("*", rule.Ask)}
+	return p.prepare(permission, governing(asks, allows, permission, rule.Agent, 0))
 }
 
 // reason renders a verdict. always is the pattern that would allow the subject.
 func (a *Agent) reason(permission, subject string, v verdict, always string) Reason {
 	r := Reason{
-		Permission: permission, Subject: unknown.Show(subject), Action: v.action,
-		Pattern: v.rule.Shown(), Source: a.policy.source(v.rule.Pos), Note: v.note,
+		Permission: permission, Subject: unknown.Show(subject), Action: v.action, Note: v.note,
+		Pattern: v.rule.Shown(), Source: a.policy.source(v.rule.Pos), Pos: v.rule.Pos, Specific: v.specific(),
+	}
+	switch {
+	case v.granted:
+		r.Origin, r.Source = FromGrant, "grant"
+	case v.rule.Pos.File != "":
+		r.Origin = FromFile
 	}
 	if v.action == rule.Ask {
-		if r.MightDeny = v.might || v.lifted; !v.might && !unknown.In(always) {
+		r.MightDeny = v.might || v.lifted
+		if !v.might && !unknown.In(always) {
 			r.Always = always
 		}
 	}
 	return r
 }
 
-// fewChecks is how many checks are searched for a repeat without a map.
-const fewChecks = 16
+// A checkKey holds what makes two checks the same.
+type checkKey struct {
+	permission, subject, path, pattern, note string
+	action                                   rule.Action
+	mightDeny                                bool
+}
 
-// add records a check, unless it repeats one or needs no rule.
-func (c *checker) add(permission, subject string, v verdict, always string) {
-	if v.silent {
+// record adds a check to those of the call, unless it repeats one.
+func (c *checker) record(r Reason) {
+	key := checkKey{r.Permission, r.Subject, r.Path, r.Pattern, r.Note, r.Action, r.MightDeny}
+	if c.seen[key] {
 		return
 	}
-	r := c.reason(permission, subject, v, always)
-	if c.seen[r] {
-		return
+	if c.seen == nil {
+		c.seen = map[checkKey]bool{}
 	}
-	for _, have := range c.checks[:min(len(c.checks), fewChecks)] {
-		if have.Start, have.End = 0, 0; have == r {
-			return
-		}
-	}
-	if len(c.checks) >= fewChecks {
-		if c.seen == nil {
-			c.seen = map[Reason]bool{}
-		}
-		c.seen[r] = true
-	}
-	if r.Start, r.End = c.start, c.end; c.checks == nil {
-		c.checks = make([]Reason, 0, 2)
-	}
+	c.seen[key] = true
+	r.Start, r.End = c.start, c.end
 	c.checks = append(c.checks, r)
+}
+
+// add records a verdict, unless it says that no rule is needed.
+func (c *checker) add(permission, subject string, v verdict, always string) {
+	if !v.silent {
+		c.record(c.reason(permission, subject, v, always))
+	}
+}
+
+// addFile records the verdict on a path, which is shown as name.
+func (c *checker) addFile(permission, name, resolved string, v verdict, always string) {
+	r := c.reason(permission, name, v, always)
+	if !unknown.In(resolved) {
+		r.Path = resolved
+	}
+	c.record(r)
 }
 
 // plain checks a subject that is matched as it stands.
@@ -103,17 +139,9 @@ func literal(s string) string {
 	return s
 }
 
-// Check makes one check of a subject that is matched as it stands, such as the
-// name of a tool under doom_loop.
-func (a *Agent) Check(permission, subject string) Reason {
-	c := checker{Agent: a}
-	c.plain(permission, subject, subject)
-	return c.checks[0]
-}
-
 // decision sums up the checks.
 func (c *checker) decision() Decision {
-	d := Decision{Action: rule.Allow, Checks: c.checks, Reasons: []Reason{}}
+	d := Decision{Action: rule.Allow, Checks: c.checks, Reasons: []Reason{}, Facts: c.facts}
 	for _, check := range c.checks {
 		d.Action = min(d.Action, check.Action)
 	}

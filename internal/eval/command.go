@@ -15,7 +15,7 @@ import (
 func (c *checker) command(command *shell.Command, covered bool) verdict {
 	s := c.spell(command, covered)
 	guard, sure := commandGuard(command.Invocation)
-	v := c.judge(rule.Bash, func(l *list) verdict {
+	judge := func(l *list) verdict {
 		v := l.command(s)
 		if (covered || s.Needless) && !v.specific() {
 			v.action, v.silent = rule.Allow, true
@@ -27,14 +27,19 @@ func (c *checker) command(command *shell.Command, covered bool) verdict {
 			}
 		}
 		return v
-	})
+	}
+	v := c.judge(rule.Bash, judge)
 	always := ""
 	if v.action == rule.Ask {
 		if always = s.always(); len(s.Taints) > 0 && v.note == "" {
 			v.note = s.Taints[0] + " changes what the command runs"
 		}
 	}
-	c.add(rule.Bash, cmp.Or(s.Shown, v.subject, s.plain), v, always)
+	r := c.reason(rule.Bash, cmp.Or(s.Shown, v.subject, s.plain), v, always)
+	if r.Command = command; !v.silent {
+		c.record(r)
+	}
+	c.noteCommand(s, r, v, judge)
 	return v
 }
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/shell"
 	"github.com/leitplanke/planke/internal/text"
 )
 
@@ -39,9 +40,23 @@ type Decision struct {
 
 	// Error says why the call could not be judged, in which case it is denied.
 	Error string `json:"error,omitempty"`
+
+	// Facts say what kind of call it is, whatever the action.
+	Facts Facts `json:"-"`
 }
 
-// A Reason is one check of a call, with the rule that decided it.
+// An Origin says where a rule comes from.
+type Origin uint8
+
+// The origins.
+const (
+	BuiltIn   Origin = iota // a default or a built-in guard
+	FromFile                // a file or a variable that holds rules
+	FromGrant               // an earlier "always"
+)
+
+// A Reason is one check of a call, with the rule that decided it. Subject,
+// Pattern, Source and Note are for people, and programs use the other fields.
 type Reason struct {
 	Permission string      `json:"permission"`
 	Subject    string      `json:"subject"`
@@ -67,7 +82,26 @@ type Reason struct {
 	// caused the check.
 	Start int `json:"-"`
 	End   int `json:"-"`
+
+	// Origin and Pos say where the rule comes from. Specific says that it is no catch-all.
+	Origin   Origin   `json:"-"`
+	Pos      rule.Pos `json:"-"`
+	Specific bool     `json:"-"`
+
+	// Command is the command that a bash check is about, if it is known.
+	Command *shell.Command `json:"-"`
+
+	// Path is the absolute path, with symlinks resolved, that a check of a file is
+	// about. It is empty if a part of the path is known only at run time.
+	Path string `json:"-"`
+
+	// Stake says, for an ask, what a yes would lead to: the files that would be
+	// discarded, or the text of the package script that would run.
+	Stake string `json:"-"`
 }
+
+// Guarded reports whether one of the built-in guards decided the check.
+func (r Reason) Guarded() bool { return r.Origin == BuiltIn && r.Specific && r.Action != rule.Allow }
 
 // MaxCall is the size of the largest call in JSON.
 const MaxCall = 32 << 20

@@ -59,7 +59,7 @@ func (c *checker) addPath(permission string, path subject.Path, v verdict) {
 	if _, inside := c.policy.Project.Inside(abs); !inside {
 		name = abs
 	}
-	c.add(permission, name, v, always)
+	c.addFile(permission, name, path.Real, v, always)
 }
 
 // externalJudge returns the judge of a resolved path outside the project. As in
@@ -102,7 +102,7 @@ func (c *checker) external(path subject.Path, edits bool) {
 	if always == "/*" {
 		always = ""
 	}
-	c.add(rule.ExternalDirectory, path.Real, v, always)
+	c.addFile(rule.ExternalDirectory, path.Real, path.Real, v, always)
 }
 
 func (c *checker) read(path subject.Path) {
@@ -175,14 +175,4 @@ func (c *checker) vague(permission, abs string) {
 			func(i int) bool { return anywhere || l.paths[i].MatchBy(unknown.MayMatch, path.Real) },
 			"the path is known only at run time")
 	}))
-}
-
-// File judges one clean absolute path by the rules of read, edit or
-// external_directory and by the guards. It does no I/O on that path.
-func (a *Agent) File(permission, abs string, isDir bool) Reason {
-	judge := a.pathJudge(permission, subject.Path{Written: abs, Real: abs, Exists: true, IsDir: isDir})
-	if permission == rule.ExternalDirectory {
-		judge = a.externalJudge(abs, isDir, true)
-	}
-	return a.reason(permission, abs, a.decide(permission, judge), "")
 }

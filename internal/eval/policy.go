@@ -79,7 +79,7 @@ func (p *Policy) For(name, via string) (*Agent, error) {
 	if err = cmp.Or(p.Err(), err); err != nil {
 		return nil, err
 	}
-	agent := &Agent{policy: p, name: key[0], blocks: blocks}
+	agent := p.With(key[0], p.Config.Files, blocks)
 	if via != "" {
 		if agent.caller, err = p.For(via, ""); err != nil {
 			return nil, err
@@ -87,6 +87,13 @@ func (p *Policy) For(name, via string) (*Agent, error) {
 	}
 	stored, _ := p.agents.LoadOrStore(key, agent)
 	return stored.(*Agent), nil
+}
+
+// With returns an agent that has the given top-level files and blocks of its own
+// in place of the policy's, so that rules can be tried out. It does not look
+// whether they are broken.
+func (p *Policy) With(name string, files, blocks []*config.File) *Agent {
+	return &Agent{policy: p, name: cmp.Or(name, "build"), files: files, blocks: blocks}
 }
 
 // source returns where a rule was written, as a message shows it.

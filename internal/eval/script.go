@@ -16,10 +16,12 @@ func (c *checker) script(script, dir string) {
 	if dir != c.policy.Config.Dir {
 		c.external(c.resolve(dir), false)
 	}
-	env := shell.Env{Dir: dir, Getenv: c.policy.getenv, Lists: c.rules(rule.Bash).lists}
+	env := c.env(dir)
+	env.Lists = c.rules(rule.Bash).lists
 	var covering launchers
 	shell.Analyze(script, env, func(e shell.Effect) {
 		c.start, c.end = e.Start, e.End
+		c.facts.note(e)
 		switch e.Kind {
 		case shell.Run:
 			covered := covering.cover(e.Command)
@@ -43,7 +45,11 @@ func (c *checker) script(script, dir string) {
 			c.file(e)
 		}
 	})
+	c.facts.sumUp()
 }
+
+// env returns where a command of the call starts.
+func (c *checker) env(dir string) shell.Env { return shell.Env{Dir: dir, Getenv: c.policy.getenv} }
 
 // launchers are those that need no allow and have a specific one all the
 // same, which covers what they start.
@@ -152,21 +158,4 @@ func (c *checker) unknown(e shell.Effect, script string, covered bool) {
 func source(e shell.Effect, script string) string {
 	end := min(e.End, len(script))
 	return strings.TrimSpace(script[min(e.Start, end):end])
-}
-
-// Exec judges the start of a program, and of what that surely starts, by the
-// specific bash rules alone. The Reason is that of the strictest.
-func (a *Agent) Exec(args []string, dir string) Reason {
-	c := checker{Agent: a, dir: dir}
-	if len(args) > 0 {
-		shell.AnalyzeArgs(args, shell.Env{Dir: dir, Getenv: a.policy.getenv}, func(e shell.Effect) {
-			if e.Kind == shell.Run {
-				c.command(e.Command, true)
-			}
-		})
-	}
-	if reasons := c.decision().Reasons; len(reasons) > 0 {
-		return reasons[0]
-	}
-	return a.reason(rule.Bash, join(args), verdict{action: rule.Allow, rule: builtInRule("*", rule.Allow)}, "")
 }

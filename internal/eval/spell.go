@@ -29,14 +29,19 @@ type spelled struct {
 }
 
 func (c *checker) spell(command *shell.Command, covered bool) *spelled {
-	s := &spelled{Command: command, covered: covered}
-	if covered {
+	s := spell(command, c.policy.Project)
+	if s.covered = covered; covered {
 		first := len(c.checks)
 		for first > max(0, len(c.checks)-shell.MaxLaunchers) && c.checks[first-1].Start == c.start {
 			first--
 		}
 		s.starters = c.checks[first:]
 	}
+	return s
+}
+
+func spell(command *shell.Command, project *subject.Project) *spelled {
+	s := &spelled{Command: command}
 	with := func(name string, args []string) string {
 		if name != args[0] {
 			args = append([]string{name}, args[1:]...)
@@ -65,7 +70,7 @@ func (c *checker) spell(command *shell.Command, covered bool) *spelled {
 	}
 	if strings.Contains(s.Args[0], "/") && !unknown.In(s.Args[0]+s.Dir) {
 		s.paths = []string{path.Clean(subject.Join(s.Dir, s.Args[0]))}
-		if name, inside := c.policy.Project.Inside(s.paths[0]); inside {
+		if name, inside := project.Inside(s.paths[0]); inside {
 			s.paths = append(s.paths, undot("./"+name, true), "./"+name)
 		}
 		for _, name := range s.paths {

@@ -99,6 +99,7 @@ func (c *checker) tool(in *input) {
 			in.err = cmp.Or(in.err, errors.New(`"filePath" is empty`))
 		}
 	}
+	c.facts = toolFacts(tool)
 	switch tool {
 	case "":
 		in.err = errors.New(`the call has no "tool"`)

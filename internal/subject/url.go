@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/net/idna"
 
+	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
@@ -175,4 +176,30 @@ func (u URL) MatchBy(match func(pattern, subject string) bool, pattern string, s
 	}
 	host := match(p.authority(), u.authority()) || (strict && p.Port == "" || p.Port == "*") && match(p.Host, u.Host)
 	return host && match(p.Scheme, u.Scheme) && match(p.Rest, u.Rest)
+}
+
+// MatchHost reports whether a pattern is about all of a host on a port. One with
+// a path is not. As in MatchBy, a strict pattern holds for every port unless it
+// names one, and any other holds for the ports of the web.
+func MatchHost(pattern, host string, port int, strict bool) bool {
+	p := splitURL(pattern, "*", "/")
+	if p.Rest != "" && (p.Rest == "/" || strings.Trim(p.Rest, "*/") != "") {
+		return false
+	}
+	if strings.Contains(host, ":") {
+		host = "[" + strings.Trim(host, "[]") + "]"
+	}
+	host, number := splitURL(host, "", "/").Host, strconv.Itoa(port)
+	switch {
+	case p.Port != "":
+		return rule.Match(p.Host, host) && rule.Match(p.Port, number)
+	case port == 443:
+		return rule.Match(p.Host, host) && rule.Match(p.Scheme, "https")
+	case port == 80:
+		secureSite := strict && p.Scheme == "https" && p.Host != "*" // servers turn http into https
+		return rule.Match(p.Host, host) && (secureSite || rule.Match(p.Scheme, "http"))
+	case p.Host == "*": // the pattern is about a scheme, and this port has none
+		return false
+	}
+	return rule.Match(p.Host, host+":"+number) || strict && rule.Match(p.Host, host)
 }
