@@ -17,7 +17,7 @@ func (c *checker) command(command *shell.Command, covered bool) verdict {
 	guard, sure := commandGuard(command.Invocation)
 	judge := func(l *list) verdict {
 		v := l.command(s)
-		if (covered || s.Needless) && !v.specific() {
+		if (covered || s.NeedsNoRule) && !v.specific() {
 			v.action, v.silent = rule.Allow, true
 		}
 		v = l.respelled(s, v)

@@ -12,6 +12,8 @@ import (
 
 // Facts say what kind of call a decision is about. The zero Facts promise nothing.
 type Facts struct {
+	shell.Facts
+
 	// Commands are all that a bash call runs, those that need no rule included.
 	Commands []Command
 

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 
@@ -19,13 +20,13 @@ func (c *checker) script(script, dir string) {
 	env := c.env(dir)
 	env.Lists = c.rules(rule.Bash).lists
 	var covering launchers
-	shell.Analyze(script, env, func(e shell.Effect) {
+	c.facts.Facts = shell.Analyze(script, env, func(e shell.Effect) {
 		c.start, c.end = e.Start, e.End
 		c.facts.note(e)
 		switch e.Kind {
 		case shell.Run:
 			covered := covering.cover(e.Command)
-			if v := c.command(e.Command, covered); e.Command.Needless && (covered || v.action == rule.Allow && v.specific()) {
+			if v := c.command(e.Command, covered); e.Command.NeedsNoRule && (covered || v.action == rule.Allow && v.specific()) {
 				if covering == nil {
 					covering = launchers{}
 				}
@@ -49,7 +50,12 @@ func (c *checker) script(script, dir string) {
 }
 
 // env returns where a command of the call starts.
-func (c *checker) env(dir string) shell.Env { return shell.Env{Dir: dir, Getenv: c.policy.getenv} }
+func (c *checker) env(dir string) shell.Env {
+	return shell.Env{
+		Dir: dir, Getenv: c.policy.getenv, IgnoreCase: c.policy.Project.IgnoresCase(),
+		Dialect: shell.DialectOf(cmp.Or(c.Shell, c.policy.getenv("SHELL"))),
+	}
+}
 
 // launchers are those that need no allow and have a specific one all the
 // same, which covers what they start.
@@ -77,22 +83,22 @@ func (c *checker) file(e shell.Effect) {
 	_, inside := c.policy.Project.Inside(path.Real)
 	// To name a symlink to a file is not to go where it leads.
 	dir, name := filepath.Split(e.Text)
-	if path.Real != path.Written && strings.Trim(name, ".") != "" && (e.Itself || e.Kind == shell.Name && !path.IsDir) {
+	if path.Real != path.Written && strings.Trim(name, ".") != "" && (e.NoFollow || e.Kind == shell.Name && !path.IsDir) {
 		if link := subject.Join(c.resolve(dir).Real, name); link != path.Real {
 			path = subject.Path{Written: path.Written, Real: link, Exists: true}
 			e.Tree = nil
 		}
 	}
 	switch {
-	case e.Doubtful && !inside && (e.Kind == shell.Name || e.Kind != shell.Edit && !path.Exists):
+	case e.WrongDir && !inside && (e.Kind == shell.Name || e.Kind != shell.Edit && !path.Exists):
 	case e.Kind == shell.Name:
 		c.external(path, false)
 	case e.Kind == shell.Mention && e.Tree != nil:
-		c.search(path, search{Tree: e.Tree, sieve: e.Sieve, lenient: true})
+		c.search(path, search{Tree: e.Tree, sieve: e.Filter, lenient: true})
 	case e.Kind == shell.Mention:
 		c.mention(path)
 	case e.Kind == shell.Read && e.Tree != nil:
-		c.search(path, search{Tree: e.Tree, sieve: e.Sieve, copies: e.Copies})
+		c.search(path, search{Tree: e.Tree, sieve: e.Filter, copies: e.Copies})
 	case e.Kind == shell.Read:
 		c.read(path)
 	case e.Tree != nil && !unknown.In(e.From):
@@ -100,7 +106,7 @@ func (c *checker) file(e shell.Effect) {
 		if e.From != "" {
 			from = c.resolve(e.From)
 		}
-		c.editTree(path, from, e.Tree, e.Sieve)
+		c.editTree(path, from, e.Tree, e.Filter)
 	default:
 		c.edit(path)
 	}

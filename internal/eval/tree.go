@@ -17,7 +17,7 @@ import (
 // A search reads the files of a tree.
 type search struct {
 	*program.Tree
-	sieve   shell.Sieve
+	sieve   shell.Filter
 	copies  bool // they are copied, which is denied where a search asks
 	lenient bool // a catch-all ask about reading does not count: the grep tool has its own permission, and an unknown program may read nothing
 }
@@ -64,7 +64,7 @@ func (c *checker) search(root subject.Path, s search) {
 
 // editTree checks the change of what a program picks below root. With from, it
 // is the files of that folder which arrive in root.
-func (c *checker) editTree(root, from subject.Path, tree *program.Tree, sieve shell.Sieve) {
+func (c *checker) editTree(root, from subject.Path, tree *program.Tree, sieve shell.Filter) {
 	if !from.IsDir || (root == from || !root.Exists) && tree.Pick("", true, never) == (program.Choice{Picked: true, Enters: true}) {
 		if root.IsDir = root.IsDir || from.IsDir; tree.Pick("", root.IsDir, never).Picked {
 			c.edit(root)
@@ -113,7 +113,7 @@ const maxSifted = 1 << 20
 
 // sifted reports whether a closer look leaves a file out. What may not be read
 // counts as empty, and what is too large to look at stays in.
-func (c *checker) sifted(file subject.Path, sieve shell.Sieve) bool {
+func (c *checker) sifted(file subject.Path, sieve shell.Filter) bool {
 	large := false
 	listed := sieve == nil || sieve(file.Real, func() []byte {
 		info, err := os.Stat(file.Real)
