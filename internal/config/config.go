@@ -4,6 +4,8 @@
 package config
 
 import (
+	"bytes"
+	"errors"
 	"path/filepath"
 	"slices"
 
@@ -81,6 +83,27 @@ type source struct {
 type Error struct {
 	Pos        rule.Pos
 	Cause, Fix string
+}
+
+// conflictCause is the Cause of the Error that Conflicted looks for.
+const conflictCause = "a merge conflict is unresolved"
+
+// Conflicted reports whether err says that a file holds git's conflict markers.
+func Conflicted(err error) bool {
+	mistake, ok := errors.AsType[*Error](err)
+	return ok && mistake.Cause == conflictCause
+}
+
+// conflict returns the error for the first conflict marker in a file's text, or nil.
+func conflict(path string, text []byte) error {
+	pos := rule.Pos{File: path, Column: 1}
+	for line := range bytes.Lines(text) {
+		pos.Line++
+		if bytes.HasPrefix(line, []byte("<<<<<<<")) || bytes.HasPrefix(line, []byte(">>>>>>>")) {
+			return &Error{pos, conflictCause, "resolve it, or abort the merge"}
+		}
+	}
+	return nil
 }
 
 func (e *Error) Error() string { return e.Pos.String() + ": " + e.Cause + "; " + e.Fix }

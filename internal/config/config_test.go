@@ -130,7 +130,7 @@ var jsonTests = []struct{ text, want string }{
 	{`{“a”: 1}`, ":1:2: invalid JSON: unexpected '“'; use straight double quotes"},
 	{`{"key": secret}`, ":1:9: invalid JSON: unexpected 's'; put keys and text in double quotes"},
 	{`{"C:\Users": 1}`, ":1:2: invalid JSON: this string holds"},
-	{"{\n<<<<<<< HEAD\n}", ":2:1: invalid JSON: a merge conflict"},
+	{"{\n<<<<<<< HEAD\n}", ":2:1: a merge conflict"},
 	{"```json\n{}\n```", ":1:1: invalid JSON: this line is a Markdown fence"},
 	{`{"a": [{"b": 1, {"b": 2}]}`, ":1:17: invalid JSON: unexpected '{'; put a key before it, or close"},
 	{"{ /* open", ":1:3: invalid JSON: this comment is never closed"},

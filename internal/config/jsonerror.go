@@ -16,6 +16,9 @@ var errTrailing = errors.New("text after the value")
 // syntaxError restates the parser's error with a fix, and without the text that
 // it quotes, which may be a provider's key. The last good token ends at offset.
 func (t *jsonText) syntaxError(err error, offset int) error {
+	if err := conflict(t.path, t.src); err != nil {
+		return err
+	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		// Point at the start of a bad token, and not into it.
 		token := len(t.plain) - len(bytes.TrimLeft(t.plain[offset:], jsonSpace+",:"))
@@ -31,8 +34,8 @@ func (t *jsonText) syntaxError(err error, offset int) error {
 	switch msg := err.Error(); {
 	case bytes.IndexByte(t.src, 0) >= 0:
 		cause, fix = "the file holds NUL bytes", "save it as UTF-8"
-	case strings.HasPrefix(rest, "<<<<<<<"), strings.HasPrefix(rest, "======="), strings.HasPrefix(rest, ">>>>>>>"):
-		cause, fix = "a merge conflict is unresolved", "resolve it"
+	case strings.HasPrefix(rest, "======="):
+		return &Error{t.pos(offset), conflictCause, "remove this marker"}
 	case strings.HasPrefix(rest, "/*"):
 		cause, fix = "this comment is never closed", "end it with */"
 	case errors.Is(err, io.ErrUnexpectedEOF):

@@ -5,7 +5,9 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"time"
 
+	"github.com/leitplanke/planke/internal/atomicfile"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/subject"
 )
@@ -14,9 +16,12 @@ import (
 // opencode.json may.
 const SettingsFile = "planke.json"
 
-// FormSandbox is the form of a setting. Its entry has the setting's name as its
-// permission, and the value as its pattern.
-const FormSandbox Form = "sandbox"
+// The forms of settings, by the key that holds them. A setting's entry has the
+// setting's name as its permission, and the value as its pattern.
+const (
+	FormSandbox Form = "sandbox"
+	FormUndo    Form = "undo"
+)
 
 // The names of the settings.
 const (
@@ -24,6 +29,12 @@ const (
 	Writable   = "writable"
 	Secrets    = "secrets"
 	Unconfined = "unconfined"
+	Network    = "network"
+	Dotenv     = "dotenv"
+	Mask       = "mask"
+	Unmask     = "unmask"
+	UndoSize   = "maxSize"
+	UndoAge    = "maxAge"
 )
 
 // A Setting is one value in a planke.json.
@@ -31,35 +42,91 @@ type Setting struct {
 	Name, Value string
 	Pos         rule.Pos
 
-	// Trusted is false for a project's setting that is not in the snapshot.
+	// Trusted is false for a project's setting that is not in the snapshot,
+	// unless it only tightens.
 	Trusted bool
 }
 
-// Settings returns the settings of every planke.json, lowest first, and after
-// them the levels that a trusted file has since dropped.
-func (c *Config) Settings(trusted Snapshot) ([]Setting, error) {
-	var settings []Setting
+// tightens reports whether the setting only takes something from commands.
+func (s *Setting) tightens() bool {
+	return s.Name == Mask || s.hidesDotenv()
+}
+
+func (s *Setting) hidesDotenv() bool { return s.Name == Dotenv && fold(s.Value) == "hidden" }
+
+// Settings are the values of every planke.json, lowest first.
+type Settings []Setting
+
+// Values returns what the trusted settings of a name hold, lowest first.
+func (settings Settings) Values(name string) (values []string) {
+	for _, s := range settings {
+		if s.Name == name && s.Trusted {
+			values = append(values, s.Value)
+		}
+	}
+	return values
+}
+
+// HidesDotenv reports whether the project's dotenv files are hidden from every program.
+func (settings Settings) HidesDotenv() (hidden bool) {
+	for _, s := range settings {
+		if s.Name == Dotenv && s.Trusted {
+			hidden = s.hidesDotenv()
+		}
+	}
+	return hidden
+}
+
+// UndoLimits returns the limits on the undo store. Each is zero if it is not set.
+func (settings Settings) UndoLimits() (size int64, age time.Duration) {
+	for _, value := range settings.Values(UndoSize) {
+		size = parseSize(value)
+	}
+	for _, value := range settings.Values(UndoAge) {
+		age = parseAge(value)
+	}
+	return size, age
+}
+
+// Settings returns the settings of every planke.json. After them come the levels
+// and the tightening settings that a trusted file has dropped since.
+func (c *Config) Settings(trusted Snapshot) (Settings, error) {
+	var settings Settings
 	for _, f := range c.settingsFiles() {
 		if f.Err != nil {
 			return nil, f.Err
 		}
 		for _, e := range f.Entries {
-			known := f.Scope != Project || slices.ContainsFunc(trusted.Blocks, func(b Block) bool {
-				return b.Path == f.Path && slices.ContainsFunc(b.Entries, func(t Entry) bool {
-					return t.Permission == e.Permission && t.Pattern == e.Pattern
-				})
-			})
-			settings = append(settings, Setting{e.Permission, e.Pattern, f.Pos(&e), known})
+			s := Setting{Name: e.Permission, Value: e.Pattern, Pos: f.Pos(&e)}
+			s.Trusted = f.Scope != Project || s.tightens() || trusted.holds(f.Path, &e)
+			settings = append(settings, s)
 		}
 	}
+	current := len(settings)
 	for _, b := range trusted.Blocks {
+		if !slices.ContainsFunc(c.sources, func(s source) bool { return s.settings() == b.Path }) {
+			continue
+		}
 		for _, e := range b.Entries {
-			if e.Form == FormSandbox && e.Permission == Level && slices.ContainsFunc(c.sources, func(s source) bool { return s.settings() == b.Path }) {
-				settings = append(settings, Setting{Level, e.Pattern, e.in(b.Path), true})
+			s := Setting{e.Permission, e.Pattern, e.in(b.Path), true}
+			kept := slices.ContainsFunc(settings[:current], func(now Setting) bool {
+				return now.Name == s.Name && now.Value == s.Value && now.Pos.File == b.Path
+			})
+			if dropped := s.tightens() && !kept; dropped || s.Name == Level {
+				settings = append(settings, s)
 			}
 		}
 	}
 	return settings, nil
+}
+
+// holds reports whether the snapshot has a setting in the file at path.
+func (s Snapshot) holds(path string, setting *Entry) bool {
+	return slices.ContainsFunc(s.Blocks, func(b Block) bool {
+		return b.Path == path && slices.ContainsFunc(b.Entries, func(e Entry) bool {
+			return e.Permission == setting.Permission && e.Pattern == setting.Pattern
+		})
+	})
 }
 
 // settings returns the path of the planke.json beside the source, or "".
@@ -70,7 +137,7 @@ func (s *source) settings() string {
 	return subject.Join(filepath.Dir(s.path), SettingsFile)
 }
 
-// settingsFiles reads the files anew on each call. No hook needs them.
+// settingsFiles reads the files anew on each call, since most hooks do not need them.
 func (c *Config) settingsFiles() (files []*File) {
 	for _, s := range c.sources {
 		f := &File{Path: s.settings(), Scope: s.scope}
@@ -89,56 +156,30 @@ func (c *Config) settingsFiles() (files []*File) {
 	return files
 }
 
-func (f *File) addSettings(data []byte) error {
-	const shape = `write {"sandbox": {...}}`
-	root, err := parseJSON(f.Path, Decode(data))
+// AddHosts returns the change that adds hosts to "sandbox.network" in the
+// planke.json beside the project's rules. Hosts that are there already are skipped.
+func (c *Config) AddHosts(hosts ...string) (atomicfile.Change, error) {
+	d, err := Open(filepath.Join(filepath.Dir(c.ProjectFile()), SettingsFile))
 	if err != nil {
-		return err
+		return atomicfile.Change{}, err
 	}
-	if root.kind() != kindMap {
-		return mistake(root, shape, "the file holds %s", root.kind())
-	}
-	for _, m := range ordered(root) {
-		switch name := fold(m.name); {
-		case name == "$schema":
-		case name != string(FormSandbox):
-			return mistake(m.key, shape+", and keep rules in opencode.json", "unknown key %q", m.name)
-		case m.value.kind() != kindMap:
-			return mistake(m.value, shape, "%q holds %s", m.name, m.value.kind())
-		default:
-			for _, setting := range ordered(m.value) {
-				if err := f.addSetting(setting); err != nil {
-					return err
-				}
-			}
+	for _, host := range hosts {
+		if err := d.addHost(host); err != nil {
+			return atomicfile.Change{}, err
 		}
 	}
-	return nil
+	return d.Change(), (&File{Path: d.path}).addSettings(d.text)
 }
 
-func (f *File) addSetting(m member) error {
-	name, values := fold(m.name), []node{m.value}
-	switch {
-	case name == Level:
-		if m.value.kind() != kindScalar || !slices.Contains([]string{"full", "landlock", "none"}, fold(m.value.text())) {
-			return mistake(m.value, `write "full", "landlock" or "none"`, "this is not a level")
-		}
-	case name != Writable && name != Secrets && name != Unconfined:
-		return mistake(m.key, `the settings are "level", "writable", "secrets" and "unconfined"`, "unknown setting %q", m.name)
-	case m.value.kind() != kindList:
-		return mistake(m.value, "write a list of strings", "%q holds %s", m.name, m.value.kind())
-	default:
-		values = m.value.items()
+func (d *Document) addHost(host string) error {
+	path := []string{string(FormSandbox), Network}
+	for n := range path { // the file may spell a key in another letter case
+		spelt, _ := d.spelt(path[:n+1])
+		copy(path, spelt)
 	}
-	for _, v := range values {
-		if v.kind() != kindScalar || fold(v.text()) == "" {
-			return mistake(v, "write a string that is not empty", "this item of %q is no path or pattern", m.name)
-		}
-		e := Entry{Form: FormSandbox, Permission: name, Pattern: v.text(), Action: "set", spot: spotOf(v)}
-		if name != Writable {
-			e.Pattern = plainSpaces(e.Pattern)
-		}
-		f.Entries = append(f.Entries, e)
+	var listed []string
+	if _, err := d.Get(&listed, path...); err != nil || slices.Contains(listed, host) {
+		return err
 	}
-	return nil
+	return d.Append(host, path...)
 }

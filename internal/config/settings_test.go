@@ -35,16 +35,17 @@ func describeSettings(c *config.Config, trusted config.Snapshot) string {
 }
 
 func TestSettings(t *testing.T) {
+	const shape = `write {"sandbox": {...}, "undo": {...}}`
 	for _, tt := range []struct{ text, want string }{
 		{"", ""},
 		{"\ufeff{\"$schema\": \"x\", // note\r\n\"Sandbox\": {\"level\": \"Full\", \"secrets\": [\"a *\", \"b\",],}}", "level=Full false, secrets=a * false, secrets=b false"},
-		{`[]`, `:1:1: the file holds a list; write {"sandbox": {...}}`},
-		{`{"permission": {}}`, `:1:2: unknown key "permission"; write {"sandbox": {...}}, and keep rules in opencode.json`},
-		{`{"sandbox": false}`, `:1:13: "sandbox" holds a single value; write {"sandbox": {...}}`},
-		{`{"sandbox": {"writeable": []}}`, `:1:14: unknown setting "writeable"; the settings are "level", "writable", "secrets" and "unconfined"`},
+		{`[]`, `:1:1: the file holds a list; ` + shape},
+		{`{"permission": {}}`, `:1:2: unknown key "permission"; ` + shape + ", and keep rules in opencode.json"},
+		{`{"sandbox": false}`, `:1:13: "sandbox" holds a single value; ` + shape},
+		{`{"sandbox": {"writeable": []}}`, `:1:14: unknown setting "writeable"; the settings of "sandbox" are level, writable, secrets, unconfined, network, dotenv, mask, unmask`},
 		{`{"sandbox": {"level": "most"}}`, `:1:23: this is not a level; write "full", "landlock" or "none"`},
 		{`{"sandbox": {"writable": "/x"}}`, `:1:26: "writable" holds a single value; write a list of strings`},
-		{`{"sandbox": {"writable": [""]}}`, `:1:27: this item of "writable" is no path or pattern; write a string that is not empty`},
+		{`{"sandbox": {"writable": [""]}}`, `:1:27: this item of "writable" is empty or no string; write a string that is not empty`},
 	} {
 		if got := describeSettings(withSettings(t, t.TempDir(), tt.text), config.Snapshot{}); got != tt.want {
 			t.Errorf("%s\n got %s\nwant %s", tt.text, got, tt.want)
@@ -82,7 +83,7 @@ func TestSchemaNamesTheSettings(t *testing.T) {
 		names = append(names, name)
 	}
 	slices.Sort(names)
-	if want := []string{config.Level, config.Secrets, config.Unconfined, config.Writable}; !slices.Equal(names, want) {
+	if want := []string{config.Dotenv, config.Level, config.Mask, config.Network, config.Secrets, config.Unconfined, config.Unmask, config.Writable}; !slices.Equal(names, want) {
 		t.Errorf("the schema has %q, want %q", names, want)
 	}
 }
