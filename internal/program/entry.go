@@ -14,6 +14,8 @@ type entry struct {
 	subs    *table
 	like    *entry // it has the options and subcommands of this one too
 	err     error
+
+	downloads string // an ecosystem, or "none" to undo what the entry above says
 }
 
 // An effect is what an entry, or an option once given, says of the command.
@@ -22,6 +24,7 @@ type effect struct {
 	add      Trait
 	remove   Trait
 	is       []amount
+	input    role // of the standard input, or roleWord
 }
 
 type operand struct {
@@ -73,7 +76,9 @@ func (e *entry) parseLine(line string) {
 		switch {
 		case strings.HasPrefix(token, "+like="):
 			e.parseLike(token[len("+like="):])
-		case token[0] == '-' || token[0] == '~' || strings.Contains(token, "=") && !namesCommand(token):
+		case strings.HasPrefix(token, "+downloads="):
+			e.downloads = token[len("+downloads="):]
+		case token[0] == '-' || token[0] == '~' || strings.Contains(token, "=") && !namesCommand(token) && !strings.HasPrefix(token, "+input="):
 			e.options = append(e.options, e.parseOption(token))
 		default:
 			e.parseEffect(&e.effect, token)
@@ -96,6 +101,8 @@ func (e *entry) parseLike(command string) {
 		return
 	}
 	e.add |= like.add &^ Runtime
+	e.remove |= like.remove
+	e.downloads, e.input = like.downloads, like.input
 }
 
 func (e *entry) parseOption(token string) option {
@@ -132,9 +139,11 @@ func (e *entry) parseEffect(to *effect, token string) {
 	case namesCommand(token):
 		key, command, _ := strings.Cut(token, "=")
 		to.is = append(to.is, amount{words: strings.Split(strings.ReplaceAll(command, "NAME", e.names[0]), ","), akin: key == "+akin"})
+	case strings.HasPrefix(token, "+input="):
+		to.input = e.parseRole(token[len("+input="):])
 	case token[0] == '+':
 		to.add |= e.parseTrait(token[1:])
-	case token[0] == '-':
+	case token[0] == '!':
 		to.remove |= e.parseTrait(token[1:])
 	default:
 		name, repeats := strings.CutSuffix(token, "*")
@@ -142,20 +151,14 @@ func (e *entry) parseEffect(to *effect, token string) {
 	}
 }
 
-// traitNames has the traits in the order of their bits.
-var traitNames = [...]string{
-	"transparent", "remote", "runner", "interpreter", "shell", "free", "loads", "utility", "numeric", "runtime", "posix", "long", "gnu",
-	"assigns", "packages", "hosts", "deep", "cwd", "filter", "inplace", "dry", "hidden", "ignores", "follows", "exact", "door", "short", "open", "destroys",
-	"scripts", "environment", "mirrors",
-}
-
 func (e *entry) parseTrait(name string) Trait {
-	i := slices.Index(traitNames[:], name)
-	if i < 0 {
-		e.err = fmt.Errorf("%s: unknown trait %q", e.names[0], name)
-		return 0
+	for _, t := range &traitNames {
+		if t.name == name {
+			return t.trait
+		}
 	}
-	return 1 << i
+	e.err = fmt.Errorf("%s: unknown trait %q", e.names[0], name)
+	return 0
 }
 
 func (e *entry) parseRole(name string) role {

@@ -73,7 +73,7 @@ func TestLayout(t *testing.T) {
 			case line == "" || line[0] == '#':
 			case line[0] == ' ' || strings.Contains(line, "\t ") || strings.TrimRight(line, " \t\r") != line:
 				problem = "indent with tabs, and end the line after its last word"
-			case heading(line) == "" && (line[0] != '\t' || !strings.ContainsAny(first[:1], "-~+")):
+			case heading(line) == "" && (line[0] != '\t' || !strings.ContainsAny(first[:1], "-~+!")):
 				problem = "want names, a colon and a space; or, indented, more options"
 			case line[0] == '\t' && !inEntry:
 				problem = "this continues no entry"
@@ -105,7 +105,11 @@ func TestREADMEExplainsAll(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for prefix, names := range map[string][]string{"`": roleNames[:], "`+": traitNames[:]} {
+	var traits []string
+	for _, t := range traitNames {
+		traits = append(traits, t.name)
+	}
+	for prefix, names := range map[string][]string{"`": roleNames[:], "`+": traits} {
 		for _, name := range names {
 			if !strings.Contains(string(readme), prefix+name+"`") {
 				t.Errorf("data/README.md does not explain %s`", prefix+name)

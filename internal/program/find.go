@@ -97,6 +97,7 @@ func (p *parser) findAction(folder string, action []string, tree *Tree) {
 		}
 	case "-delete":
 		p.add(Use{Kind: Edits, Text: folder, Tree: tree})
+		p.Traits |= Removes | Destructive
 		p.Also = append(p.Also, []string{"rm", Found(folder)})
 	case "-fprint", "-fprint0", "-fprintf", "-fls":
 		p.path(roleEdit, action[len(action)-1])

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -28,7 +29,7 @@ type parser struct {
 	written   []string // the same as it is given, on another host too
 	line      []string // the words of the last argument, if that is a line of mere words
 	transfer  Kind
-	target    string
+	into      string
 	doubts    int  // how many operands may have been values, so that the command starts later
 	guesses   int  // how many words have been taken for a possible start of the command
 	foreign   int  // how many of the last Words are the launched command's
@@ -46,6 +47,7 @@ func (p *parser) parse() {
 	switch p.Names[0] {
 	case "find":
 		p.find()
+		p.settleMarks()
 		return
 	case "tar":
 		p.unbundle()
@@ -72,16 +74,23 @@ func (p *parser) enter(e *entry) {
 	if e != p.entry && p.Traits&posix == 0 {
 		p.outer = append(p.outer, p.entry)
 	}
-	p.Traits &= gnu | long | Utility | dry | inplace
+	p.Traits &= gnu | long | Utility | dry | inplace | marks
+	if e.downloads != "" {
+		p.downloads = strings.TrimSuffix(e.downloads, "none")
+	}
+	if e.add&targets != 0 && e.names[0] != "run" && !slices.ContainsFunc(e.operands, isTask) { // npm test
+		p.target = e.names[0]
+	}
 	p.entry, p.roles, p.wantsSub, p.isFrom = e, nil, e.hasSubs(), p.next
 	p.apply(&e.effect)
 }
 
 func (p *parser) apply(e *effect) {
-	p.Traits = p.Traits&^e.remove | e.add
+	p.Traits = (p.Traits | e.add) &^ e.remove
 	if e.operands != nil {
 		p.roles = e.operands
 	}
+	p.input = cmp.Or(e.input, p.input)
 	p.amountTo(e.is, p.isFrom)
 }
 
@@ -164,6 +173,9 @@ func (p *parser) assign() {
 		if role == roleTask && (i == 0 || (repeats < 0 || i < repeats) && !value && subcommandLike(word.Text)) {
 			p.head = max(p.head, word.Arg+1)
 		}
+		if role == roleTask && !value && p.target == "" {
+			p.target = word.Text
+		}
 		if role == roleTask && value {
 			role = roleAny
 		}
@@ -196,11 +208,11 @@ func (p *parser) setValuesAside(n int) {
 
 func (p *parser) finish() {
 	if p.sources != nil {
-		if p.target == "" && p.transfer == Links {
-			p.target = "."
+		if p.into == "" && p.transfer == Links {
+			p.into = "."
 		}
 		p.mirror()
-		p.add(Use{Kind: p.transfer, Text: p.target, Args: p.sources, Tree: p.tree(p.sources...), Exact: p.Traits&exact != 0})
+		p.add(Use{Kind: p.transfer, Text: p.into, Args: p.sources, Tree: p.tree(p.sources...), Exact: p.Traits&exact != 0})
 	}
 	if !p.launching {
 		p.Traits &^= Transparent
@@ -220,6 +232,7 @@ func (p *parser) finish() {
 	if p.dir != "" && len(p.subs) == 0 && p.head == 1 { // make -C sub is cd sub && make
 		p.dropSpare()
 	}
+	p.settleMarks()
 	p.leaveOut()
 	if p.line != nil {
 		p.Plain = slices.Concat(p.Plain[:len(p.Plain)-1], p.line)

@@ -42,6 +42,12 @@ type Invocation struct {
 	head  int      // how many of Plain name the command
 	inner []string // the command that it launches, at the end of Plain
 	exact bool     // no prefix of the command says what it does
+
+	downloads string
+	target    string   // the first operand that is a task
+	hosts     []string // those that are named other than in a URL
+	input     role     // of its standard input, or roleWord
+	database  string   // the file that its SQL works on
 }
 
 // A Word is one option or operand. Each letter of -rf is a Word.
@@ -90,6 +96,7 @@ const (
 	WritesAlias // defines the git alias Text as Args[0]
 	Switches    // checks out the git branch Text
 	Pushes      // pushes the git branch that is checked out; see OnBranch
+	Stages      // adds the files in the folder Text that Tree picks to git's index
 	Obscures    // does what cannot be known; Text says why
 )
 
@@ -106,45 +113,6 @@ type Use struct {
 	Implicit bool // the path is a default, used only when no input is piped in
 	Exact    bool // Text is the new name, also if it is a folder
 }
-
-// A Trait is a set of facts about a program. The README of the data explains each.
-type Trait uint32
-
-// The traits.
-const (
-	Transparent Trait = 1 << iota
-	Remote
-	Runner
-	Interpreter
-	Shell
-	Free
-	Loads
-	Utility
-	Numeric
-	Runtime
-	posix
-	long
-	gnu
-	assigns
-	packages
-	hosts
-	deep
-	cwd
-	filter
-	inplace
-	dry
-	hidden
-	ignores
-	follows
-	exact
-	door
-	short
-	open
-	destroys
-	scripts
-	environment
-	mirrors
-)
 
 // Parse reads a command line, which must not be empty.
 func Parse(args []string) *Invocation {
@@ -206,10 +174,10 @@ func (inv *Invocation) bare() bool {
 // Prefix returns the first of Plain, which say what the command does: git
 // status, npm run build. If whole, no shorter part says so, as in python -c.
 // For a shell or an interpreter that reads its input, there is no prefix.
-func (inv *Invocation) Prefix() (words []string, whole bool) {
+func (inv *Invocation) Prefix() (words []string, complete bool) {
 	switch {
 	case inv.inner != nil:
-		words, whole = Parse(inv.inner).Prefix()
+		words, complete = Parse(inv.inner).Prefix()
 		n := len(inv.Plain) - len(inv.inner)
 		if words == nil || n < 0 {
 			return nil, false
@@ -220,11 +188,11 @@ func (inv *Invocation) Prefix() (words []string, whole bool) {
 				words = words[1:]
 			}
 		}
-		if whole || len(words) > 0 {
+		if complete || len(words) > 0 {
 			return inv.Plain, true
 		}
 		return inv.Plain[:n], false
-	case inv.exact, inv.Traits&destroys != 0:
+	case inv.exact, inv.Has(whole | Destructive):
 		return inv.Plain, true
 	case inv.Traits&(Shell|Interpreter) != 0 && inv.bare():
 		return nil, false

@@ -67,7 +67,7 @@ func describeUse(use Use, remote bool) string {
 		Names: "names", Mentions: "mentions", Reads: "reads", Edits: "edits", Makes: "makes", Copies: "copies", Moves: "moves",
 		Links: "links", Lists: "lists", Patches: "patches", Fetches: "fetches", Runs: "runs", Interprets: "sh", Obeys: "obeys",
 		Sets: "sets", Taints: "taints", CallsAlias: "alias", WritesAlias: "defines", Obscures: "obscures",
-		Switches: "switches", Pushes: "pushes",
+		Stages: "stages", Switches: "switches", Pushes: "pushes",
 	}[use.Kind]
 	switch use.Kind {
 	case Obeys, Obscures, Pushes:

@@ -54,19 +54,25 @@ const (
 	roleSSHOption
 	roleRemoteShell
 	roleExport
+	roleHost
 )
 
 var roleNames = [...]string{
 	"word", "text", "code", "task", "any", "name", "read", "edit", "mkdir", "copy", "move", "link", "into", "at", "rev", "dir", "url", "urls",
 	"cmd", "script", "line", "sh", "door", "env", "taint", "include", "exclude", "prune", "glob", "type", "program", "config",
-	"iglob", "rescue", "item", "number", "keyword", "mount", "prompt", "keyed", "sshopt", "rsh", "export",
+	"iglob", "rescue", "item", "number", "keyword", "mount", "prompt", "keyed", "sshopt", "rsh", "export", "host",
 }
+
+func isTask(o operand) bool { return o.role == roleTask }
 
 // rest reports whether the role takes all the arguments that follow.
 func (r role) rest() bool { return r == roleCommand || r == roleScript || r == roleLine }
 
 // file reports whether the role is that of a file which the program opens.
 func (r role) file() bool { return r == roleRead || r == roleEdit }
+
+// isPath reports whether arguments of the role are, or may be, plain paths.
+func (r role) isPath() bool { return r.file() || r == roleAny || r == roleName || r == roleMkdir }
 
 // writes reports whether the role is that of a path which the program changes or creates.
 func (r role) writes() bool { return r == roleEdit || r == roleMkdir || r == roleInto }
@@ -76,10 +82,23 @@ func (r role) listed() bool { return r.file() || r == roleAny || r == roleTask |
 
 // kind returns the use of a path that has the role.
 func (r role) kind() Kind {
-	return [...]Kind{
-		roleAny: Mentions, roleName: Names, roleRead: Reads, roleEdit: Edits, roleMkdir: Makes,
-		roleCopy: Copies, roleMove: Moves, roleLink: Links,
-	}[r]
+	switch r {
+	case roleName:
+		return Names
+	case roleRead:
+		return Reads
+	case roleEdit:
+		return Edits
+	case roleMkdir:
+		return Makes
+	case roleCopy:
+		return Copies
+	case roleMove:
+		return Moves
+	case roleLink:
+		return Links
+	}
+	return Mentions
 }
 
 func (p *parser) add(use Use) {
@@ -103,7 +122,7 @@ func (p *parser) use(r role, arg string) {
 		p.sources = append(p.sources, arg)
 	case roleInto:
 		if !p.elsewhere(arg) {
-			p.target = arg
+			p.into = arg
 		}
 	case roleAt:
 		p.attachment(arg)
@@ -145,6 +164,8 @@ func (p *parser) use(r role, arg string) {
 		p.gitSetting(arg)
 	case roleKeyed:
 		p.path(roleRead, arg[strings.IndexByte(arg, '=')+1:])
+	case roleHost:
+		p.hosts = append(p.hosts, hostName(arg))
 	case roleMount:
 		p.mount(arg)
 	case roleExport:

@@ -43,7 +43,7 @@ func (p *parser) special() {
 	case "kubectl", "oc":
 		p.resources()
 	case "sqlite3", "duckdb":
-		p.database()
+		p.sqlite()
 	case "aws":
 		p.filesAfter("file://", "fileb://")
 	case "az":

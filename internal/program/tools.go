@@ -45,7 +45,7 @@ func (p *parser) yarnWorkspace() {
 // goPackages takes ./... for the folder that it starts from.
 func (p *parser) goPackages() {
 	for i, at := range p.operands {
-		if folder, ok := strings.CutSuffix(p.Words[at].Text, "/..."); ok && len(p.roles) == 1 && p.roles[0].role.listed() {
+		if folder, ok := strings.CutSuffix(p.Words[at].Text, "/..."); ok && len(p.roles) == 1 && p.roles[0].role.isPath() {
 			p.path(p.roles[0].role, folder)
 			p.operands[i] = -1
 		}

@@ -180,7 +180,7 @@ func TypeEndings(fileType string) []string {
 
 // mirror adds what a program such as rsync --delete removes from a local target.
 func (p *parser) mirror() {
-	if p.Traits&(mirrors|dry) != mirrors || p.target == "" {
+	if p.Traits&(mirrors|dry) != mirrors || p.into == "" {
 		return
 	}
 	if filters := p.filters; slices.Contains(p.Args, "--delete-excluded") {
@@ -188,11 +188,11 @@ func (p *parser) mirror() {
 		defer func() { p.filters = filters }()
 	}
 	for _, source := range p.written {
-		folder := p.target
+		folder := p.into
 		if source = source[strings.LastIndexAny(source, ":/")+1:]; p.Traits&exact == 0 && strings.Trim(source, ".") != "" {
 			folder = path.Join(folder, source)
 		}
 		p.add(Use{Kind: Edits, Text: folder, Tree: p.tree(folder)})
 	}
-	p.Also = append(p.Also, []string{"rm", Found(p.target)})
+	p.Also = append(p.Also, []string{"rm", Found(p.into)})
 }
