@@ -142,7 +142,7 @@ func (a *analyzer) declare(s *syntax.Stmt, decl *syntax.DeclClause, st state, sc
 			st = st.export(as.Name.Value)
 		}
 	}
-	c := &Command{Invocation: program.Parse(args), Program: args[0], Written: a.written(s, sc), Needless: true}
+	c := &Command{Invocation: program.Parse(args), Program: args[0], Written: a.written(s, sc), NeedsNoRule: true}
 	a.add(Effect{Kind: Run, Command: c})
 	return st
 }

@@ -96,13 +96,13 @@ func (a *analyzer) fork(st state, source string, nodes []syntax.Node, follow fun
 		states = next
 	}
 	// The first value of the working folder is the one after all has gone well.
-	expected, doubtful := a.dir(states[0]), a.doubtful
+	expected, wrongDir := a.dir(states[0]), a.wrongDir
 	r := follow(states[0])
 	for _, st := range states[1:] {
-		a.doubtful = doubtful || a.worked && a.dir(st) != expected
+		a.wrongDir = wrongDir || a.worked && a.dir(st) != expected
 		r = a.either(r, follow(st))
 	}
-	a.doubtful = doubtful
+	a.wrongDir = wrongDir
 	return r
 }
 

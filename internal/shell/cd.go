@@ -36,7 +36,7 @@ func (a *analyzer) cd(name string, args []string, st state, sc scope) result {
 		return leaves(st)
 	}
 	a.spend(len(to))
-	a.add(Effect{Kind: Name, Text: to, Doubtful: a.doubtful && !path.IsAbs(target)})
+	a.add(Effect{Kind: Name, Text: to, WrongDir: a.wrongDir && !path.IsAbs(target)})
 	r := result{ok: after.set("OLDPWD", from).set(workingDir, to), failed: st, prints: name == "cd" && target != unknown.Text && !slices.Contains(args, "-")}
 	if a.isFolder(to) || path.IsAbs(to) && len(a.origins(path.Clean(to))) > 0 || a.nesting == 1 && slices.Equal(a.value(st, exitsOnError), value{"on"}) && !sc.negated {
 		r.failed = st.set(ended)

@@ -109,7 +109,7 @@ func (a *analyzer) shellCommand(args []string, c *Command, st state, sc scope) r
 	if !surely {
 		return a.command(args, c, after, sc)
 	}
-	c.Invocation, c.Program, c.Shown, c.Needless = program.Parse(args), args[0], sc.shown, true
+	c.Invocation, c.Program, c.Shown, c.NeedsNoRule = program.Parse(args), args[0], sc.shown, true
 	a.add(Effect{Kind: Run, Command: c})
 	return leaves(after)
 }
@@ -144,7 +144,7 @@ func (a *analyzer) command(args []string, c *Command, st state, sc scope) result
 	}
 	c.Taints = taints(c, st, sc)
 	genuine := !strings.Contains(c.Program, "/")
-	c.Needless = genuine && c.Traits&(program.Free|program.Transparent) != 0
+	c.NeedsNoRule = genuine && c.Traits&(program.Free|program.Transparent) != 0
 	if !sc.remote {
 		a.followBranch(c)
 	}

@@ -25,8 +25,8 @@ func (re expression) compile() *regexp.Regexp {
 	return compiled
 }
 
-// sieve returns the test that a search makes of each file that it may list.
-func (re expression) sieve(c *Command) Sieve {
+// filter returns the test that a search makes of each file that it may list.
+func (re expression) filter(c *Command) Filter {
 	wantsMatch, inverts := listsMatches(c) || gives(c, "--name-only"), gives(c, "-v") || gives(c, "--invert-match")
 	return func(_ string, content func() []byte) bool {
 		compiled := re.compile()

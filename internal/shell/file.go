@@ -29,7 +29,7 @@ func (a *analyzer) file(e Effect, dir, word string) {
 }
 
 func (a *analyzer) oneFile(e Effect, dir, word string) {
-	e.Text, e.Doubtful = absolute(dir, word), a.doubtful && !path.IsAbs(word)
+	e.Text, e.WrongDir = absolute(dir, word), a.wrongDir && !path.IsAbs(word)
 	a.add(e)
 	// A symlink that the script has made is not on the disk yet.
 	for _, link := range a.links {
@@ -96,13 +96,13 @@ func (a *analyzer) transfer(use *program.Use, dir string, replacesLink bool) {
 		}
 		switch use.Kind {
 		case program.Moves:
-			a.file(Effect{Kind: Edit, Tree: use.Tree, Itself: true}, dir, source)
+			a.file(Effect{Kind: Edit, Tree: use.Tree, NoFollow: true}, dir, source)
 		case program.Links:
 			if a.file(Effect{Kind: Mention}, dir, source); target != "" {
 				link := path.Clean(absolute(dir, target))
 				a.file(Effect{Kind: Read}, path.Dir(link), source)
 				a.links = append(a.links, [2]string{link, absolute(path.Dir(link), source)})
-				a.add(Effect{Kind: Edit, Text: link, Itself: true})
+				a.add(Effect{Kind: Edit, Text: link, NoFollow: true})
 			}
 			continue
 		default:

@@ -19,16 +19,13 @@ type foundFiles struct {
 	*program.Tree
 	folder string // absolute
 	prefix string // what is printed before each name in the tree
-	sieve  Sieve
+	filter Filter
 }
 
-// A Filter is a Sieve.
-type Filter = Sieve
+// A Filter reports whether a program lists a file, by more than its name.
+type Filter func(abs string, content func() []byte) bool
 
-// A Sieve reports whether a program lists a file, by more than its name.
-type Sieve func(abs string, content func() []byte) bool
-
-func (s Sieve) and(other Sieve) Sieve {
+func (s Filter) and(other Filter) Filter {
 	if s == nil {
 		return other
 	}
@@ -93,7 +90,7 @@ func (a *analyzer) foundFile(e Effect, dir, word string) (all bool) {
 	if e.Kind != Name && (all || !unknown.In(found.folder)) {
 		tree := *found.Tree
 		tree.Whole = e.Tree != nil
-		e.Tree, e.Itself, e.Sieve = &tree, false, found.sieve
+		e.Tree, e.NoFollow, e.Filter = &tree, false, found.filter
 		a.oneFile(e, dir, found.folder)
 	}
 	return all
@@ -101,14 +98,14 @@ func (a *analyzer) foundFile(e Effect, dir, word string) (all bool) {
 
 // someOf returns lines that stand for those of the given ones that a filter
 // lets pass, in any order. What names no file on the disk becomes unknown.
-func (a *analyzer) someOf(lines []string, dir string, sieve Sieve) string {
+func (a *analyzer) someOf(lines []string, dir string, filter Filter) string {
 	var words, names []string
 	vague := false
 	for _, line := range lines {
 		a.spend(len(line))
 		switch found, ok := a.found[line]; {
 		case ok:
-			found.Tree, found.sieve = perhaps(found.Tree), found.sieve.and(sieve)
+			found.Tree, found.filter = perhaps(found.Tree), found.filter.and(filter)
 			words = append(words, a.stands(found))
 		case unknown.In(line):
 			vague = true
@@ -118,7 +115,7 @@ func (a *analyzer) someOf(lines []string, dir string, sieve Sieve) string {
 	}
 	if len(names) > 0 {
 		found, complete := named(names, dir)
-		found.sieve, vague = sieve, vague || !complete
+		found.filter, vague = filter, vague || !complete
 		words = append(words, a.stands(found))
 	}
 	if vague || words == nil {

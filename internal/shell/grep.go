@@ -19,10 +19,10 @@ func (a *analyzer) searched(c *Command, sc scope) (text string, known bool) {
 		return "", false
 	}
 	re, _ := expressionOf(c, operandsOf(c.Words))
-	uses, sieve := c.Uses, re.sieve(c)
+	uses, filter := c.Uses, re.filter(c)
 	switch at := slices.Index(c.Args, "--files"); {
 	case at > 0:
-		uses, sieve = program.Parse(slices.Replace(slices.Clone(c.Args), at, at+1, "-e", "")).Uses, nil
+		uses, filter = program.Parse(slices.Replace(slices.Clone(c.Args), at, at+1, "-e", "")).Uses, nil
 	case len(uses) == 0 || uses[0].Implicit && sc.input != input{}:
 		return a.narrowed(c, re, sc.input)
 	case !listsMatches(c) && !gives(c, "--files-without-match") && (c.Program == "rg" || !gives(c, "-L")):
@@ -36,7 +36,7 @@ func (a *analyzer) searched(c *Command, sc scope) (text string, known bool) {
 			return "", false
 		case !found && use.Tree != nil && a.isFolder(absolute(c.Dir, use.Text)):
 			found := foundIn(use, c.Dir)
-			found.Tree, found.sieve = both(found.Tree, &program.Tree{Pick: someFiles}), sieve
+			found.Tree, found.filter = both(found.Tree, &program.Tree{Pick: someFiles}), filter
 			text += a.listed(found)
 			a.spend(len(text))
 		case found && use.Tree != nil && c.Program != "rg": // grep -r goes into the folders among them
@@ -46,7 +46,7 @@ func (a *analyzer) searched(c *Command, sc scope) (text string, known bool) {
 		}
 	}
 	if files != nil {
-		text += a.someOf(files, c.Dir, sieve)
+		text += a.someOf(files, c.Dir, filter)
 	}
 	return text, text != ""
 }

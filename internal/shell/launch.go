@@ -14,13 +14,13 @@ import (
 // startedBy returns the scope of what c starts.
 func (sc scope) startedBy(c *Command, use *program.Use) scope {
 	sc.shown = c.Shown
-	sc.runner = c.Traits&program.Runner != 0 || sc.runner && c.Needless
+	sc.runner = c.Traits&program.Runner != 0 || sc.runner && c.NeedsNoRule
 	sc.remote = sc.remote || c.Traits&program.Remote != 0 && !use.Door
 	switch {
 	case use.Door:
 		sc.covered, sc.launcher, sc.runner, sc.outputs = false, nil, false, ""
 		sc.input = input{piped: use.Kind == program.Interprets}
-	case c.Needless:
+	case c.NeedsNoRule:
 		sc.launcher = c
 	default:
 		sc.covered = true

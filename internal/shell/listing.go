@@ -69,7 +69,7 @@ func operandsOf(words []program.Word) (texts []string) {
 func (a *analyzer) gitFiles(c *Command, sc scope) (text string, known bool) {
 	specs := operandsOf(c.Words)
 	command, others := value(specs).first(), gives(c, "-o") || gives(c, "--others")
-	var sieve Sieve
+	var filter Filter
 	switch {
 	case !sc.lists() || c.Opaque || unknown.In(c.Dir):
 		return "", false
@@ -78,7 +78,7 @@ func (a *analyzer) gitFiles(c *Command, sc scope) (text string, known bool) {
 	case command == "grep" && only(c, "lziwEFPIe", "--", "--name-only", "--files-with-matches") && (listsMatches(c) || gives(c, "--name-only")):
 		var re expression
 		re, specs = expressionOf(c, specs[1:])
-		sieve = re.sieve(c)
+		filter = re.filter(c)
 	default:
 		return "", false
 	}
@@ -90,7 +90,7 @@ func (a *analyzer) gitFiles(c *Command, sc scope) (text string, known bool) {
 	}
 	repo, cached := git.Open(root, a.Getenv), !others || gives(c, "-c") || gives(c, "--cached")
 	if !others {
-		sieve = sieve.and(func(abs string, _ func() []byte) bool { return repo.Tracked(abs) })
+		filter = filter.and(func(abs string, _ func() []byte) bool { return repo.Tracked(abs) })
 	}
 	tree := &program.Tree{Pick: func(name string, isDir bool, ignored func() bool) program.Choice {
 		abs := path.Join(dir, name)
@@ -103,7 +103,7 @@ func (a *analyzer) gitFiles(c *Command, sc scope) (text string, known bool) {
 		}
 		return program.Choice{Picked: takes(name) && takesUntracked(), Unsure: true}
 	}}
-	return a.listed(foundFiles{Tree: tree, folder: c.Dir, sieve: sieve}), true
+	return a.listed(foundFiles{Tree: tree, folder: c.Dir, filter: filter}), true
 }
 
 // pathspecs returns a test of whether git's patterns take a file, if they are

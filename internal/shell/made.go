@@ -33,7 +33,7 @@ type edit struct {
 }
 
 func (m *madeFiles) note(e Effect) {
-	m.edits = append(m.edits, edit{e.Text, e.From, e.Tree, !e.Itself && (e.Tree == nil || e.From != "")})
+	m.edits = append(m.edits, edit{e.Text, e.From, e.Tree, !e.NoFollow && (e.Tree == nil || e.From != "")})
 }
 
 // edited reports whether the script so far changes a path that passes a test.

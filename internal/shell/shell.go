@@ -36,6 +36,8 @@ const (
 	Mention             // may open a path, if it exists
 	Read
 	Edit
+	Stage      // git adds the files that Tree picks to its index
+	Rewrite    // git rewrites the work tree of the folder Text, and names no path
 	Fetch      // fetches the URL in Text
 	Pipeline   // Text is commands joined by |
 	List       // Text is commands joined by ;, &, && or ||
@@ -56,15 +58,17 @@ type Effect struct {
 	// both holds only if a name in that tree is more than a word to a shell.
 	Tree *program.Tree
 	From string
-	// Sieve, if set, takes a closer look at a file that Tree is unsure of.
-	Sieve, Filter Sieve
+	// Filter, if set, takes a closer look at a file that Tree is unsure of.
+	Filter Filter
 	// Copies says that what is read is copied, and not searched.
 	Copies bool
-	// Itself says that if Text is a symlink, its target is left alone.
-	Itself, NoFollow bool
-	// Doubtful says that the effect is in the wrong folder, where the script
+	// NoFollow says that if Text is a symlink, its target is left alone.
+	NoFollow bool
+	// WrongDir says that the effect is in the wrong folder, where the script
 	// is only if a cd before it has failed or has been skipped.
-	Doubtful, WrongDir bool
+	WrongDir bool
+	// ByGit says that git itself makes the change, as it rewrites the work tree.
+	ByGit bool
 	// Private says that Text holds a variable's value.
 	Private bool
 
@@ -95,9 +99,9 @@ type Command struct {
 	// show in their place.
 	Shown string
 
-	// Needless says that no allow is needed: the command is part of the shell,
+	// NeedsNoRule says that no allow is needed: the command is part of the shell,
 	// or a launcher that changes nothing.
-	Needless, NeedsNoRule bool
+	NeedsNoRule bool
 	// Covered says that the command was started by a launcher that needs an
 	// allow itself. Launcher is the innermost of those that need none.
 	Covered  bool
@@ -142,7 +146,7 @@ type analyzer struct {
 
 	steps, globs, nesting int
 	computed              bool // the word at hand holds a command's output
-	doubtful              bool // see Effect.Doubtful
+	wrongDir              bool // see Effect.WrongDir
 	shared                bool // code that is not seen may call the functions
 	worked                bool // a program has run, which may have made folders
 	expands               bool // the word at hand holds a variable's value
@@ -236,9 +240,6 @@ func (a *analyzer) add(e Effect) {
 	if e.Kind == Unknown || e.Kind == Unreadable {
 		a.facts.Plain, a.facts.HidesFailure = false, true
 	}
-	if e.NoFollow, e.WrongDir = e.Itself, e.Doubtful; e.Command != nil {
-		e.Command.NeedsNoRule = e.Command.Needless
-	}
 	if e.Kind == Edit {
 		a.made.note(e)
 	}
@@ -246,7 +247,6 @@ func (a *analyzer) add(e Effect) {
 		a.spend(8 * len(a.made.temporary))
 		e.Text = a.made.anonymous(e)
 	}
-	e.Filter = e.Sieve
 	e.Start, e.End = a.start, a.end
 	a.effects = append(a.effects, e)
 }

@@ -13,7 +13,7 @@ import (
 func (a *analyzer) uses(c *Command, st state, sc scope) result {
 	r := leaves(st)
 	inside := st // with the variables that the program sets for what it starts
-	if len(st) > 0 && (!c.Needless && !passesEnv(c) || c.Names[0] == "env" && (gives(c, "-u") || gives(c, "-i") || slices.Contains(c.Args, "-"))) {
+	if len(st) > 0 && (!c.NeedsNoRule && !passesEnv(c) || c.Names[0] == "env" && (gives(c, "-u") || gives(c, "-i") || slices.Contains(c.Args, "-"))) {
 		inside = st.unexported()
 	}
 	for _, use := range c.Uses {
@@ -21,7 +21,9 @@ func (a *analyzer) uses(c *Command, st state, sc scope) result {
 			sc.taints = append(slices.Clip(sc.taints), use.Text)
 		}
 	}
+	named := false
 	for i := range c.Uses {
+		first := len(a.effects)
 		use := &c.Uses[i]
 		dir := c.Dir
 		if use.Dir != "" {
@@ -41,7 +43,7 @@ func (a *analyzer) uses(c *Command, st state, sc scope) result {
 				inside = inside.set(workingDir, dir)
 			}
 			inner := a.launch(c, use, inside, sc.startedBy(c, use))
-			if c.Needless {
+			if c.NeedsNoRule {
 				r = inner.printing(st)
 			} else if passesEnv(c) && sc.lists() {
 				r = a.listsToo(r, inner)
@@ -59,7 +61,15 @@ func (a *analyzer) uses(c *Command, st state, sc scope) result {
 			if !sc.remote && (!use.Implicit || sc.input == input{}) {
 				a.path(c, use, dir)
 			}
+			for i := range a.effects[first:] {
+				e := &a.effects[first+i]
+				e.Command, e.ByGit = c, c.Has(program.RewritesTree)
+				named = named || e.Kind == Edit
+			}
 		}
+	}
+	if c.Has(program.RewritesTree) && !named && !sc.remote {
+		a.add(Effect{Kind: Rewrite, Text: c.Dir, Command: c})
 	}
 	return r
 }
@@ -71,13 +81,15 @@ func (a *analyzer) path(c *Command, use *program.Use, dir string) {
 	itself := slices.Contains([]string{"rm", "unlink", "readlink", "stat", "du"}, c.Names[0])
 	switch use.Kind {
 	case program.Names:
-		a.file(Effect{Kind: Name, Itself: itself}, dir, use.Text)
+		a.file(Effect{Kind: Name, NoFollow: itself}, dir, use.Text)
 	case program.Mentions:
 		a.file(Effect{Kind: Mention}, dir, use.Text)
 	case program.Reads:
 		a.file(Effect{Kind: Read, Tree: use.Tree}, dir, use.Text)
 	case program.Edits:
-		a.file(Effect{Kind: Edit, Tree: use.Tree, Itself: itself}, dir, use.Text)
+		a.file(Effect{Kind: Edit, Tree: use.Tree, NoFollow: itself}, dir, use.Text)
+	case program.Stages:
+		a.file(Effect{Kind: Stage, Tree: use.Tree}, dir, use.Text)
 	case program.Makes:
 		a.makes(dir, use.Text)
 	case program.Copies, program.Moves, program.Links:
