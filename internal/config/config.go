@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/leitplanke/planke/internal/host/spec"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/subject"
 )
@@ -25,8 +26,6 @@ type Options struct {
 
 	// Unsaved holds, by path, content to read in place of a file's own.
 	Unsaved map[string][]byte
-
-	Cache Cache // may be nil
 }
 
 // A Scope says who controls a file.
@@ -109,15 +108,7 @@ func conflict(path string, text []byte) error {
 func (e *Error) Error() string { return e.Pos.String() + ": " + e.Cause + "; " + e.Fix }
 
 // UserDir returns the folder of the user's own config, or "" without a home.
-func (c *Config) UserDir() string {
-	if dir := c.Getenv("XDG_CONFIG_HOME"); filepath.IsAbs(dir) {
-		return filepath.Join(dir, "opencode")
-	}
-	if c.Home == "" {
-		return ""
-	}
-	return filepath.Join(c.Home, ".config", "opencode")
-}
+func (c *Config) UserDir() string { return spec.OpenCode.UserDir(c.Getenv) }
 
 // ProjectFile returns the file that new project rules belong in: the project's
 // last, whose rules win, or else a new opencode.json at its root.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -121,6 +122,9 @@ var jsonTests = []struct{ text, want string }{
 	{`{"permissions": {"allow": ["Bash(ls)"]}}`, `:1:27: "allow" holds a list; this is Claude Code's format`},
 	{`{"permissions": [{"action": "shell", "effect": "deny"}]}`, `:1:18: this rule has no "resource"`},
 	{`{"tools": {"bash": "ask"}}`, `:1:20: unknown action "ask"; write true or false`},
+	{`{"lsp": {"go": {"disabled": true}}, "tool": "x"}`, ""},
+	{`{"permision": {"bash": "deny"}}`, `:1:2: OpenCode reads no rules under "permision"; write "permission"`},
+	{`{"permission": {"edit": "ask"}, "bash": {"rm *": "deny"}}`, `:1:33: OpenCode reads no rules for "bash" here`},
 	{`[]`, ":1:1: the file holds a list"},
 	{"{\"a\": 1\n \"b\": 2}", `:2:2: invalid JSON: unexpected '"'; put a comma before it`},
 	{`{"a": }`, ":1:7: invalid JSON: unexpected '}'; remove it, or add the value"},
@@ -157,8 +161,24 @@ func shows(got, file, want string) bool {
 }
 
 var markdownTests = []struct{ text, want string }{
-	{"Only a prompt.\n---\npermission: deny\n---\n", ""},
-	{"---\nmodel: [broken\n---\npermission: deny\n", ""},
+	{"Only a prompt.\nTools:\n- use grep\nEdit: nothing\n", ""},
+	{"You write agents.\nBe brief.\nBe exact.\nAn example:\n\nIt reads.\n---\npermission: deny\n---\n", ""},
+	{"---\nmode: all\n---\nAn example follows.\n```\npermission:\n  edit: deny\n```\n", ""},
+	{"---\nmodel: [broken\n---\nText.\n", ""},
+	{"---\ndescription: Helps\nRead:\nthe docs\npermissionMode: plan\nemission: low\n---\n", ""},
+	{"# Review\n\n---\nmode: all\npermission:\n  edit: deny\n---\n", ":5:1: these rules are not in the front matter"},
+	{"<!--\na\nb\nc\nd\n-->\n---\ntools:\n  bash: false\n---\n", ":8:1: these rules are not in"},
+	{"Here it is.\r\n```markdown\r\n---\r\npermission:\r\n  bash:\r\n    a: deny\r\n---\r\n```", ":4:1: these rules are not"},
+	{"mode: all\npermission: deny", ":2:1: these rules are not in"},
+	{"----\npermissions:\n- action: edit\n----\n", ":2:1: these rules are not in"},
+	{"---\nmode: all\n---\npermission:\n  edit: deny\n---\n", ":4:1: these rules are not in"},
+	{"---\ndescription: x\npermision:\n  edit: deny\n---\n", `:3:1: OpenCode reads no rules under "permision"; write`},
+	{"---\nPremissions: deny\n---\n", `:2:1: OpenCode reads no rules under "Premissions"`},
+	{"---\ntool:\n  write: false\n---\n", `:2:1: OpenCode reads no rules under "tool"; write "tools"`},
+	{"---\ndescription: x\nedit: deny\n---\n", `:3:1: OpenCode reads no rules for "edit" here`},
+	{"---\nbash:\n  '*': deny\n---\n", `:2:1: OpenCode reads no rules for "bash" here`},
+	{"---\npermission:\n<<<<<<< HEAD\n  edit: deny\n=======\n>>>>>>> b\n---\n", ":3:1: a merge conflict"},
+	{"<<<<<<< HEAD\n---\npermission: deny\n---\n=======\n>>>>>>> b\n", ":1:1: a merge conflict"},
 	{"\ufeff\r\n--- \r\npermission:\r\n  Edit: deny # why\r\n  bash: {'*': ask}\r\n---", "edit * deny, bash * ask"},
 	{"---\rpermission:\r  edit: deny\r---\r", "edit * deny"},
 	{utf16LE("---\npermission: ask\n---\n"), "* * ask"},
@@ -207,7 +227,7 @@ func FuzzParse(f *testing.F) {
 		agent.Err = agent.addMarkdown(data)
 		c.resolve(agent, nil)
 		for _, f := range append(s.loaded(), agent) {
-			if e, ok := f.Err.(*Error); f.Err != nil && (!ok || e.Pos.Line < 1 || e.Fix == "" || len(f.Rules) > 0) { //nolint:errorlint // never wrapped
+			if e, ok := errors.AsType[*Error](f.Err); f.Err != nil && (!ok || e.Pos.Line < 1 || e.Fix == "" || len(f.Rules) > 0) {
 				t.Errorf("error %v with %d rules", f.Err, len(f.Rules))
 			}
 		}
@@ -316,7 +336,7 @@ func TestSnapshot(t *testing.T) {
 		t.Helper()
 		c := tr.load(dir)
 		old := c.WithProject(trusted)
-		if got := tr.show(old.Files) + "; " + tr.agent(old, agent); c.Matches(trusted.Outline(), agent) != matches || !strings.Contains(got, rules) {
+		if got := tr.show(old.Files) + "; " + tr.agent(old, agent); c.MatchesTrusted(trusted, agent) != matches || !strings.Contains(got, rules) {
 			t.Errorf("Matches = %v, trusted rules %s", !matches, got)
 		}
 	}
@@ -338,33 +358,10 @@ func TestNameAmongManyAgents(t *testing.T) {
 	for i := range 100 {
 		tr.write(fmt.Sprintf(".opencode/agents/a%d.md", i), "---\npermission: allow\n---\n")
 	}
-	options := tr.load(".").Options
-	cache := mapCache{}
-	options.Cache = cache
-	want := func(rules string) {
-		t.Helper()
-		if got := tr.agent(Load(options), "build"); got != rules {
-			t.Fatalf("build has %q, want %q", got, rules)
-		}
+	if got := tr.agent(tr.load("."), "build"); got != "bash * deny" {
+		t.Errorf("build has %q", got)
 	}
-	for try := 0; len(cache) == 0; try++ { // until the last write has settled
-		if try == 300 {
-			t.Fatal("the names are never cached")
-		}
-		time.Sleep(10 * time.Millisecond)
-		want("bash * deny")
-	}
-	want("bash * deny")
-	tr.write(".opencode/agents/a7.md", "---\nname: build\npermission: ask\n---\n")
-	want("* * ask, bash * deny")
-	time.Sleep(30 * time.Millisecond)
-	want("* * ask, bash * deny")
 }
-
-type mapCache map[string][]byte
-
-func (c mapCache) Cached(key string) []byte      { return c[key] }
-func (c mapCache) Cache(key string, data []byte) { c[key] = data }
 
 func TestStraySpacesInCommand(t *testing.T) {
 	tr := newTree(t, map[string]string{"opencode.json": bash("{\" git\u00a0push\u00a0*\": \"deny\"}")})
@@ -373,24 +370,9 @@ func TestStraySpacesInCommand(t *testing.T) {
 	}
 }
 
-func FuzzOutline(f *testing.F) {
-	whole := Snapshot{Blocks: []Block{{Path: "/p/a.md", Agent: "a\x00b"}, {Path: "/p/opencode.json"}}}.Outline().Append(nil)
-	for n := range len(whole) + 1 {
-		if _, ok := ParseOutline(whole[:n]); ok != (n == len(whole)) {
-			f.Errorf("%d of %d bytes: %v", n, len(whole), ok)
-		}
-	}
-	f.Add(whole)
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if outline, ok := ParseOutline(data); ok && string(outline.Append(nil)) != string(data) {
-			t.Errorf("%q does not come back", data)
-		}
-	})
-}
-
 func TestStale(t *testing.T) {
 	tr := newTree(t, map[string]string{"opencode.json": bash(`"{file:p}"`), "p": "ask", ".opencode/agents/a.md": "---\n---\n"})
-	for i := range manyAgents { // which are looked up from their folder
+	for i := range 16 { // which are looked up from their folder
 		tr.write(fmt.Sprintf(".opencode/modes/%d.md", i), "")
 	}
 	for _, name := range []string{"p", "opencode.jsonc", ".opencode/modes/7.md", ".opencode/agents/a.md", ".opencode/agents/b.md", "home/.opencode/opencode.json"} {

@@ -99,6 +99,11 @@ func (f *File) addAgent(n node) error {
 // addBlock reads the keys that hold rules, in the order that OpenCode V2 gives
 // them whatever their order in the file.
 func (f *File) addBlock(members []member) error {
+	for _, m := range members {
+		if err := strayRules(m); err != nil {
+			return err
+		}
+	}
 	for _, form := range []Form{FormTools, FormMap, FormList, FormPolicy} {
 		for _, m := range members {
 			if fold(m.name) != string(form) || m.value.kind() == kindNull {
@@ -155,7 +160,7 @@ func (f *File) addPermission(n node, form Form) error {
 			patterns = ordered(m.value)
 		case kindList:
 			fix := `write an action, or a map from patterns to actions such as {"git *": "allow"}`
-			if slices.Contains([]string{"allow", "ask", "deny"}, fold(m.name)) {
+			if isAction(m.name) {
 				fix = "this is Claude Code's format, which `planke init --from claude` converts"
 			}
 			return mistake(m.value, fix, "%q holds a list", m.name)

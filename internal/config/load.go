@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/leitplanke/planke/internal/host/spec"
+	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/subject"
 )
 
@@ -21,7 +23,7 @@ func Load(o Options) *Config {
 	if dir, err := filepath.Abs(o.Dir); err == nil {
 		o.Dir = dir
 	}
-	c := &Config{Options: o, Home: o.Getenv("HOME"), sources: make([]source, 0, 48), watch: &watch{paths: make([]watched, 0, 32)}}
+	c := &Config{Options: o, Home: place.Home(o.Getenv), watch: &watch{}}
 	l := loader{Config: c}
 
 	if dir := c.UserDir(); dir != "" {
@@ -33,7 +35,7 @@ func Load(o Options) *Config {
 	if path := o.Getenv("OPENCODE_CONFIG"); path != "" {
 		l.file(c.abs(c.Dir, path), User, true)
 	}
-	if dir := o.Getenv("OPENCODE_CONFIG_DIR"); dir != "" {
+	if dir := o.Getenv(spec.OpenCode.ExtraDirVariable); dir != "" {
 		l.folder(c.abs(c.Dir, dir), User)
 	}
 	if off := o.Getenv("OPENCODE_DISABLE_PROJECT_CONFIG"); off != "1" && fold(off) != "true" {
@@ -50,7 +52,7 @@ func Load(o Options) *Config {
 	}
 	l.variable("OPENCODE_CONFIG_CONTENT")
 	l.variable(permissionVariable)
-	l.folder(managedDir(), Managed)
+	l.folder(spec.OpenCode.SystemDir(runtime.GOOS), Managed)
 	if dir := o.Getenv("OPENCODE_TEST_MANAGED_CONFIG_DIR"); dir != "" {
 		l.folder(c.abs(c.Dir, dir), Managed)
 	}
@@ -60,13 +62,6 @@ func Load(o Options) *Config {
 
 // permissionVariable holds the value of a "permission" key, not a whole config.
 const permissionVariable = "OPENCODE_PERMISSION"
-
-func managedDir() string {
-	if runtime.GOOS == "darwin" {
-		return "/Library/Application Support/opencode"
-	}
-	return "/etc/opencode"
-}
 
 // A loader appends sources to a Config.
 type loader struct {

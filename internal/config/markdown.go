@@ -65,15 +65,18 @@ func ownName(front []byte) string {
 // description, which people write without regard to YAML, and other one-line
 // values that hold no rules.
 func ruleLines(front []byte) []string {
-	ruleKeys := []string{"permission", "permissions", "tools", "policies"}
-	otherKeys := []string{"name", "mode", "model", "temperature", "top_p", "steps", "hidden", "disable", "color", "options"}
+	otherKeys := strings.Fields("name mode model temperature top_p steps hidden disable color options")
 	text := strings.NewReplacer("\r\n", "\n", "\u00a0", " ").Replace(string(front))
 	lines := strings.Split(text, "\n")
 	lines[slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "---") })] = ""
 	describing, literal := false, false
 	for i, line := range lines {
 		key, value := splitKey([]byte(line))
-		holdsRules := slices.Contains(ruleKeys, key)
+		next := ""
+		if i+1 < len(lines) {
+			next = lines[i+1]
+		}
+		holdsRules := isRuleKey(key) || plainlyRules(key, value, next)
 		switch {
 		case key == "description":
 			describing, literal = true, len(value) > 0 && strings.IndexByte(`|>"'`, value[0]) >= 0
@@ -85,8 +88,8 @@ func ruleLines(front []byte) []string {
 			}
 			describing = false
 		}
-		continued := i+1 < len(lines) && strings.TrimLeft(lines[i+1], " \t") != lines[i+1]
-		if describing || key != "" && !holdsRules && !continued && len(value) > 0 && strings.IndexByte("&|>", value[0]) < 0 {
+		oneLine := len(value) > 0 && strings.IndexByte("&|>", value[0]) < 0 && strings.TrimLeft(next, " \t") == next
+		if freeText := key != "" && !holdsRules && oneLine; describing || freeText {
 			lines[i] = ""
 		}
 	}
@@ -103,11 +106,15 @@ func (f *File) addMarkdown(data []byte) error {
 		return err
 	}
 	for _, m := range root.members() {
-		if key := Form(fold(m.name)); (key == FormMap || key == FormTools) && m.value.kind() == kindNull && unindented(front, m.key.pos().Line) {
+		key := Form(fold(m.name))
+		if (key == FormMap || key == FormTools) && m.value.kind() == kindNull && unindented(front, m.key.pos().Line) {
 			return mistake(m.key, "indent the rules below it", "%q is empty", key)
 		}
 	}
-	return f.addAgent(root)
+	if err := f.addAgent(root); err != nil || len(f.Entries) > 0 {
+		return err
+	}
+	return misplacedRules(f.Path, append(text, '\n'), bytes.Count(front, []byte("\n")))
 }
 
 // unindented reports whether a rule stands at the margin after the given line.
@@ -115,7 +122,7 @@ func unindented(front []byte, after int) bool {
 	lines := bytes.Split(front, []byte("\n"))
 	return slices.ContainsFunc(lines[min(after, len(lines)):], func(line []byte) bool {
 		key, _ := splitKey(line)
-		return key == "*" || slices.Contains(Permissions(), Canonical(key))
+		return key == "*" || isPermission(key)
 	})
 }
 
@@ -134,8 +141,11 @@ func parseFrontMatter(path string, text []byte) (yamlNode, error) {
 	lines := ruleLines(front)
 	root.t.lines = len(lines) - 1
 	source := strings.Join(lines, "\n")
-	if lower := strings.ToLower(source); !strings.Contains(lower, "permission") && !strings.Contains(lower, "tools") && !strings.Contains(lower, "policies") {
+	if !slices.ContainsFunc(lines, mayHoldRules) {
 		return root, nil
+	}
+	if err := conflict(path, front); err != nil {
+		return root, err
 	}
 	var doc yaml.Node
 	switch err := yaml.Unmarshal([]byte(source), &doc); {
@@ -147,4 +157,11 @@ func parseFrontMatter(path string, text []byte) (yamlNode, error) {
 		root.n = doc.Content[0]
 	}
 	return root, nil
+}
+
+// mayHoldRules reports whether a line of front matter is reason enough to parse all of it.
+func mayHoldRules(line string) bool {
+	line = strings.ToLower(line)
+	return strings.Contains(line, "permission") || strings.Contains(line, "tools") || strings.Contains(line, "policies") ||
+		startsRules(splitKey([]byte(line)))
 }

@@ -60,7 +60,7 @@ func TestSettingsUnderTrust(t *testing.T) {
 	if got, want := describeSettings(c, trusted), "secrets=kept true, secrets=new false, unconfined=kept false, level=full true"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	if !c.Matches(trusted.Outline()) || c.Update(trusted).Equal(trusted) {
+	if !c.MatchesTrusted(trusted) || c.Update(trusted).Equal(trusted) {
 		t.Error("settings should count for planke trust, and not for the rules")
 	}
 	if got, want := describeSettings(c, c.Update(trusted)), "secrets=kept true, secrets=new true, unconfined=kept true"; got != want {

@@ -54,7 +54,40 @@ func snapshot(files []*File) Snapshot {
 
 // Equal reports whether two snapshots hold the same rules in the same order.
 // Comments, layout and other keys do not count.
-func (s Snapshot) Equal(t Snapshot) bool { return slices.Equal(s.Outline(), t.Outline()) }
+func (s Snapshot) Equal(t Snapshot) bool {
+	return slices.EqualFunc(s.Blocks, t.Blocks, func(a, b Block) bool {
+		return a.Path == b.Path && a.Agent == b.Agent && a.Name == b.Name && a.Error == b.Error &&
+			maps.Equal(a.Includes, b.Includes) && slices.EqualFunc(a.Entries, b.Entries, sameEntry)
+	})
+}
+
+func sameEntry(a, b Entry) bool {
+	return a.Form == b.Form && a.Permission == b.Permission && a.Pattern == b.Pattern && a.Action == b.Action
+}
+
+// MatchesTrusted reports whether the project's top-level rules, and those of the
+// named agents, are the ones in the snapshot. It parses no other agent's file.
+func (c *Config) MatchesTrusted(trusted Snapshot, agents ...string) bool {
+	same := func(files []*File, belongs func(*Block) bool) bool {
+		var want Snapshot
+		for i := range c.sources {
+			s := &c.sources[i]
+			for _, b := range trusted.Blocks {
+				if s.scope == Project && belongs(&b) && s.holdsRules(b.Path) {
+					want.Blocks = append(want.Blocks, b)
+				}
+			}
+		}
+		return snapshot(files).Equal(want)
+	}
+	for _, name := range agents {
+		blocks, _ := c.Agent(name) // an error is in its block too
+		if name != "" && !same(blocks, func(b *Block) bool { return b.Agent == name || b.Name == name }) {
+			return false
+		}
+	}
+	return same(c.Files, func(b *Block) bool { return b.Agent == "" })
+}
 
 // Lines returns one line for each rule, to be compared and shown. Paths are
 // relative to root where they lie in it.
