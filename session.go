@@ -4,20 +4,19 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/leitplanke/planke/internal/approve"
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/session"
 )
 
 // A Reply is a person's answer to an ask. The zero Reply rejects.
-type Reply = approve.Reply
+type Reply = session.Reply
 
 // The replies.
 const (
-	Reject = approve.Reject // refuse the call
-	Once   = approve.Once   // run the call
-	Always = approve.Always // run it, and grant the Always pattern of each reason
+	Reject = session.ReplyReject // refuse the call
+	Once   = session.ReplyOnce   // run the call
+	Always = session.ReplyAlways // run it, and grant the Always pattern of each reason
 )
 
 // A Grant lifts the asks of one agent that match it, and never beats a deny.
@@ -34,7 +33,8 @@ type Session struct {
 	ask    func(Call, Decision) Reply
 
 	mu      sync.Mutex
-	auto    bool
+	mode    session.Mode
+	holds   session.Containment
 	grants  []Grant
 	history map[string]session.History // by agent
 }
@@ -49,11 +49,33 @@ func (p *Policy) NewSession(ask func(Call, Decision) Reply) *Session {
 }
 
 // SetAuto turns auto mode on or off. Auto mode allows what would be asked,
-// refuses an ask where a deny might apply, and leaves denies alone.
+// refuses an ask where a deny might apply, and leaves denies alone. It ends safe mode.
 func (s *Session) SetAuto(on bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.auto = on
+	if s.mode = session.Off; on {
+		s.mode = session.On
+	}
+}
+
+// Containment says what the program that runs the calls guarantees for them. The
+// library itself runs nothing, and contains nothing.
+type Containment struct {
+	// Sandbox says that commands can write only in the project, and reach neither
+	// secrets nor other machines unchecked.
+	Sandbox bool
+	// Undo says that the files which a call changes can be restored.
+	Undo bool
+}
+
+// SetSafe turns safe mode on, until SetAuto is called. Safe mode answers the asks
+// of a bash or edit catch-all whose outcome is contained; with the zero
+// Containment, that is for calls that only read. It also asks about network
+// clients and irreversible commands that only a catch-all allows.
+func (s *Session) SetSafe(c Containment) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.mode, s.holds = session.Safe, session.Containment(c)
 }
 
 // Grants returns the session's grants, oldest first.
@@ -81,15 +103,22 @@ func (s *Session) Revoke(g Grant) {
 	s.grants = slices.DeleteFunc(s.grants, func(have Grant) bool { return have == g })
 }
 
-func (s *Session) recall(agent string) (grants []rule.Rule, auto bool) {
+// turn counts a call, and returns it with what the session holds for its agent.
+func (s *Session) turn(call Call) *session.Turn {
+	agent, step := session.Agent(call), session.NewStep(call, 0, "")
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	history, holds := s.history[agent], s.holds
+	turn := &session.Turn{Call: call, Policies: []*eval.Policy{s.policy.eval}, Mode: s.mode}
+	turn.Containment = func() session.Containment { return holds }
+	turn.Loop, _ = history.Add(step)
+	s.history[agent] = history
 	for _, g := range s.grants {
 		if g.Agent == agent {
-			grants = append(grants, rule.Rule{Permission: g.Permission, Pattern: g.Pattern, Action: Allow})
+			turn.Grants = append(turn.Grants, rule.Rule{Permission: g.Permission, Pattern: g.Pattern, Action: Allow})
 		}
 	}
-	return grants, s.auto
+	return turn
 }
 
 // Decide counts a call that is about to run, and asks if it must. The action
@@ -98,24 +127,16 @@ func (s *Session) Decide(call Call) Decision {
 	if s.policy == nil || s.policy.eval == nil {
 		return s.policy.Decide(call) // which says so
 	}
-	agent, step := session.Agent(call), session.NewStep(call, 0, "")
-	s.mu.Lock()
-	history := s.history[agent]
-	loop, _ := history.Add(step)
-	s.history[agent] = history
-	s.mu.Unlock()
-
-	turn := session.Turn{Call: call, Policies: []*eval.Policy{s.policy.eval}, Loop: loop}
-	d, outcome := turn.Settle(func() ([]rule.Rule, bool) { return s.recall(agent) })
+	d, outcome := s.turn(call).Settle()
 	if outcome == session.Asked {
 		outcome = session.Refused
 		if s.ask != nil {
-			outcome = session.OutcomeOf(s.ask(call, d))
+			outcome = s.ask(call, d).Outcome()
 		}
 	}
 	if outcome == session.Always {
-		for _, g := range session.Offers(d) {
-			s.Grant(Grant{agent, g.Permission, g.Pattern})
+		for _, g := range session.Offers(d.Reasons) {
+			s.Grant(Grant{call.Agent, g.Permission, g.Pattern})
 		}
 	}
 	d.Action = outcome.Action()

@@ -6,21 +6,37 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/leitplanke/planke/internal/live"
+	"github.com/leitplanke/planke/internal/place"
+	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/text"
 )
 
+const (
+	safeExplained = `Commands and edits that only a catch-all asks about now run without a prompt, where planke contains them.
+Specific rules, paths outside the project, the web, network clients and irreversible commands still ask.`
+
+	onExplained = `Unlike safe mode, this also allows changes outside the project, any host on the network, deploys,
+database resets and whatever your specific rules ask about. Undo cannot take all of that back.
+Only denies still hold. "planke auto safe" keeps asking about these.`
+)
+
 func autoCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "auto [on|off]",
-		Short: "Turn asks into allows, for a project or a session",
-		Long: `Turn auto mode on or off, or say which it is. Auto mode allows what would be
-asked, refuses an ask where a deny might apply, and leaves denies alone.`,
-		ValidArgs: []string{"on", "off"},
+		Use:   "auto [safe|on|off]",
+		Short: "Answer asks without a prompt, for a project or a session",
+		Long: `Set the auto mode, or say which it is. No mode lifts a deny.
+
+  safe  answers only the asks whose outcome is contained: commands and edits in
+        the project, which run in the sandbox and can be undone.
+  on    answers every ask, also for outside paths, the network and deploys. It
+        refuses an ask where a deny might apply.
+  off   leaves every ask to you.`,
+		Example:   "  planke auto safe\n  planke auto off --session deploy",
+		ValidArgs: modeNames(),
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 1 || cobra.OnlyValidArgs(cmd, args) != nil {
-				return errors.New(`auto takes "on", "off", or nothing to say which it is`)
+				return errors.New(`auto takes "safe", "on", "off", or nothing to say which it is`)
 			}
 			return nil
 		},
@@ -31,28 +47,47 @@ asked, refuses an ask where a deny might apply, and leaves denies alone.`,
 		if cmd.Flags().Changed("session") && *id == "" { // an unset variable must not mean the whole project
 			return errEmptySession
 		}
-		store, project := state.Open(os.Getenv), live.Project(*dir)
-		scope, on := project, len(args) == 1 && args[0] == "on"
-		if *id != "" {
-			scope = "session " + *id
+		store, project := state.Open(os.Getenv), place.Find(*dir, os.Getenv).Project
+		if len(args) == 1 {
+			if err := setMode(store, project, *id, args[0]); err != nil {
+				return err
+			}
 		}
-		var err error
-		switch {
-		case len(args) == 0:
-			on, err = store.Auto(project, *id)
-		case *id != "":
-			err = updateSession(store, *id, project, func(s *state.Session) { s.Auto = &on })
-		default:
-			err = store.SetProjectAuto(project, on)
+		_, mode, err := store.Recall(project, *id)
+		if err != nil {
+			return err
 		}
-		if err == nil && *asJSON {
+		if *asJSON {
 			return printJSON(os.Stdout, struct {
-				Auto    bool   `json:"auto"`
-				Project string `json:"project"`
-				Session string `json:"session,omitempty"`
-			}{on, project, *id})
+				Auto    bool         `json:"auto"`
+				Mode    session.Mode `json:"mode"`
+				Project string       `json:"project"`
+				Session string       `json:"session,omitempty"`
+			}{mode != session.Off, mode, project, *id})
 		}
-		return done(err, "Auto mode is %s for %s.", map[bool]string{true: "on", false: "off"}[on], text.Escape(scope))
+		scope := text.Escape(project)
+		if *id != "" {
+			scope = "session " + text.Escape(*id)
+		}
+		switch {
+		case mode == session.Safe:
+			return done(nil, "Safe mode is on for %s.\n%s", scope, safeExplained)
+		case mode == session.On && len(args) == 1:
+			return done(nil, "Auto mode is on for %s.\n%s", scope, onExplained)
+		}
+		return done(nil, "Auto mode is %s for %s.", mode, scope)
 	}
 	return cmd
+}
+
+// setMode sets the auto mode of a session or, if id is empty, of the project.
+func setMode(store *state.Store, project, id, name string) error {
+	mode, err := session.ParseMode(name)
+	switch {
+	case err != nil:
+		return err
+	case id == "":
+		return store.SetProjectMode(project, mode)
+	}
+	return updateSession(store, id, project, func(s *state.Session) { s.Auto = &mode })
 }

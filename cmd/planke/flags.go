@@ -8,6 +8,7 @@ import (
 
 	"github.com/leitplanke/planke/internal/author/expect"
 	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/session"
 )
 
 // These flags mean the same in every command that has them.
@@ -53,6 +54,27 @@ func warnOfAgents(cfg *config.Config, names ...string) {
 			warnf("%v, so the top-level rules apply", err)
 		}
 	}
+}
+
+// autoFlag takes --auto, which means on, and --auto=safe.
+func autoFlag(cmd *cobra.Command) *session.Mode {
+	var mode modeValue
+	cmd.Flags().Var(&mode, "auto", "answer asks: =safe those whose outcome is contained, =on all; denies hold")
+	cmd.Flags().Lookup("auto").NoOptDefVal = session.On.String()
+	_ = cmd.RegisterFlagCompletionFunc("auto", cobra.FixedCompletions(modeNames(), cobra.ShellCompDirectiveNoFileComp))
+	return &mode.Mode
+}
+
+func modeNames() []string { return []string{"safe", "on", "off"} }
+
+// A modeValue is the value of the --auto flag.
+type modeValue struct{ session.Mode }
+
+func (m *modeValue) Type() string { return "mode" }
+
+func (m *modeValue) Set(name string) (err error) {
+	m.Mode, err = session.ParseMode(name)
+	return err
 }
 
 func jsonFlag(cmd *cobra.Command) *bool {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/leitplanke/planke/internal/approve"
 	"github.com/leitplanke/planke/internal/author/expect"
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
@@ -169,7 +168,7 @@ func grantsAddCommand() *cobra.Command {
 	return cmd
 }
 
-func parseGrants(args []string) (grants []approve.Grant, _ error) {
+func parseGrants(args []string) (grants []session.Grant, _ error) {
 	const hint = `as in: planke grants add bash 'git push *'`
 	if len(args) == 0 {
 		return nil, errors.New("the pattern to grant is missing, " + hint)
@@ -185,7 +184,7 @@ func parseGrants(args []string) (grants []approve.Grant, _ error) {
 		if !slices.Contains(config.Permissions(), permission) && pair[1] != "*" {
 			return nil, fmt.Errorf("%q is no permission, and a tool's only pattern is '*'; quote the pattern, %s", pair[0], hint)
 		}
-		grants = append(grants, approve.Grant{Permission: permission, Pattern: pair[1]})
+		grants = append(grants, session.Grant{Permission: permission, Pattern: pair[1]})
 	}
 	return grants, nil
 }

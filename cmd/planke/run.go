@@ -38,7 +38,7 @@ refused.`,
 	}
 	cmd.Flags().SetInterspersed(false)
 	dir, agent := dirFlag(cmd), agentFlag(cmd)
-	auto := cmd.Flags().Bool("auto", false, "allow what would ask; denies hold")
+	auto := autoFlag(cmd)
 	session := cmd.Flags().String("session", "", "the `ID` under which grants and repeated calls are kept (default $PLANKE_SESSION)")
 	cmd.Flags().BoolP("command", "c", false, "ignored, for callers that expect a shell")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -58,7 +58,9 @@ refused.`,
 			Session: cmp.Or(*session, os.Getenv(sessionVariable)),
 			Start:   here,
 			Call:    eval.Call{Tool: rule.Bash, Input: map[string]any{"command": command}, Agent: cmp.Or(*agent, os.Getenv("PLANKE_AGENT"))},
-			Auto:    *auto,
+		}
+		if cmd.Flags().Changed("auto") {
+			req.Mode = auto
 		}
 		guard := live.New(os.Getenv)
 		if *agent != "" {

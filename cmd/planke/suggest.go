@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/leitplanke/planke/internal/approve"
 	"github.com/leitplanke/planke/internal/atomicfile"
 	"github.com/leitplanke/planke/internal/author/replay"
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/live"
+	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/text"
 )
@@ -92,7 +92,7 @@ func saveSuggestions(diffs *os.File, cfg *config.Config, suggestions []replay.Su
 	var grants []state.Grant
 	old := map[string][]byte{}
 	for _, s := range suggestions {
-		grants = append(grants, state.Grant{Grant: approve.Grant{Permission: s.Permission, Pattern: s.Pattern}, Agent: s.Agent})
+		grants = append(grants, state.Grant{Grant: session.Grant{Permission: s.Permission, Pattern: s.Pattern}, Agent: s.Agent})
 		path := cfg.FileFor(s.Agent)
 		old[path], _ = config.ReadFile(path) // it may be new
 	}

@@ -7,10 +7,10 @@ package approve
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/session"
 )
 
 // ErrNobody means that nobody can answer: no console is open, or it closed
@@ -28,17 +28,11 @@ type Ask struct {
 }
 
 // Offers returns the grants that Always would make, before any editing.
-func (a *Ask) Offers() []Grant {
+func (a *Ask) Offers() []session.Grant {
 	if a.Session == "" {
 		return nil
 	}
-	var offers []Grant
-	for _, r := range a.Reasons {
-		if g := (Grant{r.Permission, r.Always}); g.Pattern != "" && !slices.Contains(offers, g) {
-			offers = append(offers, g)
-		}
-	}
-	return offers
+	return session.Offers(a.Reasons)
 }
 
 // Command returns the script of a bash call, and "" for any other.
@@ -50,30 +44,19 @@ func (a *Ask) Command() string {
 	return command
 }
 
-// A Reply is one of the three answers. The zero Reply rejects.
-type Reply uint8
-
-// The replies, by OpenCode's names.
+// The replies to an ask.
 const (
-	Reject Reply = iota
-	Once
-	Always
+	Reject = session.ReplyReject
+	Once   = session.ReplyOnce
+	Always = session.ReplyAlways
 )
+
+// Reply is session.Reply.
+type Reply = session.Reply
 
 // An Answer is what a person said to an ask.
 type Answer struct {
-	Reply   Reply   `json:"reply"`
-	Grants  []Grant `json:"grants,omitempty"`  // with Always, for the caller to store
-	Message string  `json:"message,omitempty"` // with Reject, for the model
-}
-
-// A Grant is a pattern that Always allows.
-type Grant struct {
-	Permission string `json:"permission"`
-	Pattern    string `json:"pattern"`
-}
-
-// Rule returns the grant as a rule.
-func (g Grant) Rule() rule.Rule {
-	return rule.Rule{Permission: g.Permission, Pattern: g.Pattern, Action: rule.Allow}
+	Reply   session.Reply   `json:"reply"`
+	Grants  []session.Grant `json:"grants,omitempty"`  // with Always, for the caller to store
+	Message string          `json:"message,omitempty"` // with Reject, for the model
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/session"
 )
 
 func bash(session, agent, command string) Ask {
@@ -38,7 +39,7 @@ type result struct {
 	err error
 }
 
-func put(ctx context.Context, dir string, ask Ask, settled func([]Grant) bool) <-chan result {
+func put(ctx context.Context, dir string, ask Ask, settled func([]session.Grant) bool) <-chan result {
 	done := make(chan result, 1)
 	go func() {
 		answer, err := Console(ctx, dir, ask, settled)
@@ -73,7 +74,7 @@ func TestRoundTrip(t *testing.T) {
 			if !reflect.DeepEqual(w.Ask, ask) {
 				t.Errorf("the console got %+v, want %+v", w.Ask, ask)
 			}
-			want := Answer{Reply: Always, Grants: []Grant{{"bash", "git push origin *"}}}
+			want := Answer{Reply: Always, Grants: []session.Grant{{Permission: "bash", Pattern: "git push origin *"}}}
 			if !s.Answer(w, want) || s.Answer(w, Answer{}) {
 				t.Error("an ask must take exactly one answer")
 			}
@@ -107,12 +108,12 @@ func TestEachAskGetsItsOwnAnswer(t *testing.T) {
 func TestAlwaysReachesItsSessionAndAgentAlone(t *testing.T) {
 	dir := t.TempDir()
 	s := listen(t, dir)
-	covered := func(grants []Grant) bool { return len(grants) == 1 }
+	covered := func(grants []session.Grant) bool { return len(grants) == 1 }
 	put(t.Context(), dir, bash("one", "build", "first"), nil)
 	first := await(t, s, 1)[0]
 	same := put(t.Context(), dir, bash("one", "build", "same"), covered)
 	others := []<-chan result{
-		put(t.Context(), dir, bash("one", "build", "not covered"), func([]Grant) bool { return false }),
+		put(t.Context(), dir, bash("one", "build", "not covered"), func([]session.Grant) bool { return false }),
 		put(t.Context(), dir, bash("two", "build", "other session"), covered),
 		put(t.Context(), dir, bash("one", "review", "other agent"), covered),
 	}

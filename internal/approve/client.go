@@ -6,6 +6,8 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+
+	"github.com/leitplanke/planke/internal/session"
 )
 
 // Open reports whether a console is open. If none is, that takes one system call.
@@ -27,7 +29,7 @@ func dial(stateDir string) (net.Conn, error) {
 // Whenever something happens that may settle the ask, such as a grant or auto
 // mode, Console calls settled with the new grants, which may not be stored yet.
 // If settled reports true, the answer is Once. It may be nil.
-func Console(ctx context.Context, stateDir string, ask Ask, settled func([]Grant) bool) (Answer, error) {
+func Console(ctx context.Context, stateDir string, ask Ask, settled func([]session.Grant) bool) (Answer, error) {
 	conn, err := dial(stateDir)
 	if err != nil {
 		return Answer{}, ErrNobody

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/session"
 )
 
 // The client sends one request as JSON. The console sends any number of
@@ -37,7 +38,7 @@ type response struct {
 	Answer *Answer `json:"answer,omitempty"`
 
 	// Grants, without an Answer, were just made in the caller's session.
-	Grants []Grant `json:"grants,omitempty"`
+	Grants []session.Grant `json:"grants,omitempty"`
 }
 
 func newRequest(a *Ask, deadline time.Time) request {

@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/leitplanke/planke/internal/approve"
+	"github.com/leitplanke/planke/internal/session"
 )
 
 // A dialog completes an answer that takes text: the patterns of Always, one
@@ -17,7 +18,7 @@ type dialog struct {
 	field  field
 }
 
-func newAlways(offers []approve.Grant) *dialog {
+func newAlways(offers []session.Grant) *dialog {
 	return &dialog{answer: approve.Answer{Reply: approve.Always, Grants: offers}, field: newField(offers[0].Pattern)}
 }
 

@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/leitplanke/planke/internal/approve"
+	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/state"
 )
 
@@ -142,7 +143,7 @@ func (m *model) grantKey(key string) {
 	}
 	g := m.grants[m.at[grantsPane]]
 	if key == "s" {
-		m.form = &form{dialog: newAlways([]approve.Grant{g.Grant.Grant}), project: g.project, agent: g.Agent, save: true}
+		m.form = &form{dialog: newAlways([]session.Grant{g.Grant.Grant}), project: g.project, agent: g.Agent, save: true}
 	} else {
 		m.revoke(g)
 	}

@@ -2,9 +2,11 @@ package console
 
 import (
 	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 
+	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/state"
 )
 
@@ -42,18 +44,18 @@ func (m *model) poll() {
 	}
 
 	sessions, sessionsErr := m.Store.Sessions()
-	projects, projectsErr := m.Store.AutoProjects()
+	projects, projectsErr := m.Store.ProjectModes()
 	if m.now().Sub(m.noticeAt) > noticeTime {
 		m.failed(errors.Join(logErr, sessionsErr, projectsErr))
 	}
 
 	var grants []grant
 	var autos []scope
-	for _, project := range projects {
+	for _, project := range slices.Sorted(maps.Keys(projects)) {
 		autos = append(autos, scope{project: project})
 	}
 	for _, s := range sessions {
-		if s.Auto != nil && *s.Auto {
+		if s.Auto != nil && *s.Auto != session.Off {
 			autos = append(autos, scope{s.Project, s.ID})
 		}
 		for _, g := range s.Grants {
@@ -79,14 +81,18 @@ func (m *model) poll() {
 // its project's setting.
 func (m *model) setAuto(on bool, scopes ...scope) {
 	defer m.poll()
+	mode := session.Off
+	if on {
+		mode = session.On
+	}
 	for _, s := range scopes {
 		var err error
 		if s.session == "" {
-			err = m.Store.SetProjectAuto(s.project, on)
+			err = m.Store.SetProjectMode(s.project, mode)
 		} else {
 			err = m.Store.UpdateSession(s.session, func(stored *state.Session) {
 				if stored.Auto = nil; on {
-					stored.Auto, stored.Project = &on, s.project
+					stored.Auto, stored.Project = &mode, s.project
 				}
 			})
 		}

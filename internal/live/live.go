@@ -46,11 +46,10 @@ type Request struct {
 	Route session.Route
 	Stamp string
 
-	Call   eval.Call
-	Also   []eval.Call // as in session.Turn
-	masked func() *state.Input
+	Call eval.Call
+	Also []eval.Call // as in session.Turn
 
-	Auto  bool                  // auto mode, whatever is stored
+	Mode  *session.Mode         // the auto mode, whatever is stored
 	Hides func(abs string) bool // as in eval.Context
 
 	// An ask goes to the console if one is open, for at most Wait unless that is
@@ -84,7 +83,6 @@ func (g *Guard) Decide(ctx context.Context, req Request) (result Result) {
 			result = g.Fail(req, fmt.Errorf("internal error: %v; please report it", cause))
 		}
 	}()
-	req.masked = state.MaskAhead(req.Call)
 	c := &course{Guard: g, req: req, rules: g.Rules(req.Start)}
 	if req.Call.Dir == "" {
 		c.req.Call.Dir = c.rules.Config.Dir
@@ -98,7 +96,8 @@ func (g *Guard) Decide(ctx context.Context, req Request) (result Result) {
 	c.warn(c.rules.trustErr)
 
 	echo, certain := c.count()
-	c.decision, c.outcome = c.turn.Settle(c.recall)
+	c.recall()
+	c.decision, c.outcome = c.turn.Settle()
 	if echo {
 		c.repeat(certain)
 		return c.result()
@@ -115,7 +114,7 @@ func (g *Guard) Decide(ctx context.Context, req Request) (result Result) {
 func (g *Guard) Fail(req Request, cause error) Result {
 	d := eval.Failed(cause)
 	result := Result{Decision: d, Outcome: session.Denied, Message: d.Message()}
-	req.Call.Input, req.masked = nil, nil // it may be what caused a panic
+	req.Call.Input = nil // it may be what caused a panic
 	if err := g.log(req, Project(req.Start), d, session.Denied); err != nil {
 		result.Warning = err.Error()
 	}
@@ -131,14 +130,14 @@ func (g *Guard) Answer(req Request, asked Result, answer approve.Answer) error {
 	var err error
 	if answer.Reply == approve.Always {
 		if len(answer.Grants) == 0 {
-			answer.Grants = session.Offers(asked.Decision)
+			answer.Grants = session.Offers(asked.Reasons)
 		}
 		err = g.grant(req, asked.Rules.Project, answer.Grants)
 	}
-	return errors.Join(err, g.log(req, asked.Rules.Project, asked.Decision, session.OutcomeOf(answer.Reply)))
+	return errors.Join(err, g.log(req, asked.Rules.Project, asked.Decision, answer.Reply.Outcome()))
 }
 
-func (g *Guard) grant(req Request, project string, grants []approve.Grant) error {
+func (g *Guard) grant(req Request, project string, grants []session.Grant) error {
 	if req.Session == "" || len(grants) == 0 {
 		return nil
 	}
@@ -155,7 +154,7 @@ func (g *Guard) grant(req Request, project string, grants []approve.Grant) error
 func (g *Guard) log(req Request, project string, d eval.Decision, outcome session.Outcome) error {
 	req.Call.Agent = session.Agent(req.Call)
 	err := g.store.Log(state.Entry{
-		Host: req.Host, Session: req.Session, Project: project, Call: req.Call, Masked: req.masked,
+		Host: req.Host, Session: req.Session, Project: project, Call: req.Call,
 		Action: d.Action, Outcome: outcome, Reasons: d.Reasons, Error: d.Error,
 	})
 	if err != nil {
@@ -174,7 +173,6 @@ type course struct {
 	decision eval.Decision // of the rules and grants
 	outcome  session.Outcome
 	step     session.Step
-	auto     bool
 	late     bool   // the console did not answer in time
 	said     string // a person's message for the model
 	warning  error
@@ -216,17 +214,14 @@ func (c *course) updateHistory(change func(*session.History)) error {
 	return c.store.UpdateHistory(c.req.Session, c.req.Thread, session.Agent(c.req.Call), change)
 }
 
-func (c *course) recall() (grants []rule.Rule, auto bool) {
-	var s state.Session
-	var err error
-	if c.req.Session != "" {
-		s, err = c.store.Session(c.req.Session)
-	}
-	if c.auto = c.req.Auto; !c.auto && err == nil {
-		c.auto, err = c.store.Auto(c.rules.Project, c.req.Session)
-	}
+// recall reads the session's grants and auto mode.
+func (c *course) recall() {
+	stored, mode, err := c.store.Recall(c.rules.Project, c.req.Session)
 	c.warn(err)
-	return s.Rules(session.Agent(c.req.Call)), c.auto
+	if c.req.Mode != nil {
+		mode = *c.req.Mode
+	}
+	c.turn.Grants, c.turn.Mode = stored.Rules(session.Agent(c.req.Call)), mode
 }
 
 // repeat answers an echo. Its first route has asked and logged, or is doing so,
@@ -257,7 +252,7 @@ func (c *course) ask(ctx context.Context) {
 	}
 	switch {
 	case err == nil:
-		c.outcome, c.said = session.OutcomeOf(answer.Reply), answer.Message
+		c.outcome, c.said = answer.Reply.Outcome(), answer.Message
 		if answer.Reply == approve.Always {
 			c.warn(c.grant(c.req, c.rules.Project, answer.Grants))
 		}
@@ -281,16 +276,13 @@ func (c *course) console(ctx context.Context, ask approve.Ask) (approve.Answer, 
 		ctx, cancel = context.WithTimeout(ctx, c.req.Wait)
 		defer cancel()
 	}
-	return approve.Console(ctx, dir, ask, func(fresh []approve.Grant) bool {
-		d, outcome := c.turn.Settle(func() ([]rule.Rule, bool) {
-			grants, auto := c.recall()
-			for _, g := range fresh {
-				grants = append(grants, g.Rule())
-			}
-			return grants, auto
-		})
+	return approve.Console(ctx, dir, ask, func(fresh []session.Grant) bool {
+		c.recall()
+		for _, g := range fresh {
+			c.turn.Grants = append(c.turn.Grants, g.Rule())
+		}
 		// What auto mode would refuse stays with the person.
-		if c.auto = false; outcome.Action() == rule.Allow {
+		if d, outcome := c.turn.Settle(); outcome.Action() == rule.Allow {
 			c.decision, c.outcome = d, outcome
 		}
 		return c.outcome != session.Asked

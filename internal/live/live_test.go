@@ -167,14 +167,14 @@ func TestGrants(t *testing.T) {
 	other.Session, other.Call.Agent = "s", "review"
 	w.want(other, session.Asked)
 
-	w.must(w.grant(req, w.project, []approve.Grant{{Permission: "bash", Pattern: "*"}}))
+	w.must(w.grant(req, w.project, []session.Grant{{Permission: "bash", Pattern: "*"}}))
 	w.want(w.bash("git push"), session.Denied)
 }
 
 func TestSaveKeepsTrustButAddsNone(t *testing.T) {
 	w := newWorld(t)
 	save := func(pattern string) error {
-		_, err := Save(w.project, w.getenv, []state.Grant{{Grant: approve.Grant{Permission: "bash", Pattern: pattern}, Agent: "build"}})
+		_, err := Save(w.project, w.getenv, []state.Grant{{Grant: session.Grant{Permission: "bash", Pattern: pattern}, Agent: "build"}})
 		return err
 	}
 	w.must(save("make *"))
@@ -244,7 +244,7 @@ func TestConsole(t *testing.T) {
 		}()
 	}
 	when(func(ask *approve.Waiting) {
-		console.Answer(ask, approve.Answer{Reply: approve.Always, Grants: []approve.Grant{{Permission: "bash", Pattern: "make *"}}})
+		console.Answer(ask, approve.Answer{Reply: approve.Always, Grants: []session.Grant{{Permission: "bash", Pattern: "make *"}}})
 	})
 	w.want(w.bash("make a"), session.Always)
 	w.want(w.bash("make b"), session.Granted)
@@ -271,7 +271,7 @@ func TestBrokenState(t *testing.T) {
 		w.write("app/opencode.json", `{"permission": {"bash": {"make *": "allow"}}}`)
 		w.must(Trust(w.project, w.getenv))
 		w.must(w.store.SetProjectAuto(w.project, true))
-		w.must(w.grant(w.bash(""), w.project, []approve.Grant{{Permission: "bash", Pattern: "npm *"}}))
+		w.must(w.grant(w.bash(""), w.project, []session.Grant{{Permission: "bash", Pattern: "npm *"}}))
 		w.want(w.bash("make"), session.Allowed)
 		files, _ := filepath.Glob(w.store.Dir() + "/*/*")
 		for _, file := range files {

@@ -30,7 +30,7 @@ func (c *course) message() string {
 	case c.outcome == session.Rejected:
 		parts = append(parts, "The user rejected it. Do not look for another way to do this.")
 	case c.outcome != session.Refused:
-	case c.auto:
+	case c.turn.Mode == session.On && !c.late:
 		parts = append(parts, "Auto mode refuses it, because a deny might apply. "+giveUp+".")
 	case c.late:
 		parts = append(parts, "Nobody answered in time, so it is refused. "+giveUp+c.remedy())
@@ -77,7 +77,7 @@ func GrantCommand(req Request, d eval.Decision) string {
 		command += " --agent " + text.Quote(agent)
 	}
 	var words string
-	for _, g := range session.Offers(d) {
+	for _, g := range session.Offers(d.Reasons) {
 		words += " " + text.Quote(g.Permission) + " " + text.Quote(g.Pattern)
 	}
 	if strings.Contains(words, " '-") || strings.Contains(words, " -") {

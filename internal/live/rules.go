@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"sync"
@@ -62,17 +63,11 @@ func (g *Guard) load(start string) *Rules {
 	}
 	r := &Rules{Place: at, Config: config.Load(o), matches: map[[2]string]bool{}}
 	r.Current = eval.New(r.Config)
-	r.trusted = sync.OnceValue(func() *eval.Policy { return eval.New(r.Config.WithProject(r.trustedRules())) })
+	r.trusted = sync.OnceValue(func() *eval.Policy { return eval.New(r.Config.WithProject(r.trust.Rules)) })
 	if r.trust, r.trustErr = g.store.Trust(at.Project); r.trustErr != nil {
 		r.trustErr = fmt.Errorf("%w, and run `planke trust`", r.trustErr)
 	}
 	return r
-}
-
-// trustedRules returns the trusted copy, which is empty if it is damaged.
-func (r *Rules) trustedRules() config.Snapshot {
-	rules, _ := r.trust.Rules() // trustErr has the cause
-	return rules
 }
 
 func (r *Rules) stale() bool {
@@ -87,11 +82,11 @@ func (r *Rules) Policies(agent, via string) []*eval.Policy {
 	defer r.mu.Unlock()
 	matches, known := r.matches[key]
 	if !known {
-		agents := []string{session.Agent(eval.Call{Agent: agent})}
+		agents := []string{cmp.Or(agent, session.DefaultAgent)}
 		if via != "" {
 			agents = append(agents, via)
 		}
-		matches = r.Config.Matches(r.trust.Outline, agents...)
+		matches = r.Config.Matches(r.trust.Rules.Outline(), agents...)
 		if len(r.matches) < maxCached {
 			r.matches[key] = matches
 		}
@@ -103,4 +98,4 @@ func (r *Rules) Policies(agent, via string) []*eval.Policy {
 }
 
 // Settings returns what the planke.json files hold, and which of it is trusted.
-func (r *Rules) Settings() ([]config.Setting, error) { return r.Config.Settings(r.trustedRules()) }
+func (r *Rules) Settings() ([]config.Setting, error) { return r.Config.Settings(r.trust.Rules) }

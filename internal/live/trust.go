@@ -25,7 +25,7 @@ type Review struct {
 func NewReview(dir string, getenv func(string) string) *Review {
 	g := New(getenv)
 	r := g.Rules(dir)
-	return &Review{Project: r.Project, Old: r.trustedRules(), New: r.Config.Update(r.trustedRules()), Damage: r.trustErr, store: g.store}
+	return &Review{Project: r.Project, Old: r.trust.Rules, New: r.Config.Update(r.trust.Rules), Damage: r.trustErr, store: g.store}
 }
 
 // Trusted reports whether there is nothing to accept.

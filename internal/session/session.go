@@ -1,11 +1,12 @@
 // Package session holds what a session adds to the rules: the doom loop, grants
-// and auto mode. It does no I/O, and serves sessions on disk and in memory alike.
+// and the auto modes. It does no I/O, and serves sessions on disk and in memory
+// alike.
 package session
 
 import (
 	"cmp"
+	"slices"
 
-	"github.com/leitplanke/planke/internal/approve"
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/rule"
 )
@@ -15,37 +16,27 @@ type Outcome string
 
 // The outcomes.
 const (
-	Allowed  Outcome = "allowed"  // by the rules
-	Denied   Outcome = "denied"   // by the rules, or because of an error
-	Granted  Outcome = "granted"  // an ask, allowed by an earlier "always"
-	Auto     Outcome = "auto"     // an ask, allowed by auto mode
-	Asked    Outcome = "asked"    // an ask, left to the host's prompt
-	Refused  Outcome = "refused"  // an ask that nobody could answer
-	Once     Outcome = "once"     // a person's answer
-	Always   Outcome = "always"   // a person's answer
-	Rejected Outcome = "rejected" // a person's answer
+	Allowed   Outcome = "allowed"  // by the rules
+	Denied    Outcome = "denied"   // by the rules, or because of an error
+	Granted   Outcome = "granted"  // an ask, allowed by an earlier "always"
+	Contained Outcome = "safe"     // an ask, allowed by safe mode
+	Auto      Outcome = "auto"     // an ask, allowed by auto mode
+	Asked     Outcome = "asked"    // an ask, left to the host's prompt
+	Refused   Outcome = "refused"  // an ask that nobody could answer
+	Once      Outcome = "once"     // a person's answer
+	Always    Outcome = "always"   // a person's answer
+	Rejected  Outcome = "rejected" // a person's answer
 )
 
 // Outcomes returns every Outcome.
 func Outcomes() []Outcome {
-	return []Outcome{Allowed, Denied, Granted, Auto, Asked, Refused, Once, Always, Rejected}
-}
-
-// OutcomeOf returns the outcome of a person's reply.
-func OutcomeOf(reply approve.Reply) Outcome {
-	switch reply {
-	case approve.Once:
-		return Once
-	case approve.Always:
-		return Always
-	}
-	return Rejected
+	return []Outcome{Allowed, Denied, Granted, Contained, Auto, Asked, Refused, Once, Always, Rejected}
 }
 
 // Action returns what the outcome means for the call.
 func (o Outcome) Action() rule.Action {
 	switch o {
-	case Allowed, Granted, Auto, Once, Always:
+	case Allowed, Granted, Contained, Auto, Once, Always:
 		return rule.Allow
 	case Asked:
 		return rule.Ask
@@ -53,10 +44,54 @@ func (o Outcome) Action() rule.Action {
 	return rule.Deny
 }
 
-// Agent returns the name that a call's grants and history are kept under.
-func Agent(call eval.Call) string { return cmp.Or(call.Agent, "build") }
+// Approved reports whether a person said yes to this very call.
+func (o Outcome) Approved() bool { return o == Once || o == Always }
 
-// Offers returns what "always" would grant for an ask.
-func Offers(d eval.Decision) []approve.Grant {
-	return (&approve.Ask{Session: "any", Reasons: d.Reasons}).Offers()
+// A Reply is a person's answer to an ask. The zero Reply rejects.
+type Reply uint8
+
+// The replies, by OpenCode's names.
+const (
+	ReplyReject Reply = iota
+	ReplyOnce
+	ReplyAlways
+)
+
+// Outcome returns what the reply makes of a call.
+func (r Reply) Outcome() Outcome {
+	switch r {
+	case ReplyOnce:
+		return Once
+	case ReplyAlways:
+		return Always
+	}
+	return Rejected
 }
+
+// A Grant is a pattern that "always" allows.
+type Grant struct {
+	Permission string `json:"permission"`
+	Pattern    string `json:"pattern"`
+}
+
+// Rule returns the grant as a rule.
+func (g Grant) Rule() rule.Rule {
+	return rule.Rule{Permission: g.Permission, Pattern: g.Pattern, Action: rule.Allow}
+}
+
+// Offers returns what "always" would grant for the reasons of an ask.
+func Offers(reasons []eval.Reason) []Grant {
+	var offers []Grant
+	for _, r := range reasons {
+		if g := (Grant{r.Permission, r.Always}); g.Pattern != "" && !slices.Contains(offers, g) {
+			offers = append(offers, g)
+		}
+	}
+	return offers
+}
+
+// DefaultAgent makes the calls that name no agent.
+const DefaultAgent = "build"
+
+// Agent returns the name that a call's grants and history are kept under.
+func Agent(call eval.Call) string { return cmp.Or(call.Agent, DefaultAgent) }

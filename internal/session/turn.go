@@ -23,15 +23,19 @@ type Turn struct {
 
 	// Loop, if not empty, says why the doom_loop permission is to be checked.
 	Loop string
+
+	// Grants and Mode are what a person has said for the session.
+	Grants []rule.Rule
+	Mode   Mode
+
+	// Containment is called if safe mode needs to know. Nil means that nothing holds.
+	Containment func() Containment
 }
 
 // Settle decides the call as far as that needs no person: the outcome is Asked
-// if it does. Only an ask has a use for the session's grants and auto mode, so
-// only then is recall called for them.
-//
-// The decision is that of the rules and the grants; the outcome's Action says
-// whether the call may run.
-func (t *Turn) Settle(recall func() (grants []rule.Rule, auto bool)) (eval.Decision, Outcome) {
+// if it does. The decision is that of the rules and the grants; the outcome's
+// Action says whether the call may run.
+func (t *Turn) Settle() (eval.Decision, Outcome) {
 	d := t.Decide(nil)
 	switch d.Action {
 	case rule.Allow:
@@ -39,17 +43,22 @@ func (t *Turn) Settle(recall func() (grants []rule.Rule, auto bool)) (eval.Decis
 	case rule.Deny:
 		return d, Denied
 	}
-	grants, auto := recall()
-	if len(grants) > 0 {
-		d = t.Decide(grants)
+	if len(t.Grants) > 0 {
+		d = t.Decide(t.Grants)
 	}
 	switch {
 	case d.Action == rule.Allow:
 		return d, Granted
 	case d.Action == rule.Deny:
 		return d, Denied
-	case !auto:
+	case t.Mode == Off:
 		return d, Asked
+	case t.Mode == Safe:
+		if open := t.leftOpen(d); len(open) > 0 {
+			d.Reasons = open
+			return d, Asked
+		}
+		return d, Contained
 	}
 	if i := slices.IndexFunc(d.Reasons, func(r eval.Reason) bool { return r.MightDeny }); i >= 0 {
 		d.Reasons = slices.Concat(d.Reasons[i:i+1], d.Reasons[:i], d.Reasons[i+1:]) // a message names the first

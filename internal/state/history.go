@@ -18,7 +18,7 @@ const (
 	historySize   = len(historyHeader) + 1 + session.MaxHistory*stepSize
 )
 
-func histories() kind { return kind{"history", 256} }
+func histories() kind { return kind{"history", 256, 1} }
 
 // UpdateHistory changes the history of an agent while no other process can.
 // Thread tells apart subagents of one name. A damaged history starts anew.

@@ -1,6 +1,6 @@
 package state
 
-func installs() kind { return kind{"installs", 512} }
+func installs() kind { return kind{"installs", 512, 1} }
 
 // An Install is what uninstalling cannot tell from a host's file: which of the
 // things that planke's entry leaves empty were there before it.

@@ -20,8 +20,9 @@ import (
 )
 
 const (
-	maxLog   = 8 << 20 // bytes in one file, before it is rotated
-	logFiles = 4
+	maxLog     = 8 << 20 // bytes in one file, before it is rotated
+	logFiles   = 4
+	logVersion = 2
 )
 
 // An Entry is one line of the log: a live decision, or a person's answer at the
@@ -37,9 +38,6 @@ type Entry struct {
 	// was too long to keep whole.
 	eval.Call
 	Truncated bool `json:"truncated,omitempty"`
-
-	// Masked, if set, is what MaskAhead returned for the call.
-	Masked func() *Input `json:"-"`
 
 	// Action is what the rules and grants said, and Outcome what came of it.
 	Action  rule.Action     `json:"action"`
@@ -58,7 +56,7 @@ func (s *Store) logPath(age int) string {
 
 // Log masks the entry and appends it to the log.
 func (s *Store) Log(e Entry) error {
-	e.Version, e.Time = version, time.Now().UTC().Truncate(time.Microsecond)
+	e.Version, e.Time = logVersion, time.Now().UTC().Truncate(time.Microsecond)
 	e.mask()
 	line := bytes.NewBufferString("\n") // kept only to end a torn line
 	enc := json.NewEncoder(line)

@@ -2,7 +2,6 @@ package state
 
 import (
 	"strings"
-	"sync"
 
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/mask"
@@ -52,29 +51,15 @@ func (e *Entry) Subject() string {
 	return ""
 }
 
-// An Input is a call's input as the log keeps it.
-type Input struct {
+// A maskedInput is a call's input as the log keeps it.
+type maskedInput struct {
 	masker            mask.Masker
 	fields            map[string]any
 	parsed, truncated bool
 }
 
-// MaskAhead returns the function for an entry's Masked. A long command is
-// masked from now on, while the caller decides it.
-func MaskAhead(call eval.Call) func() *Input {
-	const long = 4 << 10 // bytes, from which that saves more than a goroutine costs
-	masked := sync.OnceValue(func() *Input { return maskInput(call) })
-	if command, _ := call.Input["command"].(string); len(command) >= long {
-		go func() {
-			defer func() { _ = recover() }() // the caller meets the same panic
-			masked()
-		}()
-	}
-	return masked
-}
-
-func maskInput(call eval.Call) *Input {
-	in := &Input{fields: map[string]any{}, parsed: true}
+func maskInput(call eval.Call) *maskedInput {
+	in := &maskedInput{fields: map[string]any{}, parsed: true}
 	for _, field := range loggedFields(call.Tool) {
 		value, ok := call.Input[field].(string)
 		if !ok {
@@ -96,10 +81,7 @@ func maskInput(call eval.Call) *Input {
 
 // mask replaces the entry's input and reasons with masked copies of bounded size.
 func (e *Entry) mask() {
-	if e.Masked == nil {
-		e.Masked = func() *Input { return maskInput(e.Call) }
-	}
-	in := e.Masked()
+	in := maskInput(e.Call)
 	m := &in.masker
 	e.Truncated = e.Truncated || in.truncated
 	reasons := make([]eval.Reason, min(len(e.Reasons), maxReasons))

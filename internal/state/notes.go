@@ -17,7 +17,7 @@ type Note struct {
 	path  string
 }
 
-func notes() kind { return kind{"notes", 200} }
+func notes() kind { return kind{"notes", 200, 1} }
 
 // noteFormat is the first word of a note.
 const noteFormat = "1"

@@ -27,9 +27,7 @@ import (
 )
 
 const (
-	version = 1
-
-	maxRecord = 4 << 20 // bytes
+	maxRecord = 64 << 20 // bytes
 )
 
 var (
@@ -67,8 +65,9 @@ func name(key ...string) string {
 
 // A kind is a folder of records, and how many of them are kept.
 type kind struct {
-	folder string
-	max    int
+	folder  string
+	max     int
+	version int // of the format that is written; older ones are read as well
 }
 
 // A record wraps a stored value.
@@ -83,7 +82,7 @@ func (s *Store) recordPath(k kind, key string) string { return s.path(k.folder, 
 // load returns the value under key: the zero value if there is none, and also
 // with any error.
 func load[T any](s *Store, k kind, key string) (value T, _ error) {
-	r, err := readRecord[T](s.recordPath(k, key))
+	r, err := readRecord[T](k, s.recordPath(k, key))
 	if err != nil || r.Key != key {
 		return value, err
 	}
@@ -98,7 +97,7 @@ func all[T any](s *Store, k kind) (records []record[T], _ error) {
 	}
 	for _, e := range entries {
 		if !strings.HasPrefix(e.Name(), ".") && strings.HasSuffix(e.Name(), ".json") {
-			r, readErr := readRecord[T](s.path(k.folder, e.Name()))
+			r, readErr := readRecord[T](k, s.path(k.folder, e.Name()))
 			if err = errors.Join(err, readErr); r.Key != "" {
 				records = append(records, r)
 			}
@@ -108,7 +107,7 @@ func all[T any](s *Store, k kind) (records []record[T], _ error) {
 	return records, err
 }
 
-func readRecord[T any](path string) (none record[T], _ error) {
+func readRecord[T any](k kind, path string) (none record[T], _ error) {
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return none, nil
@@ -129,7 +128,7 @@ func readRecord[T any](path string) (none record[T], _ error) {
 		err = json.Unmarshal(data, &r)
 	}
 	switch {
-	case r.Version > version:
+	case r.Version > k.version:
 		return none, fmt.Errorf("%s is from a newer planke; upgrade, or remove it", path)
 	case err != nil || r.Version < 1:
 		return none, fmt.Errorf("%s %w; remove it", path, errDamaged)
@@ -161,7 +160,7 @@ func update[T any](s *Store, k kind, key string, change func(*T) (keep bool)) er
 	if !change(&value) {
 		return unwritable(os.RemoveAll(path))
 	}
-	data, err := json.Marshal(record[T]{version, key, value})
+	data, err := json.Marshal(record[T]{k.version, key, value})
 	if err != nil {
 		return err
 	}

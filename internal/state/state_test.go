@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/leitplanke/planke/internal/approve"
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/session"
 )
@@ -31,7 +30,7 @@ func bash(command string) Entry {
 }
 
 func grant(pattern string) func(*Session) {
-	return func(s *Session) { s.Grant("build", approve.Grant{Permission: "bash", Pattern: pattern}) }
+	return func(s *Session) { s.Grant("build", session.Grant{Permission: "bash", Pattern: pattern}) }
 }
 
 func commands(entries []Entry) (list []string) {
