@@ -1,14 +1,14 @@
 // Package git answers the few questions that planke has about a repository.
 //
 // Finding a worktree and its ignored and tracked files takes no other program.
-// Git itself is asked for aliases, and to read an unusual index.
+// Git itself is asked for aliases, staged changes and objects, and to read an
+// unusual index. It is never allowed to start a program of the repository.
 package git
 
 import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"unsafe"
@@ -35,8 +35,10 @@ type Repo struct {
 	Dir       string // the worktree's own git folder
 	CommonDir string // the git folder that linked worktrees share
 
-	tracked func() []string // sorted
-	ignore  *Ignore
+	getenv func(string) string
+	index  func() []entry
+	idSize func() int
+	ignore *Ignore
 }
 
 // Open returns the worktree at root.
@@ -44,13 +46,7 @@ func Open(root string, getenv func(string) string) *Repo {
 	r := locate(root)
 	r.ignore = NewIgnore(root, ".gitignore")
 	r.ignore.everywhere = []string{filepath.Join(r.CommonDir, "info", "exclude"), userIgnoreFile(getenv)}
-	r.tracked = sync.OnceValue(func() []string {
-		index := read(r.Dir + "/index")
-		if names, ok := indexNames(index); ok || index == "" {
-			return names
-		}
-		return strings.FieldsFunc(ask(root, getenv, "ls-files", "-z"), func(c rune) bool { return c == 0 })
-	})
+	r.getenv, r.index, r.idSize = getenv, sync.OnceValue(r.readIndex), sync.OnceValue(r.readIDSize)
 	return r
 }
 
@@ -58,9 +54,14 @@ func Open(root string, getenv func(string) string) *Repo {
 func locate(root string) *Repo {
 	r := &Repo{Root: root, Dir: filepath.Join(root, ".git")}
 	r.Dir = pointer(r.Dir, "gitdir: ", r.Dir)
-	r.CommonDir = pointer(filepath.Join(r.Dir, "commondir"), "", r.Dir)
+	r.CommonDir = commonDir(r.Dir)
 	return r
 }
+
+func commonDir(dir string) string { return pointer(filepath.Join(dir, "commondir"), "", dir) }
+
+// Dir returns the git folder of the worktree at root.
+func Dir(root string) string { return locate(root).Dir }
 
 // MainWorktree returns the worktree that `git worktree add` has linked root to,
 // or "" if there is none.
@@ -76,30 +77,8 @@ func MainWorktree(root string) string {
 	return filepath.Dir(common)
 }
 
-// Tracked reports whether git tracks the file at an absolute path.
-func (r *Repo) Tracked(path string) bool {
-	name, inside := strings.CutPrefix(path, r.Root+"/")
-	return inside && r.from(name) == name
-}
-
-// TracksIn reports whether git tracks a file below an absolute path.
-func (r *Repo) TracksIn(dir string) bool {
-	prefix, inside := strings.CutPrefix(dir+"/", r.Root+"/")
-	return inside && strings.HasPrefix(r.from(prefix), prefix)
-}
-
-// from returns the first tracked name that does not sort before name, or "".
-func (r *Repo) from(name string) string {
-	files := r.tracked()
-	if i, _ := slices.BinarySearch(files, name); i < len(files) {
-		return files[i]
-	}
-	return ""
-}
-
-// Owns reports whether the git folders, which a .git file may claim to be
-// anywhere, are this worktree's by git's own layout: that of a linked worktree
-// or a submodule.
+// Owns reports whether the git folders really belong to this worktree, as those
+// of a linked worktree or a submodule do. A .git file can point anywhere.
 func (r *Repo) Owns() bool {
 	resolved := func(path string) string {
 		path, _ = filepath.EvalSymlinks(path)
@@ -111,29 +90,20 @@ func (r *Repo) Owns() bool {
 			resolved(pointer(dir+"/gitdir", "", "")) == resolved(r.Root+"/.git")
 	}
 	outer := Root(filepath.Dir(r.Root))
-	return outer != "" && strings.HasPrefix(dir, resolved(pointer(outer+"/.git", "gitdir: ", outer+"/.git"))+"/modules/")
+	return outer != "" && strings.HasPrefix(dir, resolved(Dir(outer))+"/modules/")
 }
 
 // Ignored reports whether the ignore files name an absolute path, or a folder
-// that holds it. Such a file may be tracked all the same.
+// that holds it. Such a file may be tracked all the same. Nothing in .git is
+// ignored, whatever the patterns say.
 func (r *Repo) Ignored(path string, isDir bool) bool { return r.ignore.Ignored(path, isDir) }
 
-// Ignore returns the worktree's ignore files, and above them those of the
-// given names, as search programs have.
+// Ignore returns the worktree's ignore files together with those of the given
+// names, such as ripgrep's .rgignore, which take precedence.
 func (r *Repo) Ignore(names ...string) *Ignore {
 	ignore := NewIgnore(r.Root, append(names, ".gitignore")...)
 	ignore.everywhere = r.ignore.everywhere
 	return ignore
-}
-
-// Branch returns the branch that is checked out in the absolute path dir, or "".
-func Branch(dir string) string {
-	root := Root(dir)
-	if root == "" {
-		return ""
-	}
-	_, branch, _ := strings.Cut(read(locate(root).Dir+"/HEAD"), "ref: refs/heads/")
-	return strings.TrimSpace(branch)
 }
 
 // Alias returns what an alias stands for in dir, or "".
@@ -141,11 +111,11 @@ func Alias(dir, name string, getenv func(string) string) string {
 	return strings.TrimSpace(ask(dir, getenv, "config", "--get", "--", "alias."+name))
 }
 
-// pointer returns the path that a file holds after prefix, or else otherwise.
-func pointer(file, prefix, otherwise string) string {
+// pointer returns the path that a file holds after prefix, or else fallback.
+func pointer(file, prefix, fallback string) string {
 	target, ok := strings.CutPrefix(strings.TrimSpace(read(file)), prefix)
 	if !ok || target == "" {
-		return otherwise
+		return fallback
 	}
 	if filepath.IsAbs(target) {
 		return filepath.Clean(target)
@@ -172,17 +142,24 @@ func userIgnoreFile(getenv func(string) string) string {
 	return filepath.Join(getenv("HOME"), ".config", "git", "ignore")
 }
 
-// ask returns what git prints, or "" if it fails. The repository may be a
-// stranger's, so the one setting that makes these commands start a program is off.
+// ask returns what git prints, or "" if it fails.
 func ask(dir string, getenv func(string) string, args ...string) string {
+	out, _ := command(dir, getenv, args...).Output()
+	return string(out)
+}
+
+// command prepares a run of git. The repository may be a stranger's, so what
+// could make it start a program is off: the file monitor, and fetching the
+// objects that a partial clone lacks.
+func command(dir string, getenv func(string) string, args ...string) *exec.Cmd {
 	cmd := exec.Command("git", append([]string{"-c", "core.fsmonitor=", "-c", "safe.directory=*"}, args...)...)
 	cmd.Dir = dir
-	cmd.Env = []string{}
-	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"} {
+	cmd.Env = []string{"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL="}
+	passed := []string{"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"}
+	for _, name := range passed {
 		if value := getenv(name); value != "" {
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}
 	}
-	out, _ := cmd.Output()
-	return string(out)
+	return cmd
 }

@@ -26,7 +26,11 @@ func NewIgnore(root string, names ...string) *Ignore {
 }
 
 // Ignored reports whether an absolute path, or a folder that holds it, is named.
+// Patterns never apply to .git and what is in it, although ".*" matches its name.
 func (ig *Ignore) Ignored(path string, isDir bool) bool {
+	if ig.inGitFolder(path) {
+		return false
+	}
 	for ; strings.HasPrefix(path, ig.root+"/"); path, isDir = filepath.Dir(path), true {
 		if ig.Names(path, isDir) {
 			return true
@@ -37,7 +41,7 @@ func (ig *Ignore) Ignored(path string, isDir bool) bool {
 
 // Names reports whether an absolute path itself is named.
 func (ig *Ignore) Names(path string, isDir bool) bool {
-	if !strings.HasPrefix(path, ig.root+"/") {
+	if !strings.HasPrefix(path, ig.root+"/") || ig.inGitFolder(path) {
 		return false
 	}
 	for dir := path; dir != ig.root; {
@@ -54,6 +58,10 @@ func (ig *Ignore) Names(path string, isDir bool) bool {
 		}
 	}
 	return false
+}
+
+func (ig *Ignore) inGitFolder(path string) bool {
+	return strings.Contains(strings.TrimPrefix(path, ig.root)+"/", "/.git/")
 }
 
 // last looks for the last line of an ignore file that matches name.
