@@ -110,7 +110,7 @@ func (s *Session) turn(call Call) *session.Turn {
 	defer s.mu.Unlock()
 	history, holds := s.history[agent], s.holds
 	turn := &session.Turn{Call: call, Policies: []*eval.Policy{s.policy.eval}, Mode: s.mode}
-	turn.Containment = func() session.Containment { return holds }
+	turn.Containment = func(eval.Facts) session.Containment { return holds }
 	turn.Loop, _ = history.Add(step)
 	s.history[agent] = history
 	for _, g := range s.grants {

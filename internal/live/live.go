@@ -91,7 +91,7 @@ func (g *Guard) Decide(ctx context.Context, req Request) (result Result) {
 		Call:     c.req.Call,
 		Also:     req.Also,
 		Policies: c.rules.Policies(req.Call.Agent, req.Call.Via),
-		Hides:    req.Hides,
+		Context: eval.Context{Hides: req.Hides},
 	}
 	c.warn(c.rules.trustErr)
 

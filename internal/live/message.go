@@ -62,7 +62,7 @@ func (c *course) untrusted() bool {
 	}
 	current := c.turn
 	current.Policies = current.Policies[:1]
-	return current.Decide(nil).Action > c.decision.Action
+	return current.Decide().Action > c.decision.Action
 }
 
 // GrantCommand returns the command that grants all that a decision asks about,

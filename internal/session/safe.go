@@ -1,38 +1,119 @@
 package session
 
 import (
+	"slices"
+
 	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
 )
 
 // Containment says what will hold for a call when it runs.
 type Containment struct {
-	// Sandbox says that its commands run in the sandbox, with connections checked.
+	// Sandbox says that its commands run in the sandbox, with their connections
+	// checked and secrets masked.
 	Sandbox bool
 	// Undo says that the files which it changes can be restored.
 	Undo bool
 }
 
-// Full is the containment of a call in a full sandbox.
-func Full() Containment { return Containment{Sandbox: true, Undo: true} }
+// Unsafe returns why safe mode asks about a command even where a catch-all allows
+// it, or "" if it does not. No sandbox contains what such a command does.
+func Unsafe(c eval.Command) string {
+	if c.Chosen {
+		return ""
+	}
+	return beyondSandbox(c.Traits)
+}
+
+func beyondSandbox(traits program.Trait) string {
+	switch {
+	case traits&program.Irreversible != 0:
+		return "safe mode asks, because undo cannot take this back"
+	case traits&program.NetworkClient != 0:
+		return "safe mode asks, because this acts on another machine or a daemon"
+	case traits&program.Privileged != 0:
+		return "safe mode asks, because this runs as another user"
+	}
+	return ""
+}
+
+// askAboutUnsafe turns the checks of a decision's unsafe commands into asks.
+func askAboutUnsafe(d eval.Decision) eval.Decision {
+	if d.Action == rule.Deny {
+		return d
+	}
+	var asks []eval.Reason
+	for _, c := range d.Facts.Commands {
+		asksAnyway := c.Check.Action == rule.Ask && (c.Check.Specific || c.Check.MightDeny)
+		if note := Unsafe(c); note != "" && !asksAnyway {
+			asks = append(asks, c.Ask(note))
+		}
+	}
+	if len(asks) == 0 {
+		return d
+	}
+	replaced := map[checkKey]bool{}
+	for _, r := range asks {
+		replaced[keyOf(r)] = true
+	}
+	d.Checks = slices.DeleteFunc(slices.Clone(d.Checks), func(r eval.Reason) bool { return replaced[keyOf(r)] })
+	return addChecks(d, asks...)
+}
 
 // leftOpen returns the asks of a decision that safe mode does not answer.
 func (t *Turn) leftOpen(d eval.Decision) (open []eval.Reason) {
+	obstacle := sync.OnceValue(func() string { return t.uncontained(d) })
 	for _, r := range d.Reasons {
-		catchAll := (&rule.Rule{Pattern: r.Pattern}).CatchAll()
-		if !catchAll || r.MightDeny || (r.Permission != rule.Bash && r.Permission != rule.Edit) {
-			open = append(open, r)
+		switch {
+		case r.Permission != rule.Bash && r.Permission != rule.Edit, r.Specific, r.MightDeny:
+		case r.Command != nil && beyondSandbox(r.Command.Traits) != "":
+		case obstacle() != "":
+			r.Note = addNote(r.Note, "safe mode asks, because "+obstacle())
+		default:
+			continue
 		}
+		open = append(open, r)
 	}
 	return open
 }
 
-// Preview returns what a mode would answer to the first call of a session, with
-// a full sandbox. An ask that the mode answers becomes an allow, and one that it
-// refuses a deny.
-func Preview(policy *eval.Policy, call eval.Call, mode Mode) eval.Decision {
-	turn := Turn{Call: call, Policies: []*eval.Policy{policy}, Mode: mode, Containment: Full}
-	d, outcome := turn.Settle()
-	d.Action = outcome.Action()
-	return d
+// uncontained returns why the outcome of a call is not contained, or "" if it is.
+func (t *Turn) uncontained(d eval.Decision) string {
+	if d.Facts.ReadsOnly {
+		return ""
+	}
+	if t.changesOutside(d) {
+		return "it changes a file outside the project"
+	}
+	var holds Containment
+	if t.Containment != nil {
+		holds = t.Containment(d.Facts)
+	}
+	switch {
+	case !holds.Sandbox && !d.Facts.ChangesOnlyFiles:
+		return "it would not run in a full sandbox"
+	case !holds.Undo:
+		return "its changes could not be undone"
+	}
+	return ""
+}
+
+// changesOutside reports whether a call changes a file outside the project that
+// only a catch-all for external_directory lets it reach.
+func (t *Turn) changesOutside(d eval.Decision) bool {
+	byCatchAll := func(r eval.Reason) bool {
+		return r.Permission == rule.ExternalDirectory && r.Action == rule.Allow && !r.Specific
+	}
+	editsOutside := func(r eval.Reason) bool {
+		return r.Permission == rule.Edit && !subject.Within(r.Path, t.Policies[0].Project.Root)
+	}
+	return slices.ContainsFunc(d.Checks, byCatchAll) && slices.ContainsFunc(d.Checks, editsOutside)
+}
+
+func addNote(note, more string) string {
+	if note == "" {
+		return more
+	}
+	return note + "; " + more
 }

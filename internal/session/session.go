@@ -26,17 +26,18 @@ const (
 	Once      Outcome = "once"     // a person's answer
 	Always    Outcome = "always"   // a person's answer
 	Rejected  Outcome = "rejected" // a person's answer
+	Masked    Outcome = "masked"   // a secret's value was kept from the model
 )
 
 // Outcomes returns every Outcome.
 func Outcomes() []Outcome {
-	return []Outcome{Allowed, Denied, Granted, Contained, Auto, Asked, Refused, Once, Always, Rejected}
+	return []Outcome{Allowed, Denied, Granted, Contained, Auto, Asked, Refused, Once, Always, Rejected, Masked}
 }
 
 // Action returns what the outcome means for the call.
 func (o Outcome) Action() rule.Action {
 	switch o {
-	case Allowed, Granted, Contained, Auto, Once, Always:
+	case Allowed, Granted, Contained, Auto, Once, Always, Masked:
 		return rule.Allow
 	case Asked:
 		return rule.Ask
@@ -66,28 +67,6 @@ func (r Reply) Outcome() Outcome {
 		return Always
 	}
 	return Rejected
-}
-
-// A Grant is a pattern that "always" allows.
-type Grant struct {
-	Permission string `json:"permission"`
-	Pattern    string `json:"pattern"`
-}
-
-// Rule returns the grant as a rule.
-func (g Grant) Rule() rule.Rule {
-	return rule.Rule{Permission: g.Permission, Pattern: g.Pattern, Action: rule.Allow}
-}
-
-// Offers returns what "always" would grant for the reasons of an ask.
-func Offers(reasons []eval.Reason) []Grant {
-	var offers []Grant
-	for _, r := range reasons {
-		if g := (Grant{r.Permission, r.Always}); g.Pattern != "" && !slices.Contains(offers, g) {
-			offers = append(offers, g)
-		}
-	}
-	return offers
 }
 
 // DefaultAgent makes the calls that name no agent.

@@ -1,12 +1,5 @@
 package session
 
-import (
-	"slices"
-
-	"github.com/leitplanke/planke/internal/eval"
-	"github.com/leitplanke/planke/internal/rule"
-)
-
 // A Turn is one call on its way through a session.
 type Turn struct {
 	Call eval.Call
@@ -18,39 +11,35 @@ type Turn struct {
 	// Policies all judge the call, and the strictest answer holds.
 	Policies []*eval.Policy
 
-	// Hides is as in eval.Context.
-	Hides func(abs string) bool
+	// Context holds the session's grants, and what else a live call knows.
+	eval.Context
 
 	// Loop, if not empty, says why the doom_loop permission is to be checked.
 	Loop string
 
-	// Grants and Mode are what a person has said for the session.
-	Grants []rule.Rule
-	Mode   Mode
+	// Earlier are asks that arose when the same command last ran, and that nobody
+	// could answer then.
+	Earlier []eval.Reason
+
+	Mode Mode
 
 	// Containment is called if safe mode needs to know. Nil means that nothing holds.
-	Containment func() Containment
+	Containment func(eval.Facts) Containment
 }
 
 // Settle decides the call as far as that needs no person: the outcome is Asked
 // if it does. The decision is that of the rules and the grants; the outcome's
 // Action says whether the call may run.
 func (t *Turn) Settle() (eval.Decision, Outcome) {
-	d := t.Decide(nil)
-	switch d.Action {
-	case rule.Allow:
-		return d, Allowed
-	case rule.Deny:
-		return d, Denied
-	}
-	if len(t.Grants) > 0 {
-		d = t.Decide(t.Grants)
-	}
+	d := t.Decide()
+	granted := func(r eval.Reason) bool { return r.Origin == eval.FromGrant }
 	switch {
-	case d.Action == rule.Allow:
-		return d, Granted
 	case d.Action == rule.Deny:
 		return d, Denied
+	case d.Action == rule.Allow && slices.ContainsFunc(d.Reasons, granted):
+		return d, Granted
+	case d.Action == rule.Allow:
+		return d, Allowed
 	case t.Mode == Off:
 		return d, Asked
 	case t.Mode == Safe:
@@ -67,22 +56,30 @@ func (t *Turn) Settle() (eval.Decision, Outcome) {
 	return d, Auto
 }
 
-// Decide returns the strictest decision of the policies, doom loop included.
-func (t *Turn) Decide(grants []rule.Rule) eval.Decision {
-	var strictest eval.Decision
+// Decide returns the strictest decision of the policies, with the asks that the
+// doom loop, safe mode and the command's last run add.
+func (t *Turn) Decide() (strictest eval.Decision) {
 	for i, p := range t.Policies {
-		in := eval.Context{Grants: grants, Hides: t.Hides}
-		d := p.DecideIn(t.Call, in)
+		d := p.DecideIn(t.Call, t.Context)
+		if t.Mode == Safe {
+			d = askAboutUnsafe(d)
+		}
 		for _, call := range t.Also {
-			d = merge(d, p.DecideIn(call, in))
+			d = merge(d, p.DecideIn(call, t.Context))
 		}
 		if t.Loop != "" && d.Action != rule.Deny {
-			d = merge(d, t.checkLoop(p, grants))
+			d = t.checkLoop(p, d)
 		}
 		if i > 0 {
 			d = merge(strictest, d)
 		}
 		strictest = d
+	}
+	for _, r := range t.Earlier {
+		if ApplyGrants(t.Policies[0], t.Grants, r).Action == rule.Ask {
+			r.Specific = true // safe mode has left it open once already
+			strictest = addChecks(strictest, r)
+		}
 	}
 	return strictest
 }
@@ -93,18 +90,47 @@ func merge(a, b eval.Decision) eval.Decision {
 	d := eval.Stricter(a, b)
 	d.Checks = slices.Concat(a.Checks, b.Checks)
 	if a.Action == rule.Ask && b.Action == rule.Ask {
-		seen := map[eval.Reason]bool{}
-		d.Reasons = slices.DeleteFunc(slices.Concat(a.Reasons, b.Reasons), func(r eval.Reason) bool {
-			key := eval.Reason{Permission: r.Permission, Subject: r.Subject, MightDeny: r.MightDeny}
-			repeated := seen[key]
-			seen[key] = true
-			return repeated
-		})
+		d.Reasons = distinct(slices.Concat(a.Reasons, b.Reasons))
+	}
+	d.Facts = a.Facts
+	d.Facts.Chosen = a.Facts.Chosen && b.Facts.Chosen
+	d.Facts.ReadsOnly = a.Facts.ReadsOnly && b.Facts.ReadsOnly
+	d.Facts.ChangesOnlyFiles = a.Facts.ChangesOnlyFiles && b.Facts.ChangesOnlyFiles
+	return d
+}
+
+// addChecks returns a decision with more checks, which all have one action. Among
+// the reasons they come first.
+func addChecks(d eval.Decision, checks ...eval.Reason) eval.Decision {
+	d.Checks = slices.Concat(d.Checks, checks)
+	switch action := checks[0].Action; {
+	case action < d.Action:
+		d.Action, d.Reasons = action, distinct(checks)
+	case action == d.Action:
+		d.Reasons = distinct(slices.Concat(checks, d.Reasons))
 	}
 	return d
 }
 
-func (t *Turn) checkLoop(p *eval.Policy, grants []rule.Rule) eval.Decision {
+// A checkKey tells apart the checks that one answer does not settle alike.
+type checkKey struct {
+	permission, subject string
+	specific, mightDeny bool
+}
+
+func keyOf(r eval.Reason) checkKey { return checkKey{r.Permission, r.Subject, r.Specific, r.MightDeny} }
+
+func distinct(reasons []eval.Reason) (kept []eval.Reason) {
+	seen := map[checkKey]bool{}
+	for _, r := range reasons {
+		if !seen[keyOf(r)] {
+			seen[keyOf(r)], kept = true, append(kept, r)
+		}
+	}
+	return kept
+}
+
+func (t *Turn) checkLoop(p *eval.Policy, d eval.Decision) eval.Decision {
 	agent, err := p.For(t.Call.Agent, t.Call.Via)
 	if err != nil {
 		return eval.Failed(err)
@@ -113,11 +139,6 @@ func (t *Turn) checkLoop(p *eval.Policy, grants []rule.Rule) eval.Decision {
 	r.Note = t.Loop
 	if r.Action == rule.Ask {
 		r.Always = t.Call.Tool
-		for _, g := range grants {
-			if g.Permission == rule.DoomLoop && rule.Match(g.Pattern, t.Call.Tool) {
-				r.Action, r.Pattern, r.Source, r.Always = rule.Allow, g.Pattern, "grant", ""
-			}
-		}
 	}
-	return eval.Decision{Action: r.Action, Reasons: []eval.Reason{r}, Checks: []eval.Reason{r}}
+	return addChecks(d, ApplyGrants(p, t.Grants, r))
 }

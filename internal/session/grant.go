@@ -1,0 +1,60 @@
+package session
+
+// A Grant is a pattern that "always" allows.
+type Grant struct {
+	Permission string `json:"permission"`
+	Pattern    string `json:"pattern"`
+}
+
+// Rule returns the grant as a rule.
+func (g Grant) Rule() rule.Rule {
+	return rule.Rule{Permission: g.Permission, Pattern: g.Pattern, Action: rule.Allow}
+}
+
+// IsHost reports whether the grant is for connections to a host or a socket, and
+// not for URLs. Such a grant is saved in planke.json.
+func (g Grant) IsHost() bool {
+	isSocket, isHost := filepath.IsAbs(g.Pattern), !strings.Contains(g.Pattern, "/")
+	return g.Permission == rule.WebFetch && g.Pattern != "*" && (isSocket || isHost)
+}
+
+// Offers returns what "always" would grant for the reasons of an ask.
+func Offers(reasons []eval.Reason) []Grant {
+	var offers []Grant
+	for _, r := range reasons {
+		if g := (Grant{r.Permission, r.Always}); g.Pattern != "" && !slices.Contains(offers, g) {
+			offers = append(offers, g)
+		}
+	}
+	return offers
+}
+
+// ApplyGrants lifts an ask if one of the grants covers it. It is for the checks
+// that are no part of a call's text, such as a loop or a connection; the
+// evaluator applies grants to all others.
+func ApplyGrants(policy *eval.Policy, grants []rule.Rule, r eval.Reason) eval.Reason {
+	if r.Action != rule.Ask || r.Always == "" {
+		return r
+	}
+	for _, g := range grants {
+		if g.Permission == r.Permission && covers(policy, g.Pattern, r) {
+			r.Action, r.Pattern, r.Origin, r.Source, r.Always = rule.Allow, g.Pattern, eval.FromGrant, "grant", ""
+			break
+		}
+	}
+	return r
+}
+
+func covers(policy *eval.Policy, pattern string, r eval.Reason) bool {
+	if pattern == r.Always {
+		return true
+	}
+	if r.Command != nil {
+		return policy.Covers([]string{pattern}, r.Command)
+	}
+	if host, digits, err := net.SplitHostPort(r.Always); err == nil && r.Permission == rule.WebFetch {
+		port, _ := strconv.Atoi(digits)
+		return pattern == "*" || subject.MatchHost(pattern, host, port, false)
+	}
+	return rule.Match(pattern, r.Always)
+}

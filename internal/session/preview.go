@@ -1,0 +1,56 @@
+package session
+
+// Preview returns what a mode would answer to the first call of a session, where
+// the kernel offers a full sandbox. An ask that the mode answers becomes an
+// allow, and one that it refuses a deny.
+func Preview(policy *eval.Policy, call eval.Call, mode Mode) eval.Decision {
+	if mode == Off {
+		return policy.Decide(call)
+	}
+	turn := Turn{Call: call, Policies: []*eval.Policy{policy}, Mode: mode}
+	turn.Containment = func(facts eval.Facts) Containment {
+		return Containment{Sandbox: !unconfined(policy, facts), Undo: true}
+	}
+	d, outcome := turn.Settle()
+	if d.Action != rule.Ask {
+		return d
+	}
+	note := "safe mode answers this ask"
+	switch {
+	case outcome == Refused:
+		d.Action, d.Reasons = rule.Deny, d.Reasons[:1]
+		d.Reasons[0].Action = rule.Deny
+		d.Reasons[0].Note = addNote(d.Reasons[0].Note, "auto mode refuses it, because a deny might apply")
+		return d
+	case mode == On:
+		note = "auto mode answers this ask"
+	}
+	open := map[checkKey]eval.Reason{}
+	if outcome == Asked {
+		for _, r := range d.Reasons {
+			open[keyOf(r)] = r
+		}
+	}
+	answer := func(reasons []eval.Reason) {
+		for i, r := range reasons {
+			if left, ok := open[keyOf(r)]; ok {
+				reasons[i] = left
+			} else if r.Action == rule.Ask {
+				reasons[i].Action, reasons[i].Always, reasons[i].Note = rule.Allow, "", addNote(r.Note, note)
+			}
+		}
+	}
+	answer(d.Reasons)
+	answer(d.Checks)
+	d.Action = outcome.Action()
+	return d
+}
+
+// unconfined reports whether planke.json, as it is written, takes one of a
+// call's commands out of the sandbox.
+func unconfined(policy *eval.Policy, facts eval.Facts) bool {
+	settings, err := policy.Config.Settings(policy.Config.Snapshot())
+	patterns := settings.Values(config.Unconfined)
+	covered := func(c eval.Command) bool { return policy.Covers(patterns, c.Command) }
+	return err != nil || slices.ContainsFunc(facts.Commands, covered)
+}
