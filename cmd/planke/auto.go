@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/text"
@@ -47,7 +46,7 @@ func autoCommand() *cobra.Command {
 		if cmd.Flags().Changed("session") && *id == "" { // an unset variable must not mean the whole project
 			return errEmptySession
 		}
-		store, project := state.Open(os.Getenv), place.Find(*dir, os.Getenv).Project
+		store, project := state.Open(os.Getenv), projectOf(*dir)
 		if len(args) == 1 {
 			if err := setMode(store, project, *id, args[0]); err != nil {
 				return err

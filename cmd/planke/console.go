@@ -8,8 +8,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/leitplanke/planke/internal/console"
-	"github.com/leitplanke/planke/internal/live"
-	"github.com/leitplanke/planke/internal/state"
+	"github.com/leitplanke/planke/internal/place"
 )
 
 func consoleCommand() *cobra.Command {
@@ -25,17 +24,13 @@ and shows their decisions and grants. Press ? in it for the keys.`,
 		if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
 			return errors.New("the console needs a terminal; `planke log` prints the decisions")
 		}
-		store := state.Open(os.Getenv)
-		if store.Dir() == "" {
+		at := place.Find(*dir, os.Getenv)
+		if at.State == "" {
 			return errors.New("the console needs a place for its socket; set HOME or XDG_STATE_HOME")
 		}
 		return console.Run(console.Options{
-			Store:   store,
-			Project: live.Project(*dir),
-			Home:    os.Getenv("HOME"),
-			Save: func(project string, grants []state.Grant) (string, error) {
-				return live.Save(project, os.Getenv, grants)
-			},
+			Place:  at,
+			Getenv: os.Getenv,
 		})
 	}
 	return cmd

@@ -8,6 +8,7 @@ import (
 
 	"github.com/leitplanke/planke/internal/author/expect"
 	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/session"
 )
 
@@ -23,6 +24,9 @@ func dirFlag(cmd *cobra.Command) *string {
 	}
 	return dir
 }
+
+// projectOf returns the project that holds a folder.
+func projectOf(dir string) string { return place.Find(dir, os.Getenv).Project }
 
 func isFolder(path string) bool {
 	info, err := os.Stat(path)

@@ -74,7 +74,7 @@ func (s *selection) sessions(store *state.Store, everywhere bool) (selected []st
 	if err != nil {
 		warnf("%v", err)
 	}
-	project := live.Project(*s.dir)
+	project := projectOf(*s.dir)
 	everywhere = everywhere && !s.cmd.Flags().Changed("dir")
 	for _, one := range all {
 		one.Grants = slices.DeleteFunc(one.Grants, func(g state.Grant) bool { return !s.picks(g) })
@@ -140,7 +140,7 @@ func grantsAddCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		store, project := state.Open(os.Getenv), live.Project(*sel.dir)
+		store, project := state.Open(os.Getenv), projectOf(*sel.dir)
 		id, err := sel.named()
 		if err != nil {
 			return err
@@ -292,22 +292,15 @@ func forAgent(name string) string {
 
 func grantsSaveCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "save [[PERMISSION] PATTERN... | --all]", Short: "Write the project's grants into its opencode.json"}
-	return eachSession(cmd, false, func(_ *state.Store, _ *selection, s state.Session) (errs error) {
-		untrusted := false
-		for _, g := range s.Grants {
-			path, err := live.Save(s.Project, os.Getenv, []state.Grant{g})
-			if path != "" {
-				fmt.Println(text.Escape(fmt.Sprintf("Saved %s %s%s in %s.", g.Permission, text.Quote(g.Pattern), forAgent(g.Agent), path)))
-			}
-			if errors.Is(err, live.ErrUntrusted) {
-				untrusted = true
-			} else {
-				errs = errors.Join(errs, err)
-			}
+	return eachSession(cmd, false, func(_ *state.Store, _ *selection, s state.Session) error {
+		saved, err := live.Save(s.Project, os.Getenv, s.Grants)
+		for _, g := range saved.Grants {
+			what := g.Permission + " " + text.Quote(g.Pattern) + forAgent(g.Agent)
+			fmt.Println(text.Escape("Saved " + what + " in " + g.Path + "."))
 		}
-		if untrusted {
-			warnf("%v", live.ErrUntrusted)
+		if saved.Untrusted {
+			warnf("%s", live.UntrustedSave)
 		}
-		return errs
+		return err
 	})
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/leitplanke/planke/internal/config"
-	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/state"
@@ -117,7 +116,7 @@ func logFilterFlags(cmd *cobra.Command) func() (func(*state.Entry) bool, error) 
 		}
 		var project string
 		if *dir != "" {
-			project = live.Project(*dir)
+			project = projectOf(*dir)
 		}
 		whole := *id != "" && lastEntry(state.Open(os.Getenv), func(e *state.Entry) bool { return e.Session == *id }).Session != ""
 		is := func(want, got string) bool { return want == "" || want == got }

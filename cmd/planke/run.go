@@ -16,9 +16,9 @@ import (
 	"github.com/leitplanke/planke/internal/console"
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/live"
+	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/sandbox"
-	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/text"
 )
 
@@ -103,11 +103,16 @@ func isProgram(name string) bool {
 	return err == nil
 }
 
+// terminalPrompt puts an ask to the person at this process's terminal.
+func terminalPrompt(ctx context.Context, ask approve.Ask) (approve.Answer, error) {
+	return console.Prompt(ctx, place.State(os.Getenv), ask)
+}
+
 // permit returns nil if the call may run, and otherwise says why not.
 func permit(ctx context.Context, guard *live.Guard, req live.Request) error {
 	var promptErr error
 	req.Prompt = func(ctx context.Context, ask approve.Ask) (answer approve.Answer, err error) {
-		answer, promptErr = console.Prompt(ctx, state.Dir(os.Getenv), ask)
+		answer, promptErr = terminalPrompt(ctx, ask)
 		return answer, promptErr
 	}
 	req.Waiting = func() {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -96,14 +95,13 @@ func saveSuggestions(diffs *os.File, cfg *config.Config, suggestions []replay.Su
 		path := cfg.FileFor(s.Agent)
 		old[path], _ = config.ReadFile(path) // it may be new
 	}
-	_, err := live.Save(cfg.Dir, os.Getenv, grants)
+	saved, err := live.Save(cfg.Dir, os.Getenv, grants)
 	for _, path := range slices.Sorted(maps.Keys(old)) {
 		now, _ := config.ReadFile(path) // Save has reported any trouble
 		printDiff(diffs, atomicfile.Change{Path: path, Old: old[path], New: now})
 	}
-	if errors.Is(err, live.ErrUntrusted) {
-		warnf("%v", err)
-		return nil
+	if saved.Untrusted {
+		warnf("%s", live.UntrustedSave)
 	}
 	return err
 }

@@ -25,6 +25,10 @@ type Ask struct {
 
 	Call    eval.Call
 	Reasons []eval.Reason // the checks that ask
+
+	// Program is set for an ask that arises while the call's command runs, and
+	// names the process that waits.
+	Program string
 }
 
 // Offers returns the grants that Always would make, before any editing.

@@ -160,7 +160,8 @@ func (s *Server) notify() {
 
 // send hangs up on a caller that has stopped reading, rather than wait for it.
 func (w *Waiting) send(resp response) bool {
-	if w.conn.SetWriteDeadline(time.Now().Add(time.Second)) != nil || json.NewEncoder(w.conn).Encode(resp) != nil {
+	_ = w.conn.SetWriteDeadline(time.Now().Add(time.Second)) // if that fails, so does the write
+	if json.NewEncoder(w.conn).Encode(resp) != nil {
 		w.conn.Close()
 		return false
 	}

@@ -22,6 +22,7 @@ type request struct {
 	Project  string    `json:"project"`
 	Call     eval.Call `json:"call"`
 	Reasons  []reason  `json:"reasons"`
+	Program  string    `json:"program,omitempty"`
 	Deadline time.Time `json:"deadline,omitzero"`
 
 	// Command travels as bytes, since a JSON string would replace those that
@@ -29,9 +30,11 @@ type request struct {
 	Command []byte `json:"command,omitempty"`
 }
 
+// A reason adds the fields that the console shows and eval.Reason keeps out of JSON.
 type reason struct {
 	eval.Reason
-	Span [2]int `json:"span"`
+	Span  [2]int `json:"span"`
+	Stake string `json:"stake,omitempty"`
 }
 
 type response struct {
@@ -42,25 +45,28 @@ type response struct {
 }
 
 func newRequest(a *Ask, deadline time.Time) request {
-	req := request{Version: version, Host: a.Host, Session: a.Session, Project: a.Project, Call: a.Call, Deadline: deadline}
+	req := request{
+		Version: version, Host: a.Host, Session: a.Session, Project: a.Project,
+		Call: a.Call, Program: a.Program, Deadline: deadline,
+	}
 	if command := a.Command(); command != "" {
 		req.Command = []byte(command)
 		req.Call.Input = maps.Clone(a.Call.Input)
 		req.Call.Input["command"] = ""
 	}
 	for _, r := range a.Reasons {
-		req.Reasons = append(req.Reasons, reason{r, [2]int{r.Start, r.End}})
+		req.Reasons = append(req.Reasons, reason{r, [2]int{r.Start, r.End}, r.Stake})
 	}
 	return req
 }
 
 func (req *request) ask() Ask {
-	a := Ask{Host: req.Host, Session: req.Session, Project: req.Project, Call: req.Call}
+	a := Ask{Host: req.Host, Session: req.Session, Project: req.Project, Call: req.Call, Program: req.Program}
 	if len(req.Command) > 0 && a.Call.Input != nil {
 		a.Call.Input["command"] = string(req.Command)
 	}
 	for _, r := range req.Reasons {
-		r.Start, r.End = r.Span[0], r.Span[1]
+		r.Start, r.End, r.Reason.Stake = r.Span[0], r.Span[1], r.Stake
 		a.Reasons = append(a.Reasons, r.Reason)
 	}
 	return a

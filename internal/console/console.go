@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/leitplanke/planke/internal/approve"
+	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/state"
 )
 
@@ -30,27 +31,25 @@ const (
 
 // Options is what the console works with.
 type Options struct {
-	Store   *state.Store
-	Project string // where the console was started
-	Home    string
+	place.Place // where the console was started
 
-	// Save writes grants into a project's rules, and returns the file's path.
-	Save func(project string, grants []state.Grant) (string, error)
+	Getenv func(string) string
 }
 
 // Run takes all of this user's asks until the person quits.
 func Run(opts Options) error {
-	server, err := approve.Listen(opts.Store.Dir())
+	server, err := approve.Listen(opts.State)
 	if err != nil {
 		return err
 	}
 	defer server.Close()
 	m := newModel(opts, server)
 	defer m.log.Close()
-	if _, err := tea.NewProgram(m, tea.WithFPS(30), tea.WithFilter(quitIfUnseen)).Run(); !errors.Is(err, tea.ErrInterrupted) {
-		return err
+	_, err = tea.NewProgram(m, tea.WithFPS(30), tea.WithFilter(quitIfUnseen)).Run()
+	if errors.Is(err, tea.ErrInterrupted) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 // quitIfUnseen ends a console whose terminal has closed without a signal, as
@@ -73,6 +72,7 @@ const (
 
 type model struct {
 	Options
+	Store  *state.Store
 	server *approve.Server
 	log    *state.Follower
 	now    func() time.Time
@@ -84,7 +84,7 @@ type model struct {
 	asks   []*approve.Waiting
 	feed   []state.Entry // newest first
 	grants []grant
-	autos  []scope // where auto mode is on
+	autos  []auto // where safe mode or auto mode is on
 
 	detail detail
 	armed  time.Time // when the keys start to answer
@@ -115,7 +115,8 @@ type (
 )
 
 func newModel(opts Options, server *approve.Server) *model {
-	m := &model{Options: opts, server: server, log: opts.Store.Tail(feedSize), now: time.Now}
+	store := state.Open(opts.Getenv)
+	m := &model{Options: opts, Store: store, server: server, log: store.Tail(feedSize), now: time.Now}
 	m.poll()
 	return m
 }
@@ -176,7 +177,8 @@ func (m *model) refreshAsks() tea.Cmd {
 		return nil
 	}
 	// The command stays out of the notification, which others may see.
-	note := tea.Notification{Title: "planke", Body: newest.Host + " asks in " + projectName(newest.Project), OnlyWhenUnfocused: true}
+	body := newest.Host + " asks in " + projectName(newest.Project)
+	note := tea.Notification{Title: "planke", Body: body, OnlyWhenUnfocused: true}
 	return tea.Batch(tea.Raw(string(rune(ansi.BEL))), tea.SendNotification(note))
 }
 
@@ -219,7 +221,9 @@ func (m *model) present(chosen bool) {
 		d.rows, d.must = describe(&ask.Ask, width)
 	}
 	d.top = max(0, min(d.top, len(d.rows)-area.rows()))
-	d.read = d.read || d.top+area.rows() >= d.must
+	if d.top+area.rows() >= d.must {
+		d.read = true
+	}
 }
 
 func (m *model) hold(until time.Time) {

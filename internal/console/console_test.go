@@ -12,8 +12,8 @@ import (
 
 	"github.com/leitplanke/planke/internal/approve"
 	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/rule"
-	"github.com/leitplanke/planke/internal/state"
 )
 
 // A bench is a model with a real socket and a clock that only the test moves.
@@ -25,13 +25,14 @@ type bench struct {
 
 func newBench(t testing.TB) *bench {
 	dir := t.TempDir()
-	store := state.Open(func(string) string { return dir })
-	server, err := approve.Listen(store.Dir())
+	opts := Options{Getenv: func(string) string { return dir }}
+	opts.Project, opts.State = "/home/dev/app", place.State(opts.Getenv)
+	server, err := approve.Listen(opts.State)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { server.Close() })
-	b := &bench{TB: t, model: newModel(Options{Store: store, Project: "/home/dev/app"}, server), clock: time.Now().Add(time.Hour)}
+	b := &bench{TB: t, model: newModel(opts, server), clock: time.Now().Add(time.Hour)}
 	b.now = func() time.Time { return b.clock }
 	b.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
 	return b

@@ -13,6 +13,7 @@ import (
 	"github.com/leitplanke/planke/internal/approve"
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/session"
 )
 
 // describe lays out all of an ask in rows of the given width. The first must
@@ -28,7 +29,16 @@ func describe(ask *approve.Ask, width int) (rows []line, must int) {
 	}
 	rows = slices.Concat(rows, commandRows(ask, width), []line{nil})
 	must = len(rows) - 1
-	return append(rows, reasonRows(ask, width)...), must
+	if ask.Program != "" {
+		waits := say(plain, "This is running, and ").add(bold, ask.Program).add(plain, " in it waits for:")
+		rows = append(rows, waits.wrap(nil, nil, width)...)
+	}
+	rows = append(rows, reasonRows(ask, width)...)
+	hasStake := slices.ContainsFunc(ask.Reasons, func(r eval.Reason) bool { return r.Stake != "" })
+	if ask.Program != "" || hasStake { // the command alone does not tell what a yes means
+		must = len(rows)
+	}
+	return rows, must
 }
 
 // commandRows shows a script with the parts that ask highlighted. The gutter
@@ -73,10 +83,13 @@ func reasonRows(ask *approve.Ask, width int) []line {
 	indent := say(plain, "  ")
 	for _, r := range ask.Reasons {
 		head := say(warning, "? ").add(warning, r.Permission).add(plain, " "+r.Subject)
-		if r.Permission == rule.Bash {
+		if r.Permission == rule.Bash && r.End > r.Start {
 			rows = append(rows, head.fit(min(head.width(), width))) // the command shows it in full
 		} else {
 			rows = append(rows, head.wrap(nil, indent, width)...)
+		}
+		if r.Stake != "" {
+			rows = append(rows, say(yellow, r.Stake).wrap(indent, indent, width)...)
 		}
 		if r.Source != "" {
 			rows = append(rows, ruleOf(r).wrap(indent, indent, width)...)
@@ -85,7 +98,8 @@ func reasonRows(ask *approve.Ask, width int) []line {
 			rows = append(rows, say(plain, r.Note).wrap(indent, indent, width)...)
 		}
 		if r.MightDeny {
-			rows = append(rows, say(red, "a deny might apply, so auto mode does not allow this").wrap(indent, indent, width)...)
+			const note = "a deny might apply, so no auto mode allows this"
+			rows = append(rows, say(red, note).wrap(indent, indent, width)...)
 		}
 	}
 	return rows
@@ -134,6 +148,15 @@ func resolve(ask *approve.Ask, path string) string {
 	return filepath.Join(cmp.Or(ask.Call.Dir, ask.Project), path)
 }
 
+// summaryDuring names what a running command did or asks to do, and then the command.
+func summaryDuring(program string, call eval.Call, reasons []eval.Reason) line {
+	l := say(faint, strings.TrimSpace(program+" →")+" ")
+	for _, r := range reasons {
+		l = l.add(plain, r.Subject+" ")
+	}
+	return l.add(faint, "in ").join(summary(call, nil))
+}
+
 // summary names a call in a list, by its command from the part that asks, or
 // else by what was checked.
 func summary(call eval.Call, reasons []eval.Reason) line {
@@ -160,7 +183,7 @@ func summary(call eval.Call, reasons []eval.Reason) line {
 }
 
 // caller names a host and its agent.
-func caller(host, agent string) string { return host + "/" + cmp.Or(agent, "build") }
+func caller(host, agent string) string { return host + "/" + cmp.Or(agent, session.DefaultAgent) }
 
 // shortID is enough of a session's ID to tell it from others. It takes the end,
 // because some hosts start theirs with a time.

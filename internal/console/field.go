@@ -9,8 +9,8 @@ import (
 )
 
 // A field edits one line of text, with a shell's keys. The one in bubbles is
-// not used because its imports search PATH whenever the binary starts, which
-// every hook call would pay for.
+// not used because its clipboard library searches PATH for several programs
+// whenever the binary starts. On WSL each such search takes about 0.1 s.
 type field struct {
 	text []rune
 	at   int

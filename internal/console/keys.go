@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/leitplanke/planke/internal/approve"
+	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/state"
 )
@@ -17,6 +18,14 @@ type form struct {
 	ask            *approve.Waiting
 	project, agent string
 	save           bool
+}
+
+// file names where the grant that is being edited would be saved.
+func (f *form) file() string {
+	if f.answer.Grants[f.step].IsHost() {
+		return config.SettingsFile
+	}
+	return "opencode.json"
 }
 
 func (m *model) key(k tea.KeyPressMsg) tea.Cmd {
@@ -116,7 +125,8 @@ func (m *model) formKey(k tea.KeyPressMsg) {
 		return
 	}
 	m.form = nil
-	if f.ask != nil && !m.answer(f.ask, f.answer) || !f.save {
+	delivered := f.ask == nil || m.answer(f.ask, f.answer)
+	if !delivered || !f.save {
 		return
 	}
 	var grants []state.Grant
@@ -143,7 +153,8 @@ func (m *model) grantKey(key string) {
 	}
 	g := m.grants[m.at[grantsPane]]
 	if key == "s" {
-		m.form = &form{dialog: newAlways([]session.Grant{g.Grant.Grant}), project: g.project, agent: g.Agent, save: true}
+		edit := newAlways([]session.Grant{g.Grant.Grant})
+		m.form = &form{dialog: edit, project: g.project, agent: g.Agent, save: true}
 	} else {
 		m.revoke(g)
 	}

@@ -31,6 +31,7 @@ const (
 	cursor  style = "7"
 	tab     style = "1;7;36"
 	alarm   style = "1;7;31"
+	calm    style = "7;32"
 )
 
 func actionStyle(a rule.Action) style {

@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/leitplanke/planke/internal/approve"
+	"github.com/leitplanke/planke/internal/session"
 )
 
 // A palette finds a command by its words. Its commands are fixed when it opens,
@@ -27,14 +28,23 @@ func (m *model) commands() []command {
 	add := func(name, detail string, run func()) {
 		commands = append(commands, command{name, detail, func() tea.Cmd { run(); return nil }})
 	}
-	if autos := m.autos; len(autos) > 1 {
-		add("Turn auto mode off everywhere", "", func() { m.setAuto(false, autos...) })
+	if autos := m.autoScopes(); len(autos) > 1 {
+		add("Turn safe and auto mode off everywhere", "", func() { m.setMode(session.Off, autos...) })
 	}
 	for _, s := range m.scopes() {
-		if slices.Contains(m.autos, s) {
-			add("Turn auto mode off for "+s.String(), m.short(s.project), func() { m.setAuto(false, s) })
-		} else {
-			add("Turn auto mode on for "+s.String(), m.short(s.project), func() { m.setAuto(true, s) })
+		offer := func(name string, mode session.Mode) {
+			add("Turn "+name+" for "+s.String(), m.short(s.project), func() { m.setMode(mode, s) })
+		}
+		switch {
+		case slices.Contains(m.autos, auto{s, session.Safe}):
+			offer("safe mode off", session.Off)
+			offer("auto mode on", session.On)
+		case slices.Contains(m.autos, auto{s, session.On}):
+			offer("auto mode off", session.Off)
+			offer("safe mode on", session.Safe)
+		default:
+			offer("safe mode on", session.Safe)
+			offer("auto mode on", session.On)
 		}
 	}
 	if asks := slices.Clone(m.asks); len(asks) > 0 {
@@ -59,11 +69,18 @@ func (m *model) commands() []command {
 	return append(commands, command{"Quit", "q", func() tea.Cmd { return tea.Quit }})
 }
 
+func (m *model) autoScopes() (scopes []scope) {
+	for _, a := range m.autos {
+		scopes = append(scopes, a.scope)
+	}
+	return scopes
+}
+
 // scopes returns the places to offer auto mode for, the likeliest first: where
 // it is on, the selected ask's, and the projects at hand or lately at work.
 func (m *model) scopes() []scope {
 	const enough = 5
-	scopes := slices.Clone(m.autos)
+	scopes := m.autoScopes()
 	add := func(s scope) {
 		if s.project != "" && !slices.Contains(scopes, s) && len(scopes) < len(m.autos)+enough {
 			scopes = append(scopes, s)
@@ -133,7 +150,7 @@ func helpView(width, height int) []line {
 	for _, k := range [][2]string{
 		{"o", "once: run this call"},
 		{"a", "always: allow a pattern for this session and agent"},
-		{"a, tab", "and save it in opencode.json"},
+		{"a, tab", "and save it in opencode.json, or a host in planke.json"},
 		{"r", "reject, with a message for the model if you like"},
 		{},
 		{"↑ ↓  k j", "select"},
@@ -142,7 +159,7 @@ func helpView(width, height int) []line {
 		{"tab  1 2 3", "asks, feed, grants"},
 		{"x  s", "revoke the selected grant, or save it"},
 		{},
-		{"ctrl+p", "commands, auto mode among them"},
+		{"ctrl+p", "commands, safe mode among them"},
 		{"q", "quit; waiting asks go back to their hosts"},
 	} {
 		rows = append(rows, say(accent, k[0]).fit(12).add(plain, k[1]))

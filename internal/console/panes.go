@@ -66,7 +66,11 @@ func (m *model) asksBox(a area) []line {
 	empty := []line{say(plain, "Nothing is waiting."), say(faint, "While this is open, all your agents ask here.")}
 	return m.listBox(asksPane, a, "Waiting", empty, func(i, width int) line {
 		ask := m.asks[i]
-		l := c.row(ask.Project, caller(ask.Host, ask.Call.Agent), width).join(summary(ask.Call, ask.Reasons))
+		what := summary(ask.Call, ask.Reasons)
+		if ask.Program != "" {
+			what = summaryDuring(ask.Program, ask.Call, ask.Reasons)
+		}
+		l := c.row(ask.Project, caller(ask.Host, ask.Call.Agent), width).join(what)
 		return spread(l, say(faint, brief(m.now().Sub(ask.Since))), width)
 	})
 }
@@ -82,8 +86,12 @@ func (m *model) feedBox(a area) []line {
 		if m.now().Sub(e.Time) > 12*time.Hour {
 			format = "Jan _2  "
 		}
+		what := summary(e.Call, e.Reasons)
+		if e.During {
+			what = summaryDuring(e.Program, e.Call, e.Reasons)
+		}
 		l := say(faint, e.Time.Local().Format(format)+" ").join(outcome(e).fit(11)).
-			join(c.row(e.Project, caller(e.Host, e.Agent), width-12)).join(summary(e.Call, e.Reasons))
+			join(c.row(e.Project, caller(e.Host, e.Agent), width-12)).join(what)
 		if width < 110 || len(e.Reasons) == 0 {
 			return l
 		}
@@ -117,7 +125,8 @@ func (m *model) grantsBox(a area) []line {
 	for _, g := range m.grants {
 		c.add(g.project, caller(g.host, g.Agent))
 	}
-	return m.listBox(grantsPane, a, "Grants", []line{say(faint, "None. Answering always makes one.")}, func(i, width int) line {
+	empty := []line{say(faint, "None. Answering always makes one.")}
+	return m.listBox(grantsPane, a, "Grants", empty, func(i, width int) line {
 		g := m.grants[i]
 		l := c.row(g.project, caller(g.host, g.Agent), width).add(faint, g.Permission+" ").add(plain, g.Pattern)
 		return spread(l, say(faint, shortID(g.session)), width)

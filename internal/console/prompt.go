@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"syscall"
 
 	tea "charm.land/bubbletea/v2"
@@ -11,10 +12,15 @@ import (
 	"github.com/leitplanke/planke/internal/approve"
 )
 
+// onePrompt makes the asks of one process take turns, as takeTurn does for several.
+var onePrompt sync.Mutex
+
 // Prompt puts ask to the person at this process's terminal. The error is
 // approve.ErrNobody if there is no terminal to ask on, and an Interrupted if a
 // signal or ctrl+c ends the wait.
 func Prompt(ctx context.Context, stateDir string, ask approve.Ask) (approve.Answer, error) {
+	onePrompt.Lock()
+	defer onePrompt.Unlock()
 	t, err := openTerminal(stateDir)
 	if err != nil {
 		return approve.Answer{}, approve.ErrNobody

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/state"
 )
@@ -30,6 +31,12 @@ func (s scope) String() string {
 	return projectName(s.project)
 }
 
+// An auto is a scope whose auto mode is not off.
+type auto struct {
+	scope
+	mode session.Mode
+}
+
 func projectName(project string) string { return filepath.Base(project) }
 
 // poll reads what other processes have changed. Callers thus pay nothing for
@@ -50,13 +57,13 @@ func (m *model) poll() {
 	}
 
 	var grants []grant
-	var autos []scope
+	var autos []auto
 	for _, project := range slices.Sorted(maps.Keys(projects)) {
-		autos = append(autos, scope{project: project})
+		autos = append(autos, auto{scope{project: project}, projects[project]})
 	}
 	for _, s := range sessions {
 		if s.Auto != nil && *s.Auto != session.Off {
-			autos = append(autos, scope{s.Project, s.ID})
+			autos = append(autos, auto{scope{s.Project, s.ID}, *s.Auto})
 		}
 		for _, g := range s.Grants {
 			grants = append(grants, grant{g, s.Host, s.ID, s.Project})
@@ -77,21 +84,17 @@ func (m *model) poll() {
 	m.keep(grantsPane, at)
 }
 
-// setAuto turns auto mode on or off. A session that is turned off goes back to
+// setMode sets the auto mode. A session that is turned off goes back to
 // its project's setting.
-func (m *model) setAuto(on bool, scopes ...scope) {
+func (m *model) setMode(mode session.Mode, scopes ...scope) {
 	defer m.poll()
-	mode := session.Off
-	if on {
-		mode = session.On
-	}
 	for _, s := range scopes {
 		var err error
 		if s.session == "" {
 			err = m.Store.SetProjectMode(s.project, mode)
 		} else {
 			err = m.Store.UpdateSession(s.session, func(stored *state.Session) {
-				if stored.Auto = nil; on {
+				if stored.Auto = nil; mode != session.Off {
 					stored.Auto, stored.Project = &mode, s.project
 				}
 			})
@@ -105,8 +108,8 @@ func (m *model) setAuto(on bool, scopes ...scope) {
 func (m *model) revoke(grants ...grant) {
 	defer m.poll()
 	for _, g := range grants {
-		err := m.Store.UpdateSession(g.session, func(s *state.Session) { s.Grants = slices.DeleteFunc(s.Grants, g.is) })
-		if m.failed(err) {
+		drop := func(s *state.Session) { s.Grants = slices.DeleteFunc(s.Grants, g.is) }
+		if m.failed(m.Store.UpdateSession(g.session, drop)) {
 			return
 		}
 	}
@@ -119,8 +122,13 @@ func (m *model) revoke(grants ...grant) {
 
 // save writes grants into a project's rules.
 func (m *model) save(project string, grants []state.Grant) {
-	path, err := m.Save(project, grants)
-	if !m.failed(err) {
+	saved, err := live.Save(project, m.Getenv, grants)
+	switch {
+	case m.failed(err):
+	case saved.Untrusted:
+		m.tell(say(yellow, live.UntrustedSave))
+	default:
+		path := saved.Grants[len(saved.Grants)-1].Path
 		m.tell(say(green, "✓ saved "+count(len(grants), "rule")+" in "+m.short(path)))
 	}
 }

@@ -69,7 +69,8 @@ func takeTurn(stateDir string) *os.File {
 		return nil
 	}
 	sid, _ := unix.Getsid(0)
-	for errors.Is(unix.FcntlFlock(file.Fd(), unix.F_SETLKW, &unix.Flock_t{Type: unix.F_WRLCK, Start: int64(sid), Len: 1}), unix.EINTR) {
+	lock := unix.Flock_t{Type: unix.F_WRLCK, Start: int64(sid), Len: 1}
+	for errors.Is(unix.FcntlFlock(file.Fd(), unix.F_SETLKW, &lock), unix.EINTR) {
 		continue
 	}
 	return file
@@ -190,7 +191,7 @@ func (t *terminal) fill(ctx context.Context) error {
 		ready.Set(t.fd)
 		timeout := unix.NsecToTimeval(int64(50 * time.Millisecond))
 		n, err := unix.Select(t.fd+1, &ready, nil, nil, &timeout)
-		if n == 0 && err == nil || errors.Is(err, unix.EINTR) {
+		if timedOut := n == 0 && err == nil; timedOut || errors.Is(err, unix.EINTR) {
 			continue
 		}
 		buf := make([]byte, 4096)

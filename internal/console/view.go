@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/leitplanke/planke/internal/approve"
+	"github.com/leitplanke/planke/internal/session"
 )
 
 const minWidth, minHeight = 40, 12
@@ -26,9 +27,7 @@ type layout struct {
 
 func (m *model) layout() (l layout) {
 	w, h := m.width, m.height-2-len(m.status()) // less the header and the keys
-	if len(m.autos) > 0 {
-		h--
-	}
+	h -= len(m.banner())
 	switch {
 	case m.width < minWidth || m.height < minHeight:
 	case w >= 120 && h >= 26:
@@ -70,10 +69,12 @@ func (m *model) View() tea.View {
 
 func (m *model) screen() []line {
 	if m.width < minWidth || m.height < minHeight {
-		return say(plain, fmt.Sprintf("%d waiting. The console needs %d×%d.", len(m.asks), minWidth, minHeight)).wrap(nil, nil, m.width)
+		tooSmall := fmt.Sprintf("%d waiting. The console needs %d×%d.", len(m.asks), minWidth, minHeight)
+		return say(plain, tooSmall).wrap(nil, nil, m.width)
 	}
 	l := m.layout()
-	asks, feed, grants := m.asksBox(l.lists[asksPane]), m.feedBox(l.lists[feedPane]), m.grantsBox(l.lists[grantsPane])
+	asks, feed := m.asksBox(l.lists[asksPane]), m.feedBox(l.lists[feedPane])
+	grants := m.grantsBox(l.lists[grantsPane])
 	body := slices.Concat(asks, m.detailBox(l.detail), feed, grants)
 	if l.wide {
 		body = slices.Concat(asks, grants, feed)
@@ -126,15 +127,30 @@ func (m *model) header() []line {
 	if len(m.autos) == 0 {
 		return []line{spread(tabs, say(faint, "auto off "), max(m.width, 50)).fit(m.width)}
 	}
-	var names []string
-	for _, s := range m.autos {
-		names = append(names, s.String())
+	return append([]line{tabs.fit(m.width)}, m.banner()...)
+}
+
+// banner has a row for auto mode and one for safe mode, where they are on.
+func (m *model) banner() (rows []line) {
+	add := func(mode session.Mode, st style, format string) {
+		var names []string
+		for _, a := range m.autos {
+			if a.mode == mode {
+				names = append(names, a.String())
+			}
+		}
+		if len(names) == 0 {
+			return
+		}
+		row := say(st, fmt.Sprintf(format, strings.Join(names, ", "))).fit(m.width)
+		for i := range row {
+			row[i].style = st
+		}
+		rows = append(rows, row)
 	}
-	banner := say(alarm, " AUTO MODE is on for "+strings.Join(names, ", ")+": asks are allowed, denies hold").fit(m.width)
-	for i := range banner {
-		banner[i].style = alarm
-	}
-	return []line{tabs.fit(m.width), banner}
+	add(session.On, alarm, " AUTO MODE is on for %s: asks are allowed, denies hold")
+	add(session.Safe, calm, " Safe mode is on for %s: what is contained runs unasked")
+	return rows
 }
 
 // status is what stands above the keys: a form, a notice, or more on the
@@ -158,13 +174,13 @@ func (m *model) keyHelp() line {
 	more := keys("ctrl+p", "commands", "?", "keys")
 	switch f := m.form; {
 	case f != nil && f.ask == nil:
-		l, more = keys("enter", "save in opencode.json", "esc", "back"), nil
+		l, more = keys("enter", "save in "+f.file(), "esc", "back"), nil
 	case f != nil && f.answer.Reply == approve.Reject:
 		l, more = keys("enter", "reject", "esc", "back"), nil
 	case f != nil && f.save:
-		l, more = keys("enter", "allow and save", "tab", "[x] save in opencode.json", "esc", "back"), nil
+		l, more = keys("enter", "allow and save", "tab", "[x] save in "+f.file(), "esc", "back"), nil
 	case f != nil:
-		l, more = keys("enter", "allow for this session", "tab", "[ ] save in opencode.json", "esc", "back"), nil
+		l, more = keys("enter", "allow for this session", "tab", "[ ] save in "+f.file(), "esc", "back"), nil
 	case m.palette != nil:
 		l, more = keys("↑↓", "select", "enter", "run", "esc", "back"), nil
 	case m.help:

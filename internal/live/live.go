@@ -23,6 +23,9 @@ type Guard struct {
 	getenv func(string) string
 	store  *state.Store
 
+	// Prompt, if set, takes the asks of a running command while no console is open.
+	Prompt func(context.Context, approve.Ask) (approve.Answer, error)
+
 	mu    sync.Mutex
 	rules map[string]*Rules // by start folder
 }
@@ -91,7 +94,7 @@ func (g *Guard) Decide(ctx context.Context, req Request) (result Result) {
 		Call:     c.req.Call,
 		Also:     req.Also,
 		Policies: c.rules.Policies(req.Call.Agent, req.Call.Via),
-		Context: eval.Context{Hides: req.Hides},
+		Context:  eval.Context{Hides: req.Hides},
 	}
 	c.warn(c.rules.trustErr)
 

@@ -86,7 +86,7 @@ func (r *Rules) Policies(agent, via string) []*eval.Policy {
 		if via != "" {
 			agents = append(agents, via)
 		}
-		matches = r.Config.Matches(r.trust.Rules.Outline(), agents...)
+		matches = r.Config.MatchesTrusted(r.trust.Rules, agents...)
 		if len(r.matches) < maxCached {
 			r.matches[key] = matches
 		}

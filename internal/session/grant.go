@@ -1,5 +1,17 @@
 package session
 
+import (
+	"net"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/subject"
+)
+
 // A Grant is a pattern that "always" allows.
 type Grant struct {
 	Permission string `json:"permission"`

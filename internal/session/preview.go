@@ -1,5 +1,13 @@
 package session
 
+import (
+	"slices"
+
+	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/rule"
+)
+
 // Preview returns what a mode would answer to the first call of a session, where
 // the kernel offers a full sandbox. An ask that the mode answers becomes an
 // allow, and one that it refuses a deny.

@@ -2,10 +2,12 @@ package session
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/subject"
 )
 
 // Containment says what will hold for a call when it runs.

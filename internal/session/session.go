@@ -5,7 +5,6 @@ package session
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/rule"

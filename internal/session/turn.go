@@ -1,5 +1,12 @@
 package session
 
+import (
+	"slices"
+
+	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/rule"
+)
+
 // A Turn is one call on its way through a session.
 type Turn struct {
 	Call eval.Call

@@ -25,8 +25,8 @@ const (
 	logVersion = 2
 )
 
-// An Entry is one line of the log: a live decision, or a person's answer at the
-// host's prompt.
+// An Entry is one line of the log: a live decision, a person's answer at the
+// host's prompt, or something that happened while a command ran.
 type Entry struct {
 	Version int       `json:"version"`
 	Time    time.Time `json:"time"`
@@ -38,6 +38,11 @@ type Entry struct {
 	// was too long to keep whole.
 	eval.Call
 	Truncated bool `json:"truncated,omitempty"`
+
+	// During marks what happened while the call's command ran. The one reason says
+	// what that was, and Program which of its processes asked, if one did.
+	During  bool   `json:"during,omitempty"`
+	Program string `json:"program,omitempty"`
 
 	// Action is what the rules and grants said, and Outcome what came of it.
 	Action  rule.Action     `json:"action"`

@@ -90,26 +90,31 @@ func (e *Entry) mask() {
 		if !in.parsed { // nothing says where its secrets are
 			r.Subject, r.Always = mask.Hidden, ""
 		}
-		r.Subject, r.Note, r.Always = m.Derived(r.Subject), m.Derived(r.Note), m.Derived(r.Always)
-		if r.Source == "grant" {
-			r.Pattern = m.Derived(r.Pattern)
-		}
-		for _, s := range []*string{&r.Permission, &r.Subject, &r.Pattern, &r.Note, &r.Always} {
-			*s = clip(*s, maxText)
-		}
-		reasons[i] = r
+		reasons[i] = maskReason(m, r)
 	}
 	e.Input, e.Reasons, e.Error = in.fields, reasons, m.Derived(e.Error)
-	for _, s := range []*string{&e.Session, &e.Project, &e.Tool, &e.Agent, &e.Via, &e.Dir, &e.Error} {
+	for _, s := range []*string{&e.Session, &e.Project, &e.Tool, &e.Agent, &e.Via, &e.Dir, &e.Program, &e.Error} {
 		*s = clip(*s, maxText)
 	}
 }
 
+func maskReason(m *mask.Masker, r eval.Reason) eval.Reason {
+	r.Subject, r.Note, r.Always = m.Derived(r.Subject), m.Derived(r.Note), m.Derived(r.Always)
+	if r.Origin == eval.FromGrant {
+		r.Pattern = m.Derived(r.Pattern)
+	}
+	for _, s := range []*string{&r.Permission, &r.Subject, &r.Pattern, &r.Note, &r.Always} {
+		*s = clip(*s, maxText)
+	}
+	return r
+}
+
 // patchHeaders returns a patch with only the lines that name its files.
 func patchHeaders(text string) string {
+	headers := []string{"Begin Patch", "End Patch", "Add File:", "Update File:", "Delete File:", "Move to:"}
 	var b strings.Builder
 	for line := range strings.Lines(text) {
-		for _, header := range [...]string{"Begin Patch", "End Patch", "Add File:", "Update File:", "Delete File:", "Move to:"} {
+		for _, header := range headers {
 			if strings.HasPrefix(strings.TrimSpace(line), "*** "+header) {
 				b.WriteString(line)
 			}

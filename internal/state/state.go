@@ -194,6 +194,13 @@ func lock(path string, flag int) (*os.File, error) {
 	return f, nil
 }
 
+// LockRules keeps other planke processes from saving rules or trust until it is
+// closed. A save takes several steps, and trust must not fall between them.
+func (s *Store) LockRules() (io.Closer, error) {
+	f, err := lock(s.path("rules.lock"), 0)
+	return f, unwritable(err)
+}
+
 // unwritable adds the fix to an error from writing.
 func unwritable(err error) error {
 	switch {

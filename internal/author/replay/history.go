@@ -23,7 +23,7 @@ func (r *Reader) History(project string, getenv func(string) string) error {
 		}
 		if subject.Within(e.Project, project) {
 			sessions[e.Session] = e.Session != ""
-			if !log.log(e.Call, logged{e.Session, e.Project, e.Action, e.Outcome, e.Truncated}) {
+			if !log.entry(e.Call, logEntryOf(&e)) {
 				r.Skipped++
 			}
 		}

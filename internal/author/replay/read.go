@@ -41,7 +41,11 @@ type Record struct {
 
 // A Reader hands each call of its sources to Yield, and holds few at a time.
 type Reader struct {
-	Yield   func(Record)
+	Yield func(Record)
+
+	// Connection, if set, gets each host that a running command asked to reach.
+	Connection func(host string, answer Answer)
+
 	Skipped int // the lines that could not be read
 }
 
@@ -81,7 +85,7 @@ type row struct {
 	// check --jsonl and the log; or just a command and a cwd
 	eval.Call
 	Command string
-	logged
+	logEntry
 
 	// Claude Code and Codex
 	Type, Cwd, SessionID string
@@ -99,7 +103,7 @@ func (t *transcript) line(line []byte) bool {
 	}
 	switch {
 	case row.Outcome != "":
-		return t.log(row.Call, row.logged)
+		return t.entry(row.Call, row.logEntry)
 	case row.Tool != "" && row.Input != nil:
 		t.Yield(Record{Call: row.Call, Start: row.Dir})
 	case row.Type == "" && row.Command != "":
