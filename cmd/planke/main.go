@@ -8,11 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/sandbox"
 )
 
 func main() {
-	if err := sandbox.Main(); err != nil {
+	sandbox.Main(func() sandbox.Session { return live.Bridge{Guard: live.New(nil)} })
+	if err := sandbox.StandIn(os.Args); err != nil {
 		warnf("%v", err)
 		os.Exit(statusRefused)
 	}

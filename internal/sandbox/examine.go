@@ -1,69 +1,116 @@
 package sandbox
 
+// This file says what the sandbox would do, without running a command.
+
 import (
 	"maps"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
-	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/sandbox/linux"
+	"github.com/leitplanke/planke/internal/sandbox/plan"
 )
+
+// Probe returns the features that a command started from this process would get.
+func Probe() linux.Features {
+	box, err := linux.Open()
+	if err != nil {
+		return linux.Features{Why: err.Error()}
+	}
+	defer box.Close()
+	return box.Features
+}
+
+// Containment returns what would hold for a request's command.
+func Containment(source RuleSource, req plan.Request) plan.Containment {
+	p, err := loadPolicy(source, req, "")
+	switch {
+	case err != nil:
+		return plan.Containment{}
+	case p.Unconfined():
+		return containment(linux.Features{})
+	}
+	return containment(Probe())
+}
+
+// Hides returns a function that reports whether a search or a bulk git add in the
+// request's command would be kept from a file. It costs nothing until it is called.
+func Hides[R Request | plan.Request](source RuleSource, req R) func(abs string) bool {
+	hides := sync.OnceValue(func() func(string) bool {
+		p, err := loadPolicy(source, plan.Request(req), "")
+		if err != nil || p.Unconfined() || p.NamesSecretsCommand() {
+			return func(string) bool { return false }
+		}
+		f := Probe()
+		if f.Supervised() {
+			return func(abs string) bool { _, secret := p.Secret(abs); return secret }
+		}
+		paths := p.Plan(means(f)).Paths.Enforced(f.Mounts)
+		return func(abs string) bool { return f.Mounts && paths.Find(abs).Access == plan.Hide }
+	})
+	return func(abs string) bool { return hides()(abs) }
+}
 
 // A Status is how the sandbox would treat the default agent's commands.
 type Status struct {
-	Level    linux.Level
-	Why, Fix string // if the level is not the full one
-	Blind    bool   // see the constant
+	linux.Features
+	Cause, Fix string // if a feature is missing
 
-	Hidden []string // at the full level
+	Dotenv []string // the project's dotenv files, which its programs get
+	Hidden []string // the project's other secrets, and the outside paths that a rule hides
 	Off    bool     // a setting turns the sandbox off
 	Err    error    // what in the settings stops every command
 }
 
-// Blind says what is lost where the supervisor cannot read a command's arguments.
-const Blind = "this system forbids reading another process's memory, so only the writable, read-only and hidden paths hold"
-
-// Probe returns the part of the status that depends on the machine alone.
-func Probe() Status {
-	box, err := linux.Open()
-	if err != nil {
-		return Status{Why: err.Error()}
-	}
-	defer box.Close()
-	return Status{Level: box.Level, Why: box.Why, Blind: box.Blind}
-}
-
 // Examine returns the sandbox's status in a folder.
-func Examine(guard *live.Guard, start string) (s Status) {
-	if s = Probe(); s.Level < linux.Full {
-		s.Fix = raise(s.Why)
+func Examine(source RuleSource, start string) Status {
+	s := Status{Features: Probe()}
+	if s.Cause = whyNotMore(s.Features); s.Cause != "" {
+		s.Fix = raise(s.Features)
 	}
-	if _, s.Err = guard.Rules(start).Settings(); s.Err != nil {
+	rules, err := source.PlanRules(start)
+	if s.Err = err; err != nil {
 		return s
 	}
-	p, err := loadPolicy(guard, Request{Start: start})
+	p, err := plan.NewPolicy(rules, plan.Request{Start: start}, "")
 	if err != nil {
 		return s // broken rules are no matter of the sandbox
 	}
-	if s.Off = p.unconfined(); !s.Off {
-		s.Hidden, s.Err = slices.Sorted(maps.Keys(p.layout().hidden)), p.meets(s.Level, s.Why)
+	if s.Off = p.Unconfined(); s.Off {
+		return s
+	}
+	if s.Err = meetsLevel(s.Features, rules.Settings); !containment(s.Features).Hiding {
+		return s
+	}
+	found, _ := p.ProjectSecrets()
+	maps.Copy(found, p.Plan(plan.Means{Supervisor: true}).Hidden)
+	for _, name := range slices.Sorted(maps.Keys(found)) {
+		if p.OwnDotenv(name) && !rules.Settings.HidesDotenv() {
+			s.Dotenv = append(s.Dotenv, name)
+		} else {
+			s.Hidden = append(s.Hidden, name)
+		}
 	}
 	return s
 }
 
-// raise says how this machine could reach the full level.
-func raise(why string) string {
+// raise says how this machine could get the features that it lacks.
+func raise(f linux.Features) string {
 	holds := func(setting, value string) bool {
-		data, _ := os.ReadFile("/proc/sys/" + setting)
+		data, _ := os.ReadFile(filepath.Join("/proc/sys", setting))
 		return strings.TrimSpace(string(data)) == value
 	}
 	switch {
 	case runtime.GOOS != "linux":
 		return "run the agent on Linux, for instance in a virtual machine"
-	case strings.Contains(why, "another sandbox"):
-		return "run planke outside the other sandbox"
+	case f.ConfinesWrites() && !f.Listener:
+		return "run planke outside the other sandbox; on WSL, set networkingMode=nat in .wslconfig"
+	case f.Listener && !f.Memory:
+		return "set kernel.yama.ptrace_scope to 1 and, in a container, allow process_vm_readv"
 	case holds("kernel/apparmor_restrict_unprivileged_userns", "1"):
 		return "give planke an AppArmor profile that allows userns; docs/sandbox.md has one"
 	case holds("kernel/unprivileged_userns_clone", "0"):
@@ -72,12 +119,4 @@ func raise(why string) string {
 		return "sudo sysctl user.max_user_namespaces=10000"
 	}
 	return "use Linux 5.12 or later and, in a container, allow user namespaces and mounts"
-}
-
-// LeftOpen says what a level below the full one does not do.
-func LeftOpen(level linux.Level) string {
-	if level == linux.Landlock {
-		return "programs can read the files that would be hidden, and reach tmux and systemd"
-	}
-	return "what a command starts is not confined"
 }

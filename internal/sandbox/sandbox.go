@@ -1,145 +1,133 @@
-// Package sandbox makes the kernel enforce an agent's rules on a command and on
-// everything that it starts. docs/sandbox.md says what that guarantees.
+// Package sandbox runs a command so that the rules hold for everything that it
+// starts, its changes are recorded and its output is masked. docs/sandbox.md says
+// what that guarantees.
 //
-// Three processes take part. The caller of [Exec] stands in for the command, and
-// passes on signals and the exit status. The supervisor turns the rules into a
-// plan and judges what the command does, for as long as anything of it lives,
+// Three processes take part. The front process, which calls [Exec], stands in for
+// the command, and passes on signals and the exit status. The supervisor has a
+// plan made and judges what the command does, for as long as anything of it lives,
 // which for a server is longer than the call. The third confines itself and
-// becomes the command; see package kernel.
+// becomes the command; see package linux.
 package sandbox
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
-	"strconv"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/leitplanke/planke/internal/live"
+	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/sandbox/linux"
+	"github.com/leitplanke/planke/internal/sandbox/plan"
+	"github.com/leitplanke/planke/internal/session"
 )
 
-// A Request is a shell command that may run, and whose it is.
-type Request struct {
-	Host, Session string
-	Start         string // the folder that the agent was started in
-	Command       string // as it was approved
-
-	// Callers holds the agent that makes the call. Where that is in doubt it
-	// holds several, and the rules of them all apply.
-	Callers []Caller
-
-	// Report is a new file in the temp folder that the host has the shell write.
-	Report string
+// A RuleSource knows what is in force in each start folder.
+type RuleSource interface {
+	PlanRules(start string) (plan.Rules, error)
 }
 
-// A Caller is an agent and the agent that started it, as in eval.Call.
-type Caller struct{ Agent, Via string }
+// A Session is what the supervisor needs of the session that a command belongs to.
+type Session interface {
+	RuleSource
 
-// For returns the request for a live call of the bash tool.
-func For(req live.Request) Request {
-	command, _ := req.Call.Input["command"].(string)
-	return Request{Host: req.Host, Session: req.Session, Start: req.Start, Command: command, Callers: []Caller{{req.Call.Agent, req.Call.Via}}}
+	// AskDuring settles and logs an ask that arises while the command runs. If
+	// the answer is no, the message is for the model.
+	AskDuring(ctx context.Context, req plan.Request, r eval.Reason, program string) (allowed bool, message string)
+
+	// LogDuring logs something that the command did or was refused.
+	LogDuring(req plan.Request, r eval.Reason, outcome session.Outcome)
 }
 
-func (r Request) words() []string {
-	words := []string{r.Host, r.Session, r.Start, r.Command, r.Report}
-	for _, c := range r.Callers {
-		words = append(words, c.Agent, c.Via)
-	}
-	return words
-}
-
-func requestOf(words []string) (r Request, ok bool) {
-	if len(words) < 5 {
-		return r, false
-	}
-	r = Request{Host: words[0], Session: words[1], Start: words[2], Command: words[3], Report: words[4]}
-	for rest := words[5:]; len(rest) > 1; rest = rest[2:] {
-		r.Callers = append(r.Callers, Caller{rest[0], rest[1]})
-	}
-	return r, true
-}
-
-// Main takes over if this process is one of the sandbox's own, or stands in for a
-// host's shell. It then returns only with an error, which means that the command
-// did not run. A program that calls [Exec] or [Probe] must call it first of all.
-func Main() error {
+// Main takes over, and never returns, if this process is one of the sandbox's
+// own. A program that calls [Exec] or [Probe] must call it first of all.
+func Main(session func() Session) {
 	linux.Init()
-	if shell, ok := linkedShell(); ok {
-		return openCodeShell(shell)
+	if len(os.Args) == 3 && os.Args[1] == supervisorArg {
+		supervise(linux.Parent(), session())
+		os.Exit(0)
+	}
+}
+
+// A job is the first message to the supervisor. Each later one is a signal's number.
+type job struct {
+	Request plan.Request
+	Program string
+	Args    []string
+}
+
+// A result is the supervisor's one reply.
+type result struct {
+	Failure string // why nothing ran
+	Status  syscall.WaitStatus
+	Lingers bool // something is left to supervise
+}
+
+// Exec runs a program, contained by the rules of the request. Like syscall.Exec
+// it returns only if the program cannot start; otherwise this process ends when
+// the program does, and in the same way.
+func Exec[R Request | plan.Request](req R, program string, argv []string) error {
+	_ = linux.AdoptOrphans() // in case the supervisor dies
+	supervisor, link, err := linux.Spawn(nil, supervisorArg)
+	if err != nil {
+		return fmt.Errorf("starting the sandbox: %w", err)
+	}
+	signals := catchSignals()
+	_ = link.Send(job{plan.Request(req), program, argv}) // a failure shows in the reply
+	var last atomic.Int32
+	go func() {
+		for sig := range signals {
+			number := sig.(syscall.Signal)
+			last.Store(int32(number))
+			// The command has had a key press as well, and many programs take a
+			// second Ctrl-C as an order to quit at once.
+			if key := number == unix.SIGINT || number == unix.SIGQUIT; !key || !inForeground() {
+				_ = link.Send(int(number))
+			}
+		}
+	}()
+
+	var r result
+	if _, err := link.Receive(&r); err != nil {
+		supervisor.Reap()
+		linux.KillDescendants() // which nobody would judge or record any more
+		if sig := last.Load(); sig != 0 {
+			die(syscall.Signal(sig))
+		}
+		fmt.Fprintln(os.Stderr, "planke: the sandbox's supervisor was killed, so the command was stopped where it stood.")
+		die(unix.SIGKILL)
+	}
+	if !r.Lingers {
+		supervisor.Reap()
 	}
 	switch {
-	case len(os.Args) != 3:
-	case os.Args[1] == supervisorArg:
-		supervise(linux.Parent())
-		os.Exit(0)
-	case " "+os.Args[1] == ClaudeArgument:
-		return claudeShell(os.Args[2])
+	case r.Failure != "":
+		return errors.New(r.Failure)
+	case r.Status.Signaled():
+		die(r.Status.Signal())
 	}
+	os.Exit(r.Status.ExitStatus())
 	return nil
 }
 
-// Exec runs a program, confined by the rules of the request. Like syscall.Exec
-// it returns only if the program cannot start; otherwise this process ends when
-// the program does, and in the same way.
-func Exec(req Request, program string, argv []string) error {
+// catchSignals keeps the signals that would end the command from ending this process.
+func catchSignals() <-chan os.Signal {
 	signals := make(chan os.Signal, 8)
 	for _, sig := range []os.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2} {
 		if !signal.Ignored(sig) { // as under nohup, which the command inherits
 			signal.Notify(signals, sig)
 		}
 	}
-	supervisor, link, err := linux.Spawn(nil, supervisorArg)
-	if err != nil {
-		return fmt.Errorf("starting the sandbox: %w", err)
-	}
-	_ = link.Send(req.words()...) // a failure shows in the reply
-	_ = link.Send(append([]string{program}, argv...)...)
-	var last atomic.Int32
-	go func() {
-		for sig := range signals {
-			number := sig.(syscall.Signal)
-			if last.Store(int32(number)); !fromTerminal(number) {
-				_ = link.Send(strconv.Itoa(int(number)))
-			}
-		}
-	}()
-
-	reply, err := link.Receive()
-	if err != nil || reply[0] != lingers {
-		supervisor.Reap()
-	}
-	switch {
-	case err == nil && (reply[0] == ended || reply[0] == lingers):
-		number, _ := strconv.Atoi(reply[1])
-		if status := syscall.WaitStatus(number); status.Signaled() {
-			die(status.Signal())
-		} else {
-			os.Exit(status.ExitStatus())
-		}
-	case last.Load() != 0:
-		die(syscall.Signal(last.Load()))
-	case err != nil:
-		return errors.New("the sandbox's supervisor was killed")
-	case reply[0] == failed:
-		return errors.New(reply[1])
-	}
-	return syscall.Exec(program, argv, os.Environ())
+	return signals
 }
 
-// fromTerminal reports whether a signal is likely a key press, which the command
-// has had as well. Many programs take a second Ctrl-C as an order to quit at once.
-func fromTerminal(sig syscall.Signal) bool {
-	if sig != unix.SIGINT && sig != unix.SIGQUIT {
-		return false
-	}
+// inForeground reports whether this process is in the foreground of a terminal.
+func inForeground() bool {
 	tty, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return false
@@ -159,20 +147,4 @@ func die(sig syscall.Signal) {
 		time.Sleep(time.Second)
 	}
 	os.Exit(128 + int(sig))
-}
-
-// Hides returns a function for live.Request that reports whether a file would be
-// hidden from the request's command. It costs nothing until it is called.
-func Hides(guard *live.Guard, req Request) func(abs string) bool {
-	paths := sync.OnceValue(func() linux.Paths {
-		p, err := loadPolicy(guard, req)
-		if err != nil || p.unconfined() {
-			return nil
-		}
-		if Probe().Level != linux.Full {
-			return nil
-		}
-		return p.layout().paths.At(linux.Full)
-	})
-	return func(abs string) bool { return paths().Find(abs).Access == linux.Hide }
 }

@@ -10,119 +10,181 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/sandbox/linux"
+	"github.com/leitplanke/planke/internal/sandbox/plan"
 )
 
 const supervisorArg = "__supervise"
 
-// The supervisor's one reply begins with one of these.
-const (
-	failed  = "failed"  // with the cause; nothing ran
-	bare    = "bare"    // the command is to run without a sandbox
-	ended   = "ended"   // with the wait status
-	lingers = "lingers" // the same, but something is left to supervise
-)
+// A supervisor runs one command, and lives for as long as anything of it does.
+type supervisor struct {
+	session Session
+	notes   *notes
+
+	policy   *plan.Policy
+	plan     *plan.Plan // empty for an unconfined command
+	features linux.Features
+	box      *linux.Box
+	judge    *judge
+
+	record  recording
+	output  output
+	network connections
+}
 
 // supervise is the life of the supervisor's process.
-func supervise(front *linux.Link) {
-	words, _ := front.Receive()
-	req, ok := requestOf(words)
-	command, err := front.Receive()
-	if !ok || err != nil {
+func supervise(front *linux.Link, session Session) {
+	var j job
+	if _, err := front.Receive(&j); err != nil {
 		return
 	}
 	inherited := inheritedFiles()
-	notes := newNotes()
+	s := &supervisor{session: session, notes: newNotes()}
 	percent := debug.SetGCPercent(-1) // until the command proves to be a long one
-	box, j, err := start(req, command, notes)
-	if box != nil {
-		defer box.Close()
-	}
-	if err != nil {
-		_ = front.Send(failed, err.Error())
-		return
-	}
-	if j == nil {
-		_ = front.Send(bare)
+	time.AfterFunc(100*time.Millisecond, func() { debug.SetGCPercent(percent) })
+	if err := s.start(j); err != nil {
+		_ = front.Send(result{Failure: err.Error()})
+		if s.box != nil {
+			s.box.Close()
+		}
 		return
 	}
 
-	// Whoever waits for the end of the command's output must not wait for us.
-	if null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0); err == nil {
-		for _, fd := range inherited {
-			_ = unix.Dup2(null, fd)
-		}
+	// The command stays in the caller's process group, for Ctrl-C and for hosts that
+	// kill the group. The supervisor leaves it, for the servers that do too. While a
+	// person is at the terminal it stays, in order to ask there.
+	if !inForeground() {
+		_, _ = unix.Setsid()
 	}
-	_ = os.Chdir("/")
-	time.AfterFunc(100*time.Millisecond, func() { debug.SetGCPercent(percent) })
-	go forward(front, box)
-	status := box.Wait()
-	j.explain(status, box.Opened())
-	notes.close()
-	reply := ended
-	if box.Busy() {
-		reply = lingers
+	release(inherited)
+	go s.forward(front)
+	status := s.box.Wait()
+	lingers := s.box.Busy()
+	if s.endOutput() {
+		lingers = true
 	}
-	_ = front.Send(reply, strconv.Itoa(int(status)))
+	s.judge.explain(status)
+	s.endNetwork()
+	s.endRecord(lingers)
+	s.notes.close()
+	_, _ = unix.Setsid()
+	_ = front.Send(result{Status: status, Lingers: lingers})
+
+	s.box.Close()
+	s.closeOutput()
+	s.closeRecord()
+	s.judge.removeSpares()
 }
 
-// start runs the command in a box. It returns no judge if the command is to run
-// without one.
-func start(req Request, command []string, notes *notes) (*linux.Box, *judge, error) {
-	var p *policy
-	var l *layout
+// start runs the command in a box.
+func (s *supervisor) start(j job) error {
+	if err := s.open(j.Request); err != nil {
+		return err
+	}
+	if !s.policy.Unconfined() {
+		if err := s.acceptLevel(); err != nil {
+			return err
+		}
+		if s.policy.Inspects() {
+			if err := s.watchOnly(); err != nil {
+				return err
+			}
+		}
+	}
+	s.judge = newJudge(s)
+	cmd := linux.Command{Program: j.Program, Args: j.Args}
+	s.prepare(&cmd)
+	if err := s.startRecord(); err != nil {
+		return err
+	}
+	var network linux.Network
+	if s.features.Supervised() {
+		network = s.startNetwork(&cmd)
+	}
+	streams, err := s.startOutput(&cmd)
+	if err == nil {
+		catchSignals() // the command gets its own, and its end must still be recorded
+		err = s.box.Start(cmd, streams, s.judge, network)
+	}
+	for _, f := range streams.Files {
+		f.Close()
+	}
+	if err != nil {
+		return fmt.Errorf("starting the sandbox: %w", err)
+	}
+	return nil
+}
+
+// open loads the policy and starts the box, side by side, and makes the plan.
+func (s *supervisor) open(req plan.Request) error {
 	loaded := make(chan error)
-	go func() { // while the box's process starts
+	go func() {
+		dir, _ := os.Getwd()
 		var err error
-		if p, err = loadPolicy(live.New(nil), req); err == nil && !p.unconfined() {
-			l = p.layout()
+		s.policy, err = loadPolicy(s.session, req, dir)
+		if err == nil && !s.policy.Unconfined() {
+			s.plan = s.policy.Plan(plan.Means{Mounts: true, Supervisor: true}) // as on most machines
 		}
 		loaded <- err
 	}()
-	box, boxErr := linux.Open()
-	if err := <-loaded; err != nil || l == nil {
-		return box, nil, err
+	var boxErr error
+	s.box, boxErr = linux.Open()
+	if err := <-loaded; err != nil {
+		return err
 	}
-	if boxErr != nil {
-		return box, nil, fmt.Errorf("starting the sandbox: %w", boxErr)
+	switch {
+	case s.plan == nil:
+		if boxErr == nil {
+			s.box.Close()
+		}
+		s.box, s.plan = new(linux.Box), new(plan.Plan)
+		return nil
+	case boxErr != nil:
+		return fmt.Errorf("starting the sandbox: %w", boxErr)
 	}
-	p.announce(box, notes)
-	if err := p.meets(box.Level, box.Why); err != nil || box.Level == linux.None {
-		return box, nil, err
+	if s.features = s.box.Features; !s.features.Mounts || !s.features.Supervised() {
+		s.plan = s.policy.Plan(means(s.features))
 	}
+	return nil
+}
 
-	// The box stays in the caller's process group, for Ctrl-C and for hosts that
-	// kill the group. The supervisor leaves it, for the servers that do too.
-	_, _ = unix.Setsid()
-	if l.partial {
-		notes.say(fmt.Sprintf("the project has more than %d files, and those in its deepest folders are not hidden", projectLimit))
+// watchOnly swaps the box for one without mounts and Landlock.
+func (s *supervisor) watchOnly() (err error) {
+	s.box.Close()
+	if s.box, err = linux.OpenWatched(); err != nil {
+		return fmt.Errorf("starting the sandbox: %w", err)
 	}
-	env := l.prepare(box.Level)
-	j := newJudge(l, box.Level, notes)
-	err := box.Start(linux.Plan{Program: command[0], Args: command[1:], Env: env, Paths: l.paths, Judge: j})
+	s.features = s.box.Features
+	return nil
+}
+
+func loadPolicy(source RuleSource, req plan.Request, dir string) (*plan.Policy, error) {
+	rules, err := source.PlanRules(req.Start)
 	if err != nil {
-		err = fmt.Errorf("starting the sandbox: %w", err)
+		return nil, err
 	}
-	return box, j, err
+	return plan.NewPolicy(rules, req, dir)
+}
+
+func means(f linux.Features) plan.Means {
+	return plan.Means{Mounts: f.Mounts, Supervisor: f.Supervised()}
 }
 
 // forward passes on the signals that the front process gets, its death included.
-func forward(front *linux.Link, box *linux.Box) {
+func (s *supervisor) forward(front *linux.Link) {
 	for {
-		words, err := front.Receive()
-		if err != nil {
-			box.Signal(unix.SIGKILL)
+		var number int
+		if _, err := front.Receive(&number); err != nil {
+			s.box.Signal(unix.SIGKILL)
 			return
 		}
-		number, _ := strconv.Atoi(words[0])
-		box.Signal(syscall.Signal(number))
+		s.box.Signal(syscall.Signal(number))
 	}
 }
 
 // inheritedFiles returns the descriptors that came from the caller.
 func inheritedFiles() (fds []int) {
-	entries, _ := os.ReadDir("/proc/self/fd")
+	entries, _ := os.ReadDir("/dev/fd")
 	for _, e := range entries {
 		fd, _ := strconv.Atoi(e.Name())
 		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
@@ -130,4 +192,15 @@ func inheritedFiles() (fds []int) {
 		}
 	}
 	return fds
+}
+
+// release lets go of the caller's files and folder, since whoever waits for the
+// end of the command's output must not wait for the supervisor.
+func release(inherited []int) {
+	if null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0); err == nil {
+		for _, fd := range inherited {
+			_ = unix.Dup2(null, fd)
+		}
+	}
+	_ = os.Chdir("/")
 }

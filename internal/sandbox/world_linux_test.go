@@ -28,9 +28,7 @@ var bin string
 const nobody = 65534
 
 func TestMain(m *testing.M) {
-	if err := sandbox.Main(); err != nil {
-		panic(err)
-	}
+	sandbox.Main(nil) // for Probe
 	if len(os.Args) > 3 && os.Args[1] == "without-namespaces" {
 		panic(withoutNamespaces(os.Args[2], os.Args[3:]))
 	}
@@ -111,7 +109,7 @@ type world struct {
 }
 
 func newWorld(t testing.TB, m machine) *world {
-	if s := sandbox.Probe(); s.Level.String() != "full" {
+	if s := sandbox.Probe(); s.Level().String() != "full" {
 		t.Skip(s.Why)
 	}
 	if abi, _, _ := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION); m.level == "landlock" && int(abi) < 2 {

@@ -6,74 +6,67 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
-	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
-// A Box is a process that waits to become a confined command. It has the
-// caller's working folder, open files and process group. At the level None there
-// is no process, and the box cannot be started.
-type Box struct {
-	Level Level
-	Why   string // why the level is not Full
-	Blind bool   // this process may not read the box's memory, so no judge will be asked
-
-	process Child
-	ended   atomic.Bool
-	link    *Link
-	started bool
-	paths   Paths
-	masks   int // the file system of the hidden files' stand-ins, or 0
-}
-
-// Open starts a box at the highest level that this machine allows. The program
+// Open starts a box with every feature that this machine allows. The program
 // must call [Init] when it starts.
 func Open() (*Box, error) {
-	b := new(Box)
-	err := b.spawn(Full, namespaces())
-	if err == nil {
+	b, err := open(withMounts, namespaces())
+	switch {
+	case err == nil:
 		return b, nil
-	}
-	if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.ENOMEM) || errors.Is(err, errDied) {
+	case errors.Is(err, unix.EAGAIN), errors.Is(err, unix.ENOMEM), errors.Is(err, errDied):
 		return nil, err // a passing shortage must not lower the level
-	}
-	if errors.Is(err, unix.ENOSPC) {
+	case errors.Is(err, unix.ENOSPC):
 		err = errors.New("their number is limited")
 	}
-	b.Why = "user namespaces are not available (" + err.Error() + ")"
-	if err := b.spawn(Landlock, nil); errors.Is(err, errDied) {
+	why := "user namespaces are not available (" + err.Error() + ")"
+	if b, err = open(withLandlock, nil); err != nil {
 		return nil, err
-	} else if err != nil {
-		b.Why += ", and " + err.Error()
 	}
+	if b.Landlock == 0 {
+		why += ", the kernel has no Landlock or one from before Linux 5.19"
+	}
+	b.Why = strings.TrimSuffix(why+", and "+b.Why, ", and ")
 	return b, nil
 }
 
+// OpenWatched starts a box that has only the judge. Mounts and Landlock keep a
+// command from seeing which files and ports other processes hold.
+func OpenWatched() (*Box, error) { return open(watchedOnly, nil) }
+
 var errDied = errors.New("the sandbox's process ended before the command began")
 
-func (b *Box) spawn(level Level, attr *syscall.SysProcAttr) (err error) {
-	if b.process, b.link, err = Spawn(attr, stageArg, level.String()); err != nil {
-		return err
-	}
-	words, err := b.link.Receive()
+func open(mode string, attr *syscall.SysProcAttr) (*Box, error) {
+	process, link, err := Spawn(attr, stageArg, mode)
 	if err != nil {
+		return nil, err
+	}
+	b := &Box{process: process, link: link}
+	var r report
+	if _, err = link.Receive(&r); err != nil {
 		err = errDied
-	} else if words[0] == failed {
-		err = errors.New(words[1])
+	} else if r.Failure != "" {
+		err = errors.New(r.Failure)
 	}
 	if err != nil {
-		b.link.Close()
-		b.process.Reap()
-		return err
+		b.Close()
+		return nil, err
 	}
+	b.Features = r.Features
+	// An address that is not mapped fails differently where reading is forbidden.
 	local := []unix.Iovec{{Base: new(byte), Len: 1}}
-	_, err = unix.ProcessVMReadv(int(b.process), local, []unix.RemoteIovec{{Len: 1}}, 0)
-	b.Level, b.Blind = level, !errors.Is(err, unix.EFAULT)
-	return nil
+	_, err = unix.ProcessVMReadv(int(process), local, []unix.RemoteIovec{{Len: 1}}, 0)
+	b.Memory = errors.Is(err, unix.EFAULT)
+	if !b.ConfinesWrites() && !b.Supervised() {
+		b.Close()
+		return &Box{Features: b.Features}, nil
+	}
+	return b, nil
 }
 
 // namespaces returns how to start a process that may mount. Root does without a
@@ -81,7 +74,7 @@ func (b *Box) spawn(level Level, attr *syscall.SysProcAttr) (err error) {
 // then keeps it out of other processes' views of the file system.
 func namespaces() *syscall.SysProcAttr {
 	attr := &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNS}
-	if caps, err := capabilities(); err == nil && caps[0].Effective&(1<<unix.CAP_SYS_ADMIN) != 0 && landlockABI() >= minABI {
+	if capable(unix.CAP_SYS_ADMIN) && landlockVersion() > 0 {
 		return attr
 	}
 	attr.Cloneflags |= unix.CLONE_NEWUSER
@@ -92,7 +85,7 @@ func namespaces() *syscall.SysProcAttr {
 
 // identity maps the caller's id to itself, and for root every id that exists.
 func identity(file string, own int) (ids []syscall.SysProcIDMap) {
-	if caps, err := capabilities(); err != nil || caps[0].Effective&(1<<unix.CAP_SETUID) == 0 {
+	if !capable(unix.CAP_SETUID) {
 		return []syscall.SysProcIDMap{{ContainerID: own, HostID: own, Size: 1}}
 	}
 	data, _ := os.ReadFile("/proc/self/" + file)
@@ -105,90 +98,23 @@ func identity(file string, own int) (ids []syscall.SysProcIDMap) {
 	return ids
 }
 
-// Start confines the box by the plan and runs the plan's command in it.
-//
-// The caller adopts the command's orphans, since it may read the arguments of
-// its descendants only. It should have no other children.
-func (b *Box) Start(plan Plan) error {
-	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
-		return fmt.Errorf("adopting orphans: %w", err)
-	}
-	b.started, b.paths = true, plan.Paths.At(b.Level)
-	if b.Level == Full {
-		b.paths = mounts(b.paths)
-	}
-	plan.Paths = b.paths
-	if sendPlan(b.link, plan) != nil {
+// AdoptOrphans makes this process the parent of its descendants when theirs ends.
+func AdoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+func (b *Box) startConfined(cmd Command, streams Streams, judge Judge, network Network) error {
+	cmd.Connects = cmd.Sockets && mayTakeFiles(b.process)
+	if b.link.Send(order{cmd, streams.Terminal, b.Supervised()}, streams.descriptors()...) != nil {
 		return nil // a signal ended the box, as Wait will tell
 	}
 	for {
-		words, fd, err := b.link.receive()
+		var r report
+		fds, err := b.link.Receive(&r)
 		switch {
 		case err != nil:
 			return nil // the exec closed the link, or a signal did
-		case words[0] == failed:
-			return errors.New(words[1])
-		case words[0] == filtered:
-			go supervise(fd, plan.Judge)
-		default:
-			b.masks = fd
+		case r.Failure != "":
+			return errors.New(r.Failure)
 		}
-	}
-}
-
-// Signal sends a signal to the command's first process, if it still runs.
-func (b *Box) Signal(sig syscall.Signal) {
-	if !b.ended.Load() {
-		_ = unix.Kill(int(b.process), sig)
-	}
-}
-
-// Wait returns the status of the command's first process, once that has ended.
-func (b *Box) Wait() syscall.WaitStatus {
-	for {
-		var status syscall.WaitStatus
-		if pid, err := syscall.Wait4(-1, &status, 0, nil); pid == int(b.process) || err != nil && !errors.Is(err, unix.EINTR) {
-			b.ended.Store(true)
-			return status
-		}
-	}
-}
-
-// Opened returns the hidden files that the command has tried to read.
-func (b *Box) Opened() (opened []Path) {
-	for i, p := range b.paths {
-		var st unix.Stat_t
-		if p.Access == Hide && b.masks != 0 && unix.Fstatat(b.masks, strconv.Itoa(i), &st, 0) == nil &&
-			st.Mode&unix.S_IFMT == unix.S_IFREG && st.Atim.Sec != 0 {
-			opened = append(opened, p)
-		}
-	}
-	return opened
-}
-
-// Busy reports, after Wait, whether the command left anything in the background.
-func (b *Box) Busy() bool {
-	for {
-		if pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil); pid <= 0 {
-			return err == nil
-		}
-	}
-}
-
-// Close ends a box that was not started. For one that was, it returns when all
-// that the command left in the background has ended.
-func (b *Box) Close() {
-	if b.Level == None {
-		return
-	}
-	b.link.Close()
-	if !b.started {
-		b.process.Reap()
-		return
-	}
-	for {
-		if _, err := syscall.Wait4(-1, nil, 0, nil); err != nil && !errors.Is(err, unix.EINTR) {
-			return
-		}
+		go supervise(fds[0], judge, network)
 	}
 }

@@ -2,41 +2,23 @@
 
 package linux
 
-import (
-	"errors"
-	"syscall"
-)
+import "errors"
 
-// A Box is a process that waits to become a confined command. There is none on
-// this system.
-type Box struct {
-	Level Level
-	Why   string
-	Blind bool
-}
-
-// Open returns a box at the level None.
+// Open returns a box without features.
 func Open() (*Box, error) {
-	return &Box{Why: "the sandbox needs Linux on x86-64 or arm64"}, nil
+	return &Box{Features: Features{Why: "the sandbox needs Linux on x86-64 or arm64"}}, nil
 }
 
-// Start is not supported on this system.
-func (*Box) Start(Plan) error { return errors.ErrUnsupported }
+// OpenWatched is the same as Open on this system.
+func OpenWatched() (*Box, error) { return Open() }
 
-// Signal does nothing on this system.
-func (*Box) Signal(syscall.Signal) {}
+func (*Box) startConfined(Command, Streams, Judge, Network) error { return errors.ErrUnsupported }
 
-// Wait returns at once on this system.
-func (*Box) Wait() syscall.WaitStatus { return 0 }
+// AdoptOrphans is not supported on this system.
+func AdoptOrphans() error { return errors.ErrUnsupported }
 
-// Opened returns nothing on this system.
-func (*Box) Opened() []Path { return nil }
-
-// Busy reports false on this system.
-func (*Box) Busy() bool { return false }
-
-// Close does nothing on this system.
-func (*Box) Close() {}
+// Resolve is never called on this system, where no judge is asked.
+func Resolve(string) (path string, regular bool) { return "", false }
 
 // Init does nothing on this system.
 func Init() {}

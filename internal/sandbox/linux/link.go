@@ -1,20 +1,22 @@
 package linux
 
 import (
+	"bytes"
 	"encoding/binary"
+	"encoding/gob"
 	"errors"
 	"io"
 	"os"
 	"runtime"
 	"strconv"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
-// A Link carries lists of words between a process and a copy of this program
-// that it started. JSON would alter the names and arguments that are not UTF-8.
+// A Link carries values and open files between a process and a copy of this
+// program that it started. It uses gob, since JSON would alter the names and
+// arguments that are not UTF-8.
 type Link struct{ fd int }
 
 // Spawn starts this program again with args, and with the caller's standard
@@ -40,7 +42,7 @@ func Spawn(attr *syscall.SysProcAttr, args ...string) (Child, *Link, error) {
 	return Child(pid), &Link{fds[0]}, nil
 }
 
-// A Child is the id of a process that [Spawn] started.
+// A Child is the id of a process that this one started.
 type Child int
 
 // Reap waits for the process to end.
@@ -62,20 +64,23 @@ func Parent() *Link {
 	return &Link{fd}
 }
 
-// Send sends words, none of which may hold a NUL.
-func (l *Link) Send(words ...string) error { return l.send(words, nil) }
+const (
+	headerSize = 4 // bytes that give a message's length
+	maxFiles   = 8 // in one message
+)
 
-// sendFile sends a word and an open file.
-func (l *Link) sendFile(word string, fd int) error {
-	return l.send([]string{word}, unix.UnixRights(fd))
-}
-
-func (l *Link) send(words []string, rights []byte) error {
-	data := make([]byte, 4)
-	for _, word := range words {
-		data = append(append(data, word...), 0)
+// Send sends a value, and copies of some open files.
+func (l *Link) Send(value any, fds ...int) error {
+	buf := bytes.NewBuffer(make([]byte, headerSize, 1024))
+	if err := gob.NewEncoder(buf).Encode(value); err != nil {
+		return err
 	}
-	binary.NativeEndian.PutUint32(data, uint32(len(data)-4))
+	data := buf.Bytes()
+	binary.NativeEndian.PutUint32(data, uint32(len(data)-headerSize))
+	var rights []byte
+	if len(fds) > 0 {
+		rights = unix.UnixRights(fds...)
+	}
 	for len(data) > 0 {
 		n, err := unix.SendmsgN(l.fd, data, rights, nil, 0)
 		if err == nil {
@@ -87,46 +92,41 @@ func (l *Link) send(words []string, rights []byte) error {
 	return nil
 }
 
-// Receive returns the words of the next Send.
-func (l *Link) Receive() ([]string, error) {
-	words, _, err := l.receive()
-	return words, err
-}
-
-func (l *Link) receive() (words []string, fd int, err error) {
-	var size [4]byte
-	if fd, err = l.fill(size[:]); err != nil {
-		return nil, 0, err
+// Receive stores the value of the next Send in what pointer points to, and
+// returns its files.
+func (l *Link) Receive(pointer any) (fds []int, err error) {
+	var header [headerSize]byte
+	if fds, err = l.fill(header[:]); err != nil {
+		return nil, err
 	}
-	data := make([]byte, binary.NativeEndian.Uint32(size[:]))
+	data := make([]byte, binary.NativeEndian.Uint32(header[:]))
 	if _, err = l.fill(data); err != nil {
-		return nil, 0, err
+		return nil, err
 	}
-	words = strings.Split(string(data), "\x00")
-	return words[:len(words)-1], fd, nil
+	return fds, gob.NewDecoder(bytes.NewReader(data)).Decode(pointer)
 }
 
-func (l *Link) fill(data []byte) (fd int, err error) {
-	control := make([]byte, unix.CmsgSpace(4))
+func (l *Link) fill(data []byte) (fds []int, err error) {
+	control := make([]byte, unix.CmsgSpace(4*maxFiles))
 	for len(data) > 0 {
 		n, controlled, _, _, err := unix.Recvmsg(l.fd, data, control, 0)
 		switch {
 		case errors.Is(err, unix.EINTR):
 			continue
 		case err != nil:
-			return 0, err
+			return nil, err
 		case n == 0:
-			return 0, io.EOF
+			return nil, io.EOF
 		}
 		data = data[n:]
 		if messages, _ := unix.ParseSocketControlMessage(control[:controlled]); len(messages) > 0 {
-			if fds, _ := unix.ParseUnixRights(&messages[0]); len(fds) > 0 {
-				fd = fds[0]
-				unix.CloseOnExec(fd)
-			}
+			fds, _ = unix.ParseUnixRights(&messages[0])
 		}
 	}
-	return fd, nil
+	for _, fd := range fds {
+		unix.CloseOnExec(fd)
+	}
+	return fds, nil
 }
 
 // Close closes the link. The other end then receives [io.EOF].

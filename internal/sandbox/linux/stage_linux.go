@@ -6,11 +6,9 @@ package linux
 // command.
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"runtime"
-	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -18,13 +16,26 @@ import (
 
 const stageArg = "__confine"
 
-// The box's messages begin with one of these.
+// The second argument of the box's process says which features it is to try.
 const (
-	ready    = "ready"
-	failed   = "failed"   // with the cause
-	masked   = "masked"   // with the file system of the masks
-	filtered = "filtered" // with the seccomp listener
+	withMounts   = "mounts" // and all the others
+	withLandlock = "landlock"
+	watchedOnly  = "watched"
 )
+
+// A report is a message from the box. The first has its features, and the next
+// comes with the seccomp listener.
+type report struct {
+	Features Features
+	Failure  string
+}
+
+// An order is the one message to the box. It comes with the command's streams.
+type order struct {
+	Command    Command
+	Terminal   bool // as in Streams
+	Supervised bool
+}
 
 // Init takes over, and never returns, if this process was started by [Open].
 func Init() {
@@ -33,99 +44,92 @@ func Init() {
 	}
 	runtime.LockOSThread() // capabilities, Landlock and seccomp belong to a thread
 	link := Parent()
-	_ = link.Send(failed, stage(os.Args[2], link).Error())
+	_ = link.Send(report{Failure: stage(os.Args[2], link).Error()})
 	os.Exit(1)
 }
 
 // stage returns only if it fails.
-func stage(levelName string, link *Link) error {
-	var level Level
-	if err := level.UnmarshalText([]byte(levelName)); err != nil {
-		return err
-	}
-	if err := try(level); err != nil {
-		return err
-	}
-	if err := link.Send(ready); err != nil {
-		return err
-	}
-	plan, err := receivePlan(link)
+func stage(mode string, link *Link) error {
+	features, err := try(mode)
 	if err != nil {
 		return err
 	}
-	if err := confine(level, plan.Paths, link); err != nil {
+	if err := link.Send(report{Features: features}); err != nil {
 		return err
 	}
-	return fmt.Errorf("%s: %w", plan.Program, syscall.Exec(plan.Program, plan.Args, plan.Env))
+	var o order
+	fds, err := link.Receive(&o)
+	if err != nil {
+		return err
+	}
+	if err := takeStreams(fds, o.Terminal); err != nil {
+		return fmt.Errorf("connecting the command's output: %w", err)
+	}
+	if err := confine(features, o, link); err != nil {
+		return err
+	}
+	cmd := o.Command
+	return fmt.Errorf("%s: %w", cmd.Program, syscall.Exec(cmd.Program, cmd.Args, cmd.Env))
 }
 
-func sendPlan(link *Link, plan Plan) error {
-	var paths []string
-	for _, p := range plan.Paths {
-		paths = append(paths, p.Name, string(rune('0'+p.Access)), p.Text)
-	}
-	return errors.Join(link.Send(append([]string{plan.Program}, plan.Args...)...), link.Send(plan.Env...), link.Send(paths...))
-}
-
-func receivePlan(link *Link) (Plan, error) {
-	var parts [3][]string
-	for i := range parts {
-		var err error
-		if parts[i], err = link.Receive(); err != nil {
-			return Plan{}, err
-		}
-	}
-	plan := Plan{Program: parts[0][0], Args: parts[0][1:], Env: parts[1]}
-	for p := range slices.Chunk(parts[2], 3) {
-		plan.Paths = append(plan.Paths, Path{Name: p[0], Access: Access(p[1][0] - '0'), Text: p[2]})
-	}
-	return plan, nil
-}
-
-// try reports whether the level can be reached. Ubuntu lets anyone make a user
-// namespace, and refuses only the first mount in it.
-func try(level Level) error {
-	if level == Full {
+// try returns the features that work. It fails if mounts are asked for and do
+// not: Ubuntu lets anyone make a user namespace, and refuses the first mount in it.
+func try(mode string) (f Features, _ error) {
+	if f.Mounts = mode == withMounts; f.Mounts {
 		// Mounts made outside still arrive, but none of ours leaves.
 		if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, ""); err != nil {
-			return fmt.Errorf("mount: %w", err)
+			return f, fmt.Errorf("mount: %w", err)
 		}
 		if err := unix.MountSetattr(unix.AT_FDCWD, "/", 0, &unix.MountAttr{Propagation: unix.MS_SLAVE}); err != nil {
-			return fmt.Errorf("mount_setattr: %w", err)
+			return f, fmt.Errorf("mount_setattr: %w", err)
 		}
-	} else if landlockABI() < minABI {
-		return errors.New("the kernel has no Landlock, or one from before Linux 5.19")
 	}
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return fmt.Errorf("no_new_privs: %w", err)
+		return Features{Why: "no_new_privs: " + err.Error()}, nil
 	}
-	return tryListener()
+	if mode != watchedOnly {
+		f.Landlock = landlockVersion()
+	}
+	err := tryListener()
+	if f.Listener = err == nil; err != nil {
+		f.Why = err.Error()
+	}
+	return f, nil
 }
 
-func confine(level Level, paths Paths, link *Link) error {
-	if level == Full {
-		masks, err := mount(paths)
-		if err != nil {
+func confine(f Features, o order, link *Link) error {
+	if f.Mounts {
+		if err := mount(mounts(o.Command.Paths.Enforced(true)), o.Supervised); err != nil {
 			return err
 		}
-		if masks != 0 {
-			if err := link.sendFile(masked, masks); err != nil {
-				return err
-			}
+	}
+	if f.Landlock > 0 {
+		if err := landlock(o.Command, f); err != nil {
+			return fmt.Errorf("landlock: %w", err)
 		}
 	}
-	if err := landlock(paths, level); err != nil {
-		return fmt.Errorf("landlock: %w", err)
+	if f.ConfinesWrites() {
+		if err := dropCapabilities(); err != nil {
+			return fmt.Errorf("dropping capabilities: %w", err)
+		}
 	}
-	if err := dropCapabilities(); err != nil {
-		return fmt.Errorf("dropping capabilities: %w", err)
+	if !o.Supervised {
+		_, _ = seccomp(filter(nil), 0) // a kernel without seccomp is named in Features.Why
+		return nil
 	}
-	listener, err := installFilter(filter())
+	trapped := trapFilter()
+	if o.Command.Sockets {
+		trapped = append(trapped, socketFilter()...)
+	}
+	listener, err := installFilter(filter(trapped))
 	if err != nil {
 		return err
 	}
 	defer unix.Close(listener)
-	return link.sendFile(filtered, listener)
+	// The filter may trap the sending itself, but it binds only this thread.
+	sent := make(chan error)
+	go func() { sent <- link.Send(report{}, listener) }()
+	return <-sent
 }
 
 func capabilities() (caps [2]unix.CapUserData, err error) {
@@ -133,17 +137,24 @@ func capabilities() (caps [2]unix.CapUserData, err error) {
 	return caps, err
 }
 
+func capable(capability uint) bool {
+	caps, err := capabilities()
+	return err == nil && caps[0].Effective&(1<<capability) != 0
+}
+
 // dropCapabilities leaves root what it needs to work on other users' files and
 // to run servers, and other users nothing. With no_new_privs, no exec regains any.
 func dropCapabilities() error {
+	const files = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER | 1<<unix.CAP_FSETID
+	const servers = 1<<unix.CAP_KILL | 1<<unix.CAP_SETGID | 1<<unix.CAP_SETUID |
+		1<<unix.CAP_NET_BIND_SERVICE | 1<<unix.CAP_NET_RAW
 	caps, err := capabilities()
 	if err != nil {
 		return err
 	}
 	var keep uint32
 	if os.Geteuid() == 0 {
-		keep = caps[0].Permitted & (1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER | 1<<unix.CAP_FSETID |
-			1<<unix.CAP_KILL | 1<<unix.CAP_SETGID | 1<<unix.CAP_SETUID | 1<<unix.CAP_NET_BIND_SERVICE | 1<<unix.CAP_NET_RAW)
+		keep = caps[0].Permitted & (files | servers)
 	}
 	caps = [2]unix.CapUserData{{Effective: keep, Permitted: keep}}
 	return unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &caps[0])

@@ -2,7 +2,10 @@ package linux
 
 import "golang.org/x/sys/unix"
 
-const auditArch = unix.AUDIT_ARCH_X86_64
+const (
+	auditArch   = unix.AUDIT_ARCH_X86_64
+	rmdirNumber = unix.SYS_RMDIR
+)
 
 // legacyTraps returns the calls from before openat and its kin.
 func legacyTraps() []trap {
@@ -12,8 +15,8 @@ func legacyTraps() []trap {
 		{unix.SYS_MKDIR, makesFolder, 0, false},
 		{unix.SYS_MKNOD, makesFile, 0, false},
 		{unix.SYS_SYMLINK, makesFile, 1, false},
-		{unix.SYS_LINK, makesFile, 1, false},
-		{unix.SYS_CHMOD, modifies, 0, false},
+		{unix.SYS_LINK, links, 0, false},
+		{unix.SYS_CHMOD, chmods, 0, false},
 		{unix.SYS_UNLINK, removes, 0, false},
 		{unix.SYS_RMDIR, removes, 0, false},
 		{unix.SYS_RENAME, renames, 0, false},

@@ -1,4 +1,5 @@
-package sandbox
+// Package walk reads large trees of folders quickly.
+package walk
 
 import (
 	"runtime"
@@ -8,27 +9,15 @@ import (
 	"github.com/leitplanke/planke/internal/subject"
 )
 
-// A visitor is called for each entry of one folder, and reports whether to enter
+// A Visitor is called for each entry of one folder, and reports whether to enter
 // it. name is valid only during the call.
-type visitor func(name []byte, isDir bool) bool
+type Visitor func(name []byte, isDir bool) bool
 
-// both returns a visitor that calls a and then b, which may be nil. It enters
-// what a enters.
-func both(a, b visitor) visitor {
-	if b == nil {
-		return a
-	}
-	return func(name []byte, isDir bool) bool {
-		b(name, isDir)
-		return a(name, isDir)
-	}
-}
-
-// walk reads root and the folders below it, each with the visitor that enter
+// Tree reads root and the folders below it, each with the Visitor that enter
 // returns for it, unless that is nil. It goes level by level on every processor,
 // and starts no folder past depth levels or limit entries. It reports whether it
 // stayed within the limit. known may be nil.
-func walk(root string, depth, limit int, known *listings, enter func(dir string) visitor) bool {
+func Tree(root string, depth, limit int, known *Listings, enter func(dir string) Visitor) bool {
 	var seen atomic.Int64
 	for level := []string{root}; len(level) > 0 && depth > 0; depth-- {
 		var (

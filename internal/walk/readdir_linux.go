@@ -1,4 +1,4 @@
-package sandbox
+package walk
 
 import (
 	"bytes"
@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// readDir calls visit for each entry of a folder, and reports whether it read them
+// ReadDir calls visit for each entry of a folder, and reports whether it read them
 // all. It allocates nothing, where os.ReadDir would double the time of a walk.
-func readDir(dir string, buf []byte, visit func(name []byte, isDir bool)) bool {
+func ReadDir(dir string, buf []byte, visit func(name []byte, isDir bool)) bool {
 	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return false
@@ -50,6 +50,7 @@ func keepsCtime(dir string) bool {
 	const zfs = 0x2fc12fc1
 	var fs unix.Statfs_t
 	return unix.Statfs(dir, &fs) == nil && slices.Contains([]uint32{
-		unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, zfs,
+		unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC,
+		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, zfs,
 	}, uint32(fs.Type))
 }

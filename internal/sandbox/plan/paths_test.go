@@ -1,11 +1,11 @@
-package linux
+package plan
 
 import "testing"
 
 func TestFind(t *testing.T) {
 	paths := Paths{
 		{Name: "/p", Access: Write},
-		{Name: "/p/.git/hooks", Access: Read, FullOnly: true},
+		{Name: "/p/.git/hooks", Access: Read, NeedsMount: true},
 		{Name: "/p/twice", Access: Write},
 		{Name: "/p/twice", Access: Hide},
 		{Name: "/p/twice/but", Access: Read},
@@ -22,11 +22,11 @@ func TestFind(t *testing.T) {
 		{"/p/twice/x", Hide, Hide},
 		{"/p/twice/but/x", Read, Read},
 	} {
-		if got := paths.At(Full).Find(tt.name).Access; got != tt.full {
-			t.Errorf("%s at the level full: got %d, want %d", tt.name, got, tt.full)
+		if got := paths.Enforced(true).Find(tt.name).Access; got != tt.full {
+			t.Errorf("%s with mounts: got %d, want %d", tt.name, got, tt.full)
 		}
-		if got := paths.At(Landlock).Find(tt.name).Access; got != tt.landlock {
-			t.Errorf("%s at the level landlock: got %d, want %d", tt.name, got, tt.landlock)
+		if got := paths.Enforced(false).Find(tt.name).Access; got != tt.landlock {
+			t.Errorf("%s without mounts: got %d, want %d", tt.name, got, tt.landlock)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package sandbox
+package walk
 
 import (
 	"bytes"
@@ -7,15 +7,13 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/leitplanke/planke/internal/state"
 )
 
-// listings spare a large project the reading of folders that have not changed
+// Listings spare a large project the reading of folders that have not changed
 // since an earlier command. They go by each folder's ctime, which no command can
 // set, and are kept with planke's state, which no command can write.
-type listings struct {
-	store *state.Store
+type Listings struct {
+	store Cache
 	key   string
 	// matters returns which files of a folder are worth remembering.
 	matters func(dir string) func(name []byte) bool
@@ -36,13 +34,14 @@ const recordEnd = "\x00\x00"
 // worthSaving is how many folders must have been read anew for a write to pay.
 const worthSaving = 300
 
-// openListings returns nil for a file system whose ctime cannot be relied on.
-func openListings(store *state.Store, root, key string, matters func(string) func([]byte) bool) *listings {
+// OpenListings returns nil for a file system whose ctime cannot be relied on.
+func OpenListings(store Cache, root, key string, matters func(string) func([]byte) bool) *Listings {
 	var st unix.Stat_t
 	if !keepsCtime(root) || unix.Stat(root, &st) != nil {
 		return nil
 	}
-	c := &listings{store: store, key: root + " " + key, matters: matters, device: deviceOf(&st), settled: time.Now().Unix() - 2}
+	c := &Listings{store: store, key: root + " " + key, matters: matters, device: deviceOf(&st)}
+	c.settled = time.Now().Unix() - 2
 	data := store.Cached(c.key)
 	c.old = make(map[string][]byte, bytes.Count(data, []byte(recordEnd)))
 	for record := range bytes.SplitSeq(data, []byte(recordEnd)) {
@@ -53,11 +52,11 @@ func openListings(store *state.Store, root, key string, matters func(string) fun
 	return c
 }
 
-// read is readDir, but may leave out the files that do not matter.
-func (c *listings) read(dir string, buf []byte, visit func(name []byte, isDir bool)) {
+// read is ReadDir, but may leave out the files that do not matter.
+func (c *Listings) read(dir string, buf []byte, visit func(name []byte, isDir bool)) {
 	var st unix.Stat_t
 	if c == nil || unix.Lstat(dir, &st) != nil || deviceOf(&st) != c.device || st.Ctim.Nano()/1e9 >= c.settled {
-		readDir(dir, buf, visit)
+		ReadDir(dir, buf, visit)
 		return
 	}
 	head := append(append(buf[:0], dir...), 0)
@@ -74,7 +73,7 @@ func (c *listings) read(dir string, buf []byte, visit func(name []byte, isDir bo
 	} else {
 		record = bytes.Clone(head)
 		matters := c.matters(dir)
-		complete := readDir(dir, buf, func(name []byte, isDir bool) {
+		complete := ReadDir(dir, buf, func(name []byte, isDir bool) {
 			if visit(name, isDir); isDir {
 				record = append(append(append(record, 'd'), name...), '/')
 			} else if matters(name) {
@@ -92,10 +91,17 @@ func (c *listings) read(dir string, buf []byte, visit func(name []byte, isDir bo
 	}
 }
 
-func (c *listings) save() {
+// Save stores the listings, if enough of them are new.
+func (c *Listings) Save() {
 	if c != nil && c.misses >= worthSaving {
 		c.store.Cache(c.key, bytes.Join(c.next, []byte(recordEnd)))
 	}
 }
 
 func deviceOf(st *unix.Stat_t) uint64 { return uint64(st.Dev) } //nolint:unconvert // its type differs by system
+
+// A Cache keeps what can be worked out again, where no command can change it.
+type Cache interface {
+	Cached(key string) []byte
+	Cache(key string, data []byte)
+}

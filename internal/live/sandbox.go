@@ -1,0 +1,48 @@
+package live
+
+import (
+	"context"
+
+	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/sandbox"
+	"github.com/leitplanke/planke/internal/sandbox/plan"
+	"github.com/leitplanke/planke/internal/session"
+	"github.com/leitplanke/planke/internal/state"
+)
+
+// PlanRules returns what is in force in a start folder, for the sandbox. It
+// fails if a planke.json is broken.
+func (g *Guard) PlanRules(start string) (plan.Rules, error) {
+	r := g.Rules(start)
+	settings, err := r.Settings()
+	return plan.Rules{Place: r.Place, Config: r.Config, Settings: settings, Policies: r.Policies}, err
+}
+
+// Containment returns what would hold for a command. It takes some milliseconds.
+func (g *Guard) Containment(req plan.Request) plan.Containment { return sandbox.Containment(g, req) }
+
+// Hides returns the function for eval.Context that reports whether the sandbox
+// keeps a file from a command. It costs nothing until it is called.
+func (g *Guard) Hides(req plan.Request) func(abs string) bool { return sandbox.Hides(g, req) }
+
+// PlanRequest returns the request for a call of the bash tool.
+func (r Request) PlanRequest() plan.Request {
+	command, _ := r.Call.Input["command"].(string)
+	_, workdir := r.Call.Input["workdir"]
+	callers := []plan.Caller{{Agent: r.Call.Agent, Via: r.Call.Via}}
+	return plan.Request{Host: r.Host, Session: r.Session, Start: r.Start, Command: command, Callers: callers, Workdir: workdir}
+}
+
+// A Bridge is a sandbox.Session until the guard is one.
+type Bridge struct{ *Guard }
+
+// AskDuring refuses.
+func (Bridge) AskDuring(context.Context, plan.Request, eval.Reason, string) (bool, string) {
+	return false, "nobody can approve this"
+}
+
+// LogDuring logs.
+func (b Bridge) LogDuring(req plan.Request, r eval.Reason, outcome session.Outcome) {
+	_ = b.store.Log(state.Entry{Host: req.Host, Session: req.Session, Project: b.Rules(req.Start).Project,
+		Call: eval.Call{Tool: "bash", Input: map[string]any{"command": req.Command}}, Outcome: outcome, Reasons: []eval.Reason{r}})
+}

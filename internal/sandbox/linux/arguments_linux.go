@@ -1,0 +1,158 @@
+//go:build amd64 || arm64
+
+package linux
+
+// This file reads a trapped call's arguments from its process.
+
+import (
+	"bytes"
+	"encoding/binary"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// name returns the path in argument i, made absolute, or "".
+func (c call) name(i int) string {
+	addr := c.args[i]
+	switch c.verb {
+	case chmodsOpenFile:
+		return c.opened(addr)
+	case binds: // the path follows the address family
+		if family := c.read(addr, make([]byte, 2)); len(family) < 2 || binary.NativeEndian.Uint16(family) != unix.AF_UNIX {
+			return ""
+		}
+		addr += 2
+	}
+	name, ok := c.string(addr)
+	if !ok {
+		return ""
+	}
+	if filepath.IsAbs(name) {
+		return c.ownFile(name)
+	}
+	var dir string
+	if c.at && int32(c.args[i-1]) != unix.AT_FDCWD {
+		dir = c.opened(c.args[i-1])
+	} else if name != "" {
+		dir = c.Dir()
+	}
+	if dir == "" || name == "" { // some calls can name their file by its descriptor alone
+		return dir
+	}
+	return dir + "/" + name
+}
+
+// opened returns the path of one of the process's descriptors, or "".
+func (c call) opened(fd uint64) string {
+	name, _ := os.Readlink(c.file("fd/" + strconv.Itoa(int(int32(fd)))))
+	if !filepath.IsAbs(name) { // a pipe or a socket
+		return ""
+	}
+	return name
+}
+
+// ownFile returns the file that a path through /proc/self/fd stands for, and any
+// other path as it is. The C library changes modes that way.
+func (c call) ownFile(name string) string {
+	rest, ok := strings.CutPrefix(name, "/proc/self/fd/")
+	if !ok {
+		rest, ok = strings.CutPrefix(name, "/dev/fd/")
+	}
+	if !ok {
+		return name
+	}
+	number, _, _ := strings.Cut(rest, "/")
+	fd, err := strconv.ParseUint(number, 10, 31)
+	if err != nil || fd <= uint64(unix.Stderr) { // the caller opened those
+		return ""
+	}
+	if dir := c.opened(fd); dir != "" {
+		return dir + rest[len(number):]
+	}
+	return ""
+}
+
+// flags returns the flags of a call that opens a file.
+func (c call) flags() uint64 {
+	switch c.verb {
+	case opens:
+		return c.args[c.path+1]
+	case opensHow:
+		if how := c.read(c.args[c.path+1], make([]byte, 8)); len(how) == 8 {
+			return binary.NativeEndian.Uint64(how)
+		}
+	case overwrites:
+		return unix.O_WRONLY | unix.O_CREAT | unix.O_TRUNC
+	}
+	return 0
+}
+
+// target returns whom a call signals, as kill(2) names it.
+func (c call) target() (pid int, ok bool) {
+	if c.verb == signals {
+		return int(int32(c.args[0])), true
+	}
+	info, _ := os.ReadFile(c.file("fdinfo/" + strconv.Itoa(int(int32(c.args[0])))))
+	pid = numberAfter(string(info), "\nPid:")
+	return pid, pid > 0
+}
+
+// The kernel's own limits on what an exec takes are below these.
+const (
+	maxString = 128 << 10
+	maxArgs   = 1 << 20
+)
+
+// read fills buf from the process's memory, but stops at the end of a page,
+// since the next may not be mapped.
+func (c call) read(addr uint64, buf []byte) []byte {
+	const page = 4096
+	buf = buf[:min(len(buf), int(page-addr%page))]
+	local := unix.Iovec{Base: &buf[0], Len: uint64(len(buf))}
+	remote := unix.RemoteIovec{Base: uintptr(addr), Len: len(buf)}
+	n, _ := unix.ProcessVMReadv(int(c.Process), []unix.Iovec{local}, []unix.RemoteIovec{remote}, 0)
+	return buf[:max(n, 0)]
+}
+
+func (c call) string(addr uint64) (string, bool) {
+	var s []byte
+	for buf := make([]byte, 512); len(s) <= maxString; {
+		part := c.read(addr+uint64(len(s)), buf)
+		if len(part) == 0 {
+			break
+		}
+		head, _, ended := bytes.Cut(part, []byte{0})
+		if s = append(s, head...); ended {
+			return string(s), true
+		}
+	}
+	return "", false
+}
+
+// strings reads an argv, or returns nil.
+func (c call) strings(addr uint64) (list []string) {
+	var pointers []byte
+	for buf := make([]byte, 512); len(list) < maxArgs; {
+		for len(pointers) < 8 {
+			part := c.read(addr, buf)
+			if len(part) == 0 {
+				return nil
+			}
+			pointers, addr = append(pointers, part...), addr+uint64(len(part))
+		}
+		pointer := binary.NativeEndian.Uint64(pointers)
+		if pointers = pointers[8:]; pointer == 0 {
+			return list
+		}
+		s, ok := c.string(pointer)
+		if !ok {
+			return nil
+		}
+		list = append(list, s)
+	}
+	return nil
+}

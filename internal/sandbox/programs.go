@@ -1,0 +1,122 @@
+package sandbox
+
+// This file holds the programs that a command starts to the bash rules.
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/program"
+	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/sandbox/linux"
+	"github.com/leitplanke/planke/internal/sandbox/plan"
+)
+
+// generic are the programs that answer to the file rules, since no build runs
+// without them.
+const generic = program.Shell | program.Interpreter | program.Utility
+
+// Exec judges the start of a program.
+func (j *judge) Exec(p linux.Process, argv []string) linux.Verdict {
+	j.mu.Lock()
+	v := j.exec(p, slices.Concat([]string{filepath.Base(argv[0])}, argv[1:]))
+	j.mu.Unlock()
+	return then(v, func() linux.Verdict { return j.recordExec(p, argv) })
+}
+
+func (j *judge) exec(p linux.Process, argv []string) linux.Verdict {
+	inv := program.Running(argv)
+	delete(j.removers, p)
+	j.stashing = j.stashing || gitRuns(inv, "stash")
+	// Git does much of its work through itself: a stash is a reset --hard and a
+	// clean. The process still has the arguments of the git that started it.
+	if inv.Names[0] == "git" && !inv.Has(program.NetworkClient) && isGit(p) {
+		j.removers[p] = remover{git: true, gitsOwn: true, rule: eval.Reason{Action: rule.Allow}}
+		return linux.Verdict{}
+	}
+	if inv.Has(program.Privileged) {
+		why := argv[0] + " cannot work in the sandbox. " + j.policy.Advice(config.Unconfined, fmt.Sprintf("%q", argv[0]+" *"))
+		if os.Geteuid() != 0 {
+			j.refuse(eval.Reason{Permission: rule.Bash, Subject: argv[0], Source: "sandbox"}, why)
+			return linux.Refuse()
+		}
+		j.hint(why) // root can still use it to become someone else
+	}
+	if inv.Has(program.Inspects) && j.features.ConfinesWrites() {
+		j.hint(argv[0] + " sees only the processes of its own call here. Alone in a call, or with kill, it sees them all.")
+	}
+	if len(j.policy.Values(config.Secrets)) > 0 && j.policy.SeesSecrets(inv.Args, p.Dir()) {
+		j.seeSecrets[p] = true
+	}
+	if inv.Has(generic) && !inv.Has(program.NetworkClient) {
+		return linux.Verdict{}
+	}
+	dir := p.Dir()
+	if r := j.policy.Exec(inv.Args, dir); plan.Forbids(r) && !j.aboutGeneric(r, dir) {
+		j.refuse(r, fmt.Sprintf("%s is denied by %s, also for a program that a command starts. %s",
+			brief(inv.Args), cite(r), giveUp))
+		return linux.Refuse()
+	}
+	return j.askAboutRisk(p, inv, dir)
+}
+
+// aboutGeneric reports whether a rule denies a command only as a spelling of a
+// generic one, as a rule about rm does git clean, or for a generic one that it starts.
+func (j *judge) aboutGeneric(r eval.Reason, dir string) bool {
+	if r.Command == nil {
+		return false
+	}
+	return r.Command.Has(generic) || slices.ContainsFunc(r.Command.Also, func(args []string) bool {
+		return program.Parse(args).Has(generic) && j.policy.Exec(args, dir).Pos == r.Pos
+	})
+}
+
+// askAboutRisk has safe mode ask before a call that nobody chose starts a command
+// that undo cannot take back, or one that acts on another machine.
+func (j *judge) askAboutRisk(p linux.Process, inv *program.Invocation, dir string) linux.Verdict {
+	req := j.policy.Request
+	note := "it cannot be undone"
+	if !inv.Has(program.Irreversible) {
+		note = "it acts on another machine or on a daemon"
+		// Where a program only looks or downloads, its connections are judged.
+		if !inv.Has(program.NetworkClient) || inv.Has(program.ReadsOnly) || downloads(p, inv) {
+			return linux.Verdict{}
+		}
+	}
+	if !req.Safe || req.Chosen || descends(p, j.approved) {
+		return linux.Verdict{}
+	}
+	commands := j.policy.Agents[0].Commands(inv.Args, dir, nil)
+	if len(commands) == 0 || j.chosenByEveryAgent(inv, dir) {
+		j.approved[p] = true
+		return linux.Verdict{}
+	}
+	return linux.Verdict{Wait: func() linux.Verdict {
+		allowed, message := j.session.AskDuring(context.Background(), req, commands[0].Ask(note), inv.Names[0])
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		if j.approved[p] = allowed; !allowed {
+			j.tell(message, message)
+			return linux.Refuse()
+		}
+		return linux.Verdict{}
+	}}
+}
+
+func (j *judge) chosenByEveryAgent(inv *program.Invocation, dir string) bool {
+	return !slices.ContainsFunc(j.policy.Agents, func(a *eval.Agent) bool {
+		commands := a.Commands(inv.Args, dir, nil)
+		return len(commands) == 0 || !commands[0].Chosen
+	})
+}
+
+// downloads reports whether a command fetches packages or commits, or is the tool
+// of a process that does, as ssh is of git fetch.
+func downloads(p linux.Process, inv *program.Invocation) bool {
+	return inv.Downloads() != "" || (isGit(p) && running(p).Downloads() != "")
+}
