@@ -19,6 +19,7 @@ import (
 	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/sandbox"
+	"github.com/leitplanke/planke/internal/sandbox/plan"
 	"github.com/leitplanke/planke/internal/text"
 )
 
@@ -34,12 +35,14 @@ and runs it with bash, in the sandbox. One argument is a script; several are a
 program and its arguments. The exit status is the command's, or 126 if it is
 refused.`,
 		Example: `  planke run 'npm test && git push'
+  planke run --auto=safe 'npm install && npm run build'
   planke run --session deploy --agent review git push origin main`,
 	}
 	cmd.Flags().SetInterspersed(false)
 	dir, agent := dirFlag(cmd), agentFlag(cmd)
 	auto := autoFlag(cmd)
-	session := cmd.Flags().String("session", "", "the `ID` under which grants and repeated calls are kept (default $PLANKE_SESSION)")
+	id := cmd.Flags().String("session", "",
+		"the `ID` under which grants and repeated calls are kept (default $PLANKE_SESSION)")
 	cmd.Flags().BoolP("command", "c", false, "ignored, for callers that expect a shell")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		command, err := commandOf(cmd, args)
@@ -53,11 +56,15 @@ refused.`,
 		if err != nil {
 			return err
 		}
+		call := eval.Call{Tool: rule.Bash, Input: map[string]any{"command": command}}
+		call.Agent = cmp.Or(*agent, os.Getenv("PLANKE_AGENT"))
 		req := live.Request{
 			Host:    "run",
-			Session: cmp.Or(*session, os.Getenv(sessionVariable)),
+			Session: cmp.Or(*id, os.Getenv(sessionVariable)),
 			Start:   here,
-			Call:    eval.Call{Tool: rule.Bash, Input: map[string]any{"command": command}, Agent: cmp.Or(*agent, os.Getenv("PLANKE_AGENT"))},
+			Call:    call,
+			Shell:   "bash",
+			Wrapped: true,
 		}
 		if cmd.Flags().Changed("auto") {
 			req.Mode = auto
@@ -66,10 +73,11 @@ refused.`,
 		if *agent != "" {
 			warnOfAgents(guard.Rules(here).Config, *agent)
 		}
-		if err := permit(cmd.Context(), guard, req); err != nil {
+		run, err := permit(cmd.Context(), guard, req)
+		if err != nil {
 			return err
 		}
-		return start(sandbox.For(req))
+		return start(run)
 	}
 	return cmd
 }
@@ -108,8 +116,8 @@ func terminalPrompt(ctx context.Context, ask approve.Ask) (approve.Answer, error
 	return console.Prompt(ctx, place.State(os.Getenv), ask)
 }
 
-// permit returns nil if the call may run, and otherwise says why not.
-func permit(ctx context.Context, guard *live.Guard, req live.Request) error {
+// permit returns how the call may run, or says why it may not.
+func permit(ctx context.Context, guard *live.Guard, req live.Request) (plan.Request, error) {
 	var promptErr error
 	req.Prompt = func(ctx context.Context, ask approve.Ask) (answer approve.Answer, err error) {
 		answer, promptErr = terminalPrompt(ctx, ask)
@@ -120,24 +128,23 @@ func permit(ctx context.Context, guard *live.Guard, req live.Request) error {
 			warnf("waiting for an answer in the console")
 		}
 	}
-	req.Hides = sandbox.Hides(guard, sandbox.For(req))
 	result := guard.Decide(ctx, req)
 	if result.Warning != "" && result.Action == rule.Allow { // a refusal holds it
 		warnf("%s", result.Warning)
 	}
 	if stop, ok := errors.AsType[console.Interrupted](promptErr); ok {
-		return exitStatus(128 + int(stop.Signal))
+		return plan.Request{}, exitStatus(128 + int(stop.Signal))
 	}
 	if result.Action != rule.Allow {
 		warnf("%s", strings.TrimPrefix(strings.TrimPrefix(result.Message, "planke: "), "planke "))
-		return exitStatus(statusRefused)
+		return plan.Request{}, exitStatus(statusRefused)
 	}
-	return nil
+	return result.Run, nil
 }
 
 // start runs the command in the sandbox, with planke's input, output, signals
 // and exit status. It returns only if the command cannot start.
-func start(req sandbox.Request) error {
+func start(req plan.Request) error {
 	bash, err := exec.LookPath("bash")
 	if err != nil {
 		return fmt.Errorf("commands are judged as bash reads them, so run needs it: %w", err)

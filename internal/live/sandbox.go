@@ -1,13 +1,8 @@
 package live
 
 import (
-	"context"
-
-	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/sandbox"
 	"github.com/leitplanke/planke/internal/sandbox/plan"
-	"github.com/leitplanke/planke/internal/session"
-	"github.com/leitplanke/planke/internal/state"
 )
 
 // PlanRules returns what is in force in a start folder, for the sandbox. It
@@ -35,14 +30,3 @@ func (r Request) PlanRequest() plan.Request {
 
 // A Bridge is a sandbox.Session until the guard is one.
 type Bridge struct{ *Guard }
-
-// AskDuring refuses.
-func (Bridge) AskDuring(context.Context, plan.Request, eval.Reason, string) (bool, string) {
-	return false, "nobody can approve this"
-}
-
-// LogDuring logs.
-func (b Bridge) LogDuring(req plan.Request, r eval.Reason, outcome session.Outcome) {
-	_ = b.store.Log(state.Entry{Host: req.Host, Session: req.Session, Project: b.Rules(req.Start).Project,
-		Call: eval.Call{Tool: "bash", Input: map[string]any{"command": req.Command}}, Outcome: outcome, Reasons: []eval.Reason{r}})
-}

@@ -41,10 +41,10 @@ func Offers(reasons []eval.Reason) []Grant {
 	return offers
 }
 
-// ApplyGrants lifts an ask if one of the grants covers it. It is for the checks
+// applyGrants lifts an ask if one of the grants covers it. It is for the checks
 // that are no part of a call's text, such as a loop or a connection; the
 // evaluator applies grants to all others.
-func ApplyGrants(policy *eval.Policy, grants []rule.Rule, r eval.Reason) eval.Reason {
+func applyGrants(policy *eval.Policy, grants []rule.Rule, r eval.Reason) eval.Reason {
 	if r.Action != rule.Ask || r.Always == "" {
 		return r
 	}

@@ -80,6 +80,17 @@ func (t *Turn) leftOpen(d eval.Decision) (open []eval.Reason) {
 	return open
 }
 
+// Contained reports whether safe mode could vouch for a call that is allowed
+// anyway: it is a command or an edit in the project, and its outcome is contained.
+func (t *Turn) Contained(d eval.Decision) bool {
+	reachesOut := func(r eval.Reason) bool {
+		leaves := r.Permission == rule.ExternalDirectory || r.Permission == rule.WebFetch
+		return leaves && !r.Specific
+	}
+	isCommandOrEdit := t.Call.Tool == rule.Bash || d.Facts.Edits
+	return isCommandOrEdit && !slices.ContainsFunc(d.Checks, reachesOut) && t.uncontained(d) == ""
+}
+
 // uncontained returns why the outcome of a call is not contained, or "" if it is.
 func (t *Turn) uncontained(d eval.Decision) string {
 	if d.Facts.ReadsOnly {

@@ -63,6 +63,22 @@ func (t *Turn) Settle() (eval.Decision, Outcome) {
 	return d, Auto
 }
 
+// SettleDuring is Settle for an ask that arises while the call's command runs.
+// Safe mode answers none of those.
+func (t *Turn) SettleDuring(r eval.Reason) (eval.Decision, Outcome) {
+	r = applyGrants(t.Policies[0], t.Grants, r)
+	d := eval.Decision{Action: r.Action, Reasons: []eval.Reason{r}}
+	switch {
+	case r.Action == rule.Allow:
+		return d, Granted
+	case t.Mode != On:
+		return d, Asked
+	case r.MightDeny:
+		return d, Refused
+	}
+	return d, Auto
+}
+
 // Decide returns the strictest decision of the policies, with the asks that the
 // doom loop, safe mode and the command's last run add.
 func (t *Turn) Decide() (strictest eval.Decision) {
@@ -83,7 +99,7 @@ func (t *Turn) Decide() (strictest eval.Decision) {
 		strictest = d
 	}
 	for _, r := range t.Earlier {
-		if ApplyGrants(t.Policies[0], t.Grants, r).Action == rule.Ask {
+		if applyGrants(t.Policies[0], t.Grants, r).Action == rule.Ask {
 			r.Specific = true // safe mode has left it open once already
 			strictest = addChecks(strictest, r)
 		}
@@ -147,5 +163,5 @@ func (t *Turn) checkLoop(p *eval.Policy, d eval.Decision) eval.Decision {
 	if r.Action == rule.Ask {
 		r.Always = t.Call.Tool
 	}
-	return addChecks(d, ApplyGrants(p, t.Grants, r))
+	return addChecks(d, applyGrants(p, t.Grants, r))
 }
