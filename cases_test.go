@@ -16,11 +16,11 @@ func TestCases(t *testing.T) {
 	for _, file := range files {
 		count += eachCase(t, file, func(t *testing.T, c recorded, d planke.Decision) {
 			if !slices.Contains(c.Want, d.Action.String()) || d.Error != "" && !c.Broken {
-				t.Errorf("%s: %v: got %+v, want %v", c.ID, c.Input, d, c.Want)
+				t.Errorf("%s: %v: got %v, want %v: %v %s", c.ID, c.Input, d.Action, c.Want, d.Reasons, d.Error)
 			}
 		})
 	}
-	if count < 516 {
+	if count < 722 {
 		t.Errorf("only %d cases ran", count)
 	}
 }

@@ -87,5 +87,17 @@ func (p *Policy) Decide(call Call) Decision {
 	if p == nil || p.eval == nil {
 		return Decision{Error: "no policy is loaded"}
 	}
-	return p.eval.Decide(call)
+	return decisionOf(p.eval.Decide(eval.Call(call)))
+}
+
+func decisionOf(d eval.Decision) Decision { return d }
+
+// put puts an ask to a function, and takes over its edits of the Always patterns.
+func put(ask func(Call, Decision) Reply, call Call, d eval.Decision) Reply {
+	shown := decisionOf(d)
+	reply := ask(call, shown)
+	for i, r := range shown.Reasons {
+		d.Reasons[i].Always = r.Always
+	}
+	return reply
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/text"
 )
 
@@ -22,11 +23,13 @@ func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [flags] COMMAND",
 		Short: "Decide one call, or a stream of them",
-		Long: `Decide a call by the rules as they are written, and run nothing.
+		Long: `Decide a call by the rules as they are written, and run nothing. With --auto=safe,
+show what safe mode would answer where the sandbox is whole.
 
 The exit status is 0 for allow, 1 for deny, 3 for ask and 2 for an error.`,
 		Example: `  planke check 'git -C . push'
   planke check --tool read .env
+  planke check --auto=safe 'npx vercel --prod'
   echo '{"tool":"bash","input":{"command":"ls"}}' | planke check --jsonl`,
 	}
 	flags := newCallFlags(cmd)
@@ -102,7 +105,7 @@ func checkStream(flags callFlags, r io.Reader, w io.Writer) error {
 		}
 		warn.Do(func() { warnOfAgents(policies[dir].Config, *flags.agent, *flags.via) })
 		call.Agent, call.Via, call.Dir = cmp.Or(call.Agent, *flags.agent), cmp.Or(call.Via, *flags.via), ""
-		return policies[dir].Decide(call)
+		return session.Preview(policies[dir], call, *flags.auto)
 	}
 	for {
 		line, err := text.ReadLine(in, eval.MaxCall+1)

@@ -69,7 +69,8 @@ func explanation(tool, subject string, d eval.Decision, colour palette) string {
 	b.WriteString("\n")
 	shown := 0
 	for i, check := range d.Checks {
-		if i < maxChecks || check.Action == d.Action && shown < 2*maxChecks && d.Action != rule.Allow {
+		decides := check.Action == d.Action && d.Action != rule.Allow
+		if i < maxChecks || (decides && shown < 2*maxChecks) {
 			shown++
 			explainCheck(&b, check, colour)
 		}
@@ -92,13 +93,17 @@ func explanation(tool, subject string, d eval.Decision, colour palette) string {
 
 func explainCheck(b *strings.Builder, check eval.Reason, colour palette) {
 	const indent = "         "
-	fmt.Fprintf(b, "  %s  %s %s\n", colour.action(check.Action, fmt.Sprintf("%-5s", check.Action)), colour.dim(text.Escape(check.Permission)), clip(check.Subject))
-	fmt.Fprintf(b, "%s%s %s %s\n", indent, colour.dim("rule"), quoted(check.Pattern), colour.dim("("+text.Escape(check.Source)+")"))
-	if check.Note != "" {
-		fmt.Fprintf(b, "%s%s\n", indent, clip(check.Note))
+	subject, remarks := check.Explained()
+	action := colour.action(check.Action, fmt.Sprintf("%-5s", check.Action))
+	fmt.Fprintf(b, "  %s  %s %s\n", action, colour.dim(text.Escape(check.Permission)), clip(subject))
+	place := colour.dim("(" + text.Escape(check.Source) + ")")
+	fmt.Fprintf(b, "%s%s %s %s\n", indent, colour.dim("rule"), quoted(check.Pattern), place)
+	for _, remark := range remarks {
+		fmt.Fprintf(b, "%s%s\n", indent, clip(remark))
 	}
 	if check.Always != "" {
-		fmt.Fprintf(b, "%s%s %s: {%s: \"allow\"}\n", indent, colour.dim("to allow it:"), quoted(check.Permission), quoted(check.Always))
+		allow := fmt.Sprintf(`%s: {%s: "allow"}`, quoted(check.Permission), quoted(check.Always))
+		fmt.Fprintf(b, "%s%s %s\n", indent, colour.dim("to allow it:"), allow)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/shell"
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
@@ -26,14 +27,22 @@ type Context struct {
 type checker struct {
 	*Agent
 	Context
-	dir        string
-	start, end int // of the effect at hand
+	dir string
 
-	facts  Facts
-	checks []Reason
-	seen   map[checkKey]bool
-	walked int
-	repo   *git.Repo
+	// About the effect at hand:
+	start, end int
+	written    string    // the source text of its command, or of that one's launcher
+	waived     guardKind // the guards that do not hold for it
+
+	checks   []Reason
+	seen     map[checkKey]bool
+	facts    Facts
+	covering map[*shell.Command]bool // see covered
+	losses   map[*shell.Command][]loss
+
+	walked   int // files and folders, against MaxFiles
+	repo     *git.Repo
+	modified map[string][]string // by worktree, sorted
 }
 
 // judge is decide with the grants applied.
@@ -63,14 +72,17 @@ func (c *checker) granted(permission string, judge func(*list) verdict) (verdict
 // allowing returns a list that asks about all that the given rules do not allow.
 func (p *Policy) allowing(permission string, allows []rule.Rule) *list {
 	asks := rule.List{builtInRule("*", rule.Ask)}
-	return p.prepare(permission, governing(asks, allows, permission, rule.Agent, 0))
+	l := p.prepare(permission, governing(asks, allows, permission, rule.Agent, 0))
+	l.guards = true
+	return l
 }
 
 // reason renders a verdict. always is the pattern that would allow the subject.
 func (a *Agent) reason(permission, subject string, v verdict, always string) Reason {
 	r := Reason{
 		Permission: permission, Subject: unknown.Show(subject), Action: v.action, Note: v.note,
-		Pattern: v.rule.Shown(), Source: a.policy.source(v.rule.Pos), Pos: v.rule.Pos, Specific: v.specific(),
+		Pattern: v.rule.Shown(), Source: a.policy.source(v.rule.Pos), Pos: v.rule.Pos,
+		Specific: v.specific(), Final: v.final,
 	}
 	switch {
 	case v.granted:
@@ -144,6 +156,9 @@ func (c *checker) decision() Decision {
 	d := Decision{Action: rule.Allow, Checks: c.checks, Reasons: []Reason{}, Facts: c.facts}
 	for _, check := range c.checks {
 		d.Action = min(d.Action, check.Action)
+	}
+	if d.Action == rule.Ask {
+		c.addStakes()
 	}
 	for _, check := range c.checks {
 		if check.Action == d.Action {

@@ -83,10 +83,16 @@ type Reason struct {
 	Start int `json:"-"`
 	End   int `json:"-"`
 
+	// Typed is the command as it was typed, if the rule objects to it as a spelling of Subject.
+	Typed string `json:"-"`
+
 	// Origin and Pos say where the rule comes from. Specific says that it is no catch-all.
 	Origin   Origin   `json:"-"`
 	Pos      rule.Pos `json:"-"`
 	Specific bool     `json:"-"`
+
+	// Final says that a managed file or a policy denies, so that no setting may lift it.
+	Final bool `json:"-"`
 
 	// Command is the command that a bash check is about, if it is known.
 	Command *shell.Command `json:"-"`
@@ -100,7 +106,7 @@ type Reason struct {
 	Stake string `json:"-"`
 }
 
-// Guarded reports whether one of the built-in guards decided the check.
+// Guarded reports whether one of the built-in guards denies or asks.
 func (r Reason) Guarded() bool { return r.Origin == BuiltIn && r.Specific && r.Action != rule.Allow }
 
 // MaxCall is the size of the largest call in JSON.

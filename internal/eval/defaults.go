@@ -1,38 +1,48 @@
 package eval
 
 import (
-	"cmp"
-	"path/filepath"
 	"slices"
 
+	"github.com/leitplanke/planke/internal/host/spec"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/subject"
 )
 
-// defaultAction returns what holds for a permission where no rule says anything.
-func defaultAction(agent, permission string) rule.Action {
-	switch {
-	case permission == rule.DoomLoop, permission == rule.ExternalDirectory:
-		return rule.Ask
-	case agent == "title", agent == "summary", agent == "compaction",
-		agent == "general" && slices.Contains([]string{rule.Task, "todowrite", "question"}, permission),
-		agent == "explore" && !slices.Contains([]string{
-			rule.Bash, rule.Read, rule.Glob, rule.Grep, rule.Listing, rule.WebFetch, rule.WebSearch, "codesearch", rule.Write, rule.Patch,
-		}, permission):
-		return rule.Deny
+// defaults returns the rules that hold for a permission where no file says anything.
+func defaults(agent, permission string) []rule.Rule {
+	rules := []rule.Rule{{Permission: permission, Pattern: "*", Action: defaultAction(agent, permission)}}
+	if agent == "plan" && permission == rule.Task {
+		rules = append(rules, rule.Rule{Permission: permission, Pattern: "general", Action: rule.Deny})
 	}
-	return rule.Allow
+	return rules
 }
 
-// builtIn returns the rules that planke itself has for a level.
-func builtIn(agent, permission string, level rule.Level) []rule.Rule {
-	switch {
-	case level == rule.Default && agent == "plan" && permission == rule.Task:
-		return []rule.Rule{{Permission: permission, Pattern: "*", Action: rule.Allow}, {Permission: permission, Pattern: "general"}}
-	case level == rule.Default:
-		return []rule.Rule{{Permission: permission, Pattern: "*", Action: defaultAction(agent, permission)}}
-	case permission == rule.Edit && (agent == "plan" || agent == "explore"):
-		return []rule.Rule{{Permission: permission, Pattern: "*"}}
+func defaultAction(agent, permission string) rule.Action {
+	if permission == rule.DoomLoop || permission == rule.ExternalDirectory {
+		return rule.Ask
+	}
+	allowed := true
+	switch agent {
+	case "title", "summary", "compaction":
+		allowed = false
+	case "general":
+		allowed = !slices.Contains([]string{rule.Task, "todowrite", "question"}, permission)
+	case "explore":
+		allowed = slices.Contains([]string{
+			rule.Bash, rule.Read, rule.Glob, rule.Grep, rule.Listing, rule.WebFetch, rule.WebSearch, "codesearch",
+			rule.Write, rule.Patch, // their edit check stops them
+		}, permission)
+	}
+	if allowed {
+		return rule.Allow
+	}
+	return rule.Deny
+}
+
+// limits returns what a built-in agent may not do, whatever the top-level rules say.
+func limits(agent, permission string) []rule.Rule {
+	if permission == rule.Edit && (agent == "plan" || agent == "explore") {
+		return []rule.Rule{{Permission: permission, Pattern: "*", Action: rule.Deny}}
 	}
 	return nil
 }
@@ -44,21 +54,30 @@ type hostFolders struct {
 }
 
 func (p *Policy) findHostFolders() hostFolders {
-	patterns := func(list ...string) (patterns []*subject.PathPattern) {
-		for _, pattern := range list {
+	patterns := func(list func(*spec.Host) []string) (patterns []*subject.PathPattern) {
+		for _, pattern := range spec.Paths(p.getenv, list) {
 			patterns = append(patterns, p.Project.Pattern(pattern, false))
 		}
 		return patterns
 	}
-	data := cmp.Or(p.getenv("XDG_DATA_HOME"), "~/.local/share") + "/opencode"
-	claude := cmp.Or(p.getenv("CLAUDE_CONFIG_DIR"), "~/.claude")
-	temp := filepath.Clean(cmp.Or(p.getenv("TMPDIR"), "/tmp"))
 	return hostFolders{
-		plans: patterns(".opencode/plans/*.md", data+"/plans/*.md", "~/.opencode/plan/*", claude+"/plans/*"),
-		output: patterns(data+"/tool-output/*", temp+"/opencode/*", claude+"/projects/*/memory/*", claude+"/projects/*/tool-results/*",
-			temp+"/claude-*/*", "~/.gemini/tmp/*", "~/.copilot/session-state/*"),
-		skills: patterns(cmp.Or(p.Config.UserDir(), "~/.config/opencode")+"/skill*/*", claude+"/skills/*", "~/.agents/skills/*"),
+		plans:  patterns(func(h *spec.Host) []string { return h.Plans }),
+		output: patterns(func(h *spec.Host) []string { return h.Output }),
+		skills: patterns(func(h *spec.Host) []string { return h.Skills }),
 	}
+}
+
+// holds reports whether a path lies in one of the folders. Skills count only for reading.
+func (h hostFolders) holds(abs string, isDir, edits bool) bool {
+	if matchesAny(h.output, abs, isDir) || matchesAny(h.plans, abs, isDir) {
+		return true
+	}
+	return !edits && matchesAny(h.skills, abs, isDir)
+}
+
+// isPlan reports whether a path is a plan file, or a folder that could hold one.
+func (h hostFolders) isPlan(abs string, isDir bool) bool {
+	return matchesAny(h.plans, abs, false) || (isDir && matchesAny(h.plans, abs+"/plan.md", false))
 }
 
 func matchesAny(patterns []*subject.PathPattern, abs string, isDir bool) bool {

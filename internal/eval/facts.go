@@ -2,6 +2,7 @@ package eval
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
@@ -34,8 +35,8 @@ type Facts struct {
 	// inline code, or only reads, searches or changes files.
 	ReadsOrInline bool
 
-	// Chosen says that a command is chosen, and that each of the others is
-	// chosen too or does nothing but read and change files.
+	// Chosen says that each command that does more than read and change files
+	// is chosen, and that there is one.
 	Chosen bool
 }
 
@@ -50,14 +51,18 @@ type Command struct {
 	// is a runner, its script.
 	Chosen bool
 
-	spelled *spelled
+	allow *rule.Rule // the specific allow or the grant that matches it, if any
+	call  *checker
+	index int // in the call's Commands
 }
 
 // Ask returns the command's check as an ask, with Always and Stake filled in.
 // It is for safe mode, which asks about some commands that a catch-all allows.
+// It is not safe for concurrent use.
 func (c Command) Ask(note string) Reason {
 	r := c.Check
-	r.Action, r.Note, r.Always = rule.Ask, note, c.spelled.always()
+	r.Action, r.Note = rule.Ask, note
+	r.Always, r.Stake = spell(c.Command, c.call.policy.Project).always(), c.call.stake(c.index)
 	return r
 }
 
@@ -66,7 +71,7 @@ func toolFacts(tool string) Facts {
 	switch tool {
 	case rule.Read, rule.Glob, rule.Grep, rule.Listing:
 		return Facts{ReadsOnly: true, ChangesOnlyFiles: true, ReadsOrInline: true}
-	case rule.Edit, rule.Write, rule.Patch, "multiedit":
+	case rule.Edit, rule.Write, rule.Patch, multiEdit:
 		return Facts{Edits: true, ChangesOnlyFiles: true, ReadsOrInline: true}
 	}
 	return Facts{}
@@ -75,30 +80,92 @@ func toolFacts(tool string) Facts {
 // note takes in one effect of a script.
 func (f *Facts) note(e shell.Effect) {
 	switch e.Kind {
-	case shell.Edit:
+	case shell.Edit, shell.Rewrite:
 		f.Edits = f.Edits || !subject.Device(e.Text)
 	case shell.Fetch:
-		f.addHost(subject.ParseURL(e.Text).Host)
+		f.Hosts = append(f.Hosts, strings.Trim(subject.ParseURL(e.Text).Host, "[]"))
 	case shell.Unknown, shell.Unreadable:
 		f.Unknown = true
 	}
 }
 
-func (f *Facts) addHost(host string) {
-	if host != "" && !unknown.In(host) && !slices.Contains(f.Hosts, host) {
-		f.Hosts = append(f.Hosts, host)
-	}
-}
-
-func (c *checker) noteCommand(s *spelled, r Reason, v verdict, _ func(*list) verdict) {
-	chosen := v.action == rule.Allow && v.specific()
-	c.facts.Commands = append(c.facts.Commands, Command{Command: s.Command, Check: r, Chosen: chosen, spelled: s})
-}
-
 // sumUp derives the facts of a script from those of its commands.
 func (f *Facts) sumUp() {
+	f.ReadsOnly, f.ChangesOnlyFiles, f.ReadsOrInline = !f.Unknown && !f.Edits, !f.Unknown, !f.Unknown
+	someChosen, allChosen := false, !f.Unknown
 	for _, c := range f.Commands {
 		f.Marks |= c.Traits
-		f.Inline = f.Inline || c.Inline()
+		f.Hosts = append(f.Hosts, c.Hosts()...)
+		inline, onlyFiles := c.holdsInline(), c.surely(program.ChangesOnlyFiles)
+		f.Inline = f.Inline || inline
+		f.ReadsOnly = f.ReadsOnly && c.surely(program.ReadsOnly)
+		f.ChangesOnlyFiles = f.ChangesOnlyFiles && onlyFiles
+		if onlyFiles || (!inline && c.onlyLaunches()) {
+			continue
+		}
+		f.ReadsOrInline = f.ReadsOrInline && inline
+		someChosen, allChosen = someChosen || c.Chosen, allChosen && c.Chosen
 	}
+	f.Chosen = someChosen && allChosen
+	slices.Sort(f.Hosts)
+	f.Hosts = slices.DeleteFunc(slices.Compact(f.Hosts), func(host string) bool { return host == "" || unknown.In(host) })
+}
+
+// surely reports whether a command has a mark, and is the program that it seems to be.
+func (c Command) surely(mark program.Trait) bool {
+	if c.NeedsNoRule && !c.Listed { // a function, whose body has commands of its own
+		return true
+	}
+	return c.Has(mark) && len(c.Taints) == 0 && !strings.Contains(c.Program, "/")
+}
+
+// holdsInline reports whether the command runs inline code. That of a runner's
+// own interpreter, as in uv run python -c, has no command of its own.
+func (c Command) holdsInline() bool {
+	return c.Inline() || (c.Has(program.Runner) && slices.ContainsFunc(c.Uses, func(use program.Use) bool {
+		return use.Kind == program.Runs && len(use.Args) > 0 && program.Parse(use.Args).Inline()
+	}))
+}
+
+// onlyLaunches reports whether all that matters about a command is the one that it starts.
+func (c Command) onlyLaunches() bool {
+	acts := c.Has(program.NetworkClient | program.Irreversible | program.Privileged | program.Remote)
+	return launches(c.Command) && !acts && c.Script() == ""
+}
+
+// chosen reports whether an allow for the command, or for one of its launchers,
+// names what it runs.
+func (s *spelled) chosen(allow *rule.Rule) bool {
+	if allow != nil && s.namedBy(allow.Pattern) {
+		return true
+	}
+	return slices.ContainsFunc(s.launchers, func(launcher Command) bool {
+		if launcher.Chosen && launcher.Has(program.Remote) && !s.Has(program.Irreversible) {
+			return true // whoever chose ssh has chosen to run commands there
+		}
+		part, matches := s.partOf(launcher.allow)
+		return matches && s.namedBy(part)
+	})
+}
+
+// namedBy reports whether a pattern that matches the command also names its
+// script or its inline code. It does not if it would match any other as well.
+func (s *spelled) namedBy(pattern string) bool {
+	if (Command{Command: s.Command}).holdsInline() {
+		return literal(pattern) != ""
+	}
+	script := s.Script()
+	if script == "" {
+		return true
+	}
+	for _, args := range [][]string{s.Plain, s.Args} {
+		other := slices.Concat([]string{s.Program}, args[1:])
+		if at := max(1, slices.Index(other, script)); at < len(other) {
+			other[at] = rule.Unnamed
+		}
+		if rule.Match(pattern, join(other)+s.Outputs) {
+			return false
+		}
+	}
+	return true
 }

@@ -1,115 +1,141 @@
 package eval
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 
+	"github.com/leitplanke/planke/internal/credential"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/subject"
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
+// resolve follows an absolute path. One that does not exist is a folder if it ends in a slash.
 func (c *checker) resolve(abs string) subject.Path {
 	path := c.policy.Project.Resolve(abs)
-	path.IsDir = path.IsDir || !path.Exists && strings.HasSuffix(abs, "/")
+	if !path.Exists {
+		path.IsDir = strings.HasSuffix(abs, "/")
+	}
 	return path
 }
 
+func (c *checker) inside(abs string) bool { return subject.Within(abs, c.policy.Project.Root) }
+
 func device(path subject.Path) bool { return subject.Device(path.Written) || subject.Device(path.Real) }
 
-// pathJudge returns the judge of a path, as written and as resolved, by the
-// rules and the guard of a permission.
-func (a *Agent) pathJudge(permission string, path subject.Path) func(*list) verdict {
-	return func(l *list) verdict {
-		v := a.onePath(l, permission, path.Written, path)
-		if path.Real != path.Written {
-			resolved := a.onePath(l, permission, path.Real, path)
-			resolved.subject = path.Real
-			v = v.stricter(resolved)
-		}
-		return v
-	}
+// pathVerdict judges a path by the rules and the guards of a permission.
+func (c *checker) pathVerdict(permission string, path subject.Path) verdict {
+	return c.judge(permission, func(l *list) verdict { return c.bothPaths(l, permission, path) })
 }
 
-func (a *Agent) onePath(l *list, permission, abs string, path subject.Path) verdict {
+// bothPaths returns the stricter of what a list says of a path as written and as resolved.
+func (c *checker) bothPaths(l *list, permission string, path subject.Path) verdict {
+	v := c.onePath(l, permission, path.Written, path)
+	if path.Real == path.Written {
+		return v
+	}
+	resolved := c.onePath(l, permission, path.Real, path)
+	resolved.subject = path.Real
+	return v.stricter(resolved)
+}
+
+func (c *checker) onePath(l *list, permission, abs string, path subject.Path) verdict {
 	matches := func(i int) bool {
-		if l.List[i].Level == rule.BuiltIn && a.name == "plan" {
-			plans := a.policy.hostFolders().plans // or a folder that could hold one
-			return !matchesAny(plans, abs, false) && (!path.IsDir || !matchesAny(plans, abs+"/plan.md", false))
+		if l.List[i].Level == rule.BuiltIn && c.name == "plan" {
+			return !c.policy.hostFolders().isPlan(abs, path.IsDir)
 		}
 		return l.paths[i] == nil || l.paths[i].Match(abs, path.IsDir)
 	}
 	v := l.verdict(l.Last(matches))
-	if guard := a.policy.fileGuard(permission, abs, path); guard != nil && l.guards {
-		v = guard.apply(l, v, matches)
+	if !l.guards {
+		return v
+	}
+	if g := c.policy.fileGuard(permission, abs, path); g != nil && g.kind&c.waived == 0 {
+		return g.apply(l, v, matches)
 	}
 	return v
 }
 
+// addPath records the verdict on a path. For an ask by a catch-all it offers the path's folder.
 func (c *checker) addPath(permission string, path subject.Path, v verdict) {
-	abs := path.Written
-	if v.subject != "" {
-		abs = v.subject
-	}
+	abs := cmp.Or(v.subject, path.Written)
 	name := c.policy.Project.Short(abs)
 	always := literal(name)
-	if dir := filepath.Dir(name); v.action == rule.Ask && !v.specific() && always != "" && dir != "." && dir != "~" && dir != "/" {
-		always = dir + "/*"
+	if folder := filepath.Dir(name); always != "" && !v.specific() && narrow(folder) {
+		always = folder + "/*"
 	}
-	if _, inside := c.policy.Project.Inside(abs); !inside {
+	if !c.inside(abs) {
 		name = abs
 	}
 	c.addFile(permission, name, path.Real, v, always)
 }
 
-// externalJudge returns the judge of a resolved path outside the project. As in
-// OpenCode, a pattern may also name the path's folder and /*.
-func (a *Agent) externalJudge(abs string, isDir, edits bool) func(*list) verdict {
+// narrow reports whether a folder, as a message shows it, is small enough to be offered for "always".
+func narrow(folder string) bool { return folder != "." && folder != "~" && folder != "/" }
+
+// externalVerdict judges a resolved path outside the project. As in OpenCode, a
+// pattern may also name the path's folder and /*.
+func (c *checker) externalVerdict(abs string, isDir, edits bool) verdict {
 	folder := abs
 	if !isDir {
 		folder = filepath.Dir(abs)
 	}
-	return func(l *list) verdict {
+	return c.judge(rule.ExternalDirectory, func(l *list) verdict {
 		v := l.verdict(l.Last(func(i int) bool {
 			return l.paths[i] == nil || l.paths[i].Match(abs, isDir) || l.paths[i].Match(subject.Join(folder, "*"), false)
 		}))
-		if v.action != rule.Allow && !v.specific() {
-			host := a.policy.hostFolders()
-			if matchesAny(host.output, abs, isDir) || matchesAny(host.plans, abs, isDir) || !edits && matchesAny(host.skills, abs, isDir) {
-				return verdict{action: rule.Allow, rule: builtInRule("the agent's own folder", rule.Allow)}
-			}
+		if v.action != rule.Allow && !v.specific() && c.policy.hostFolders().holds(abs, isDir, edits) {
+			return verdict{action: rule.Allow, rule: builtInRule("the agent's own folder", rule.Allow)}
 		}
 		return v
-	}
+	})
 }
 
-func builtInRule(pattern string, action rule.Action) rule.Entry {
-	return rule.Entry{Rule: &rule.Rule{Pattern: pattern, Action: action}}
-}
-
-// external checks a path that lies outside the project.
+// external checks a path, if it lies outside the project.
 func (c *checker) external(path subject.Path, edits bool) {
-	if _, inside := c.policy.Project.Inside(path.Real); inside || device(path) {
+	if c.inside(path.Real) || device(path) {
 		return
 	}
-	v := c.judge(rule.ExternalDirectory, c.externalJudge(path.Real, path.IsDir, edits))
-	always := c.policy.Project.Short(path.Real)
-	if folder := filepath.Dir(always); !path.IsDir && folder != "~" && folder != "/" && !v.specific() {
-		always = literal(folder) + "/*"
-	} else if always = literal(always); path.IsDir && always != "~" && always != "/" {
+	v := c.externalVerdict(path.Real, path.IsDir, edits)
+	always := literal(c.policy.Project.Short(path.Real))
+	switch folder := filepath.Dir(always); {
+	case always == "":
+	case path.IsDir && narrow(always):
 		always += "/*"
-	}
-	if always == "/*" {
-		always = ""
+	case !path.IsDir && narrow(folder) && !v.specific():
+		always = folder + "/*"
 	}
 	c.addFile(rule.ExternalDirectory, path.Real, path.Real, v, always)
 }
 
 func (c *checker) read(path subject.Path) {
-	if !device(path) {
-		c.external(path, false)
-		c.addPath(rule.Read, path, c.judge(rule.Read, c.pathJudge(rule.Read, path)))
+	if device(path) {
+		return
 	}
+	c.external(path, false)
+	v := c.pathVerdict(rule.Read, path)
+	if v.action == rule.Deny {
+		v.note = c.withKeys(v.note, path)
+	}
+	c.addPath(rule.Read, path, v)
+}
+
+// maxKeys is how many of a dotenv file's keys a refusal lists.
+const maxKeys = 100
+
+// withKeys adds the keys of the project's dotenv file to the note of a refusal,
+// since they are most often all that the model is after.
+func (c *checker) withKeys(note string, path subject.Path) string {
+	isDotenv := credential.IsDotenv(filepath.Base(path.Real)) || credential.IsDotenv(filepath.Base(path.Written))
+	if !isDotenv || !c.inside(path.Written) || len(c.checks) > maxKeys {
+		return note
+	}
+	keys := credential.DotenvKeys(path.Real)
+	if len(keys) == 0 {
+		return note
+	}
+	return cmp.Or(note, "a file of secrets") + "; its keys are " + listed(keys, maxKeys)
 }
 
 func (c *checker) edit(path subject.Path) {
@@ -117,7 +143,7 @@ func (c *checker) edit(path subject.Path) {
 		return
 	}
 	c.external(path, true)
-	c.addPath(rule.Edit, path, c.judge(rule.Edit, c.pathJudge(rule.Edit, path)))
+	c.addPath(rule.Edit, path, c.pathVerdict(rule.Edit, path))
 	if v, forbidden := c.unreadable(path); forbidden {
 		v.note = "a file that may not be read may not be changed or moved either"
 		c.addPath(rule.Read, path, v)
@@ -130,8 +156,8 @@ func (c *checker) unreadable(path subject.Path) (verdict, bool) {
 	if !path.Exists || path.IsDir {
 		return verdict{}, false
 	}
-	v := c.judge(rule.Read, c.pathJudge(rule.Read, path))
-	return v, v.action == rule.Deny || v.action == rule.Ask && v.specific()
+	v := c.pathVerdict(rule.Read, path)
+	return v, v.forbids()
 }
 
 // mention checks an argument that a program may or may not take as a path.
@@ -143,12 +169,6 @@ func (c *checker) mention(path subject.Path) {
 	if v, forbidden := c.unreadable(path); forbidden {
 		c.addPath(rule.Read, path, v.unsure("the program may read this file"))
 	}
-}
-
-// unsure turns a deny into an ask.
-func (v verdict) unsure(note string) verdict {
-	v.might, v.action, v.note = v.might || v.action == rule.Deny, rule.Ask, note
-	return v
 }
 
 // vague checks a path that is known only in part. With no permission, it is only named.
@@ -164,15 +184,15 @@ func (c *checker) vague(permission, abs string) {
 		return
 	}
 	path := subject.Path{Written: subject.Join(folder.Written, rest), Real: subject.Join(folder.Real, rest)}
-	anywhere := strings.Contains(abs, unknown.Text) || strings.Contains(abs, unknown.Words) // a found file stays below its folder
+	// The name of a file that was found stays below its folder, and any other text need not.
+	anywhere := strings.Contains(abs, unknown.Text) || strings.Contains(abs, unknown.Words)
 	c.addPath(permission, path, c.judge(permission, func(l *list) verdict {
-		v := c.pathJudge(permission, path)(l)
+		v := c.bothPaths(l, permission, path)
 		if permission != rule.Edit {
 			return v
 		}
-		return l.might(v,
-			func(i int) bool { return l.paths[i] == nil || !anywhere && l.paths[i].Match(path.Real, false) },
-			func(i int) bool { return anywhere || l.paths[i].MatchBy(unknown.MayMatch, path.Real) },
-			"the path is known only at run time")
+		must := func(i int) bool { return l.paths[i] == nil || (!anywhere && l.paths[i].Match(path.Real, false)) }
+		may := func(i int) bool { return anywhere || l.paths[i].MatchBy(unknown.MayMatch, path.Real) }
+		return l.might(v, must, may, "the path is known only at run time")
 	}))
 }

@@ -5,92 +5,157 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/leitplanke/planke/internal/program"
+	"github.com/leitplanke/planke/internal/credential"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/subject"
-	"github.com/leitplanke/planke/internal/unknown"
 )
 
-// A guard is a built-in deny that gives way only to a pattern that names what it guards.
+// A guard is a built-in deny or ask that gives way only to a pattern that names what it guards.
 type guard struct {
+	kind    guardKind
 	pattern string // to show
 	note    string
-	names   func(pattern string) bool
+	namedBy func(pattern string) bool
 }
 
-const ownNote = "agents may not change what guards them"
+// A guardKind is a set of guards.
+type guardKind uint8
+
+const (
+	secretsGuard  guardKind = 1 << iota // denies reading dotenv files and credentials
+	ownGuard                            // denies changing rules, hooks and planke's state
+	launcherGuard                       // asks before changing a file from which a host starts programs
+	gitGuard                            // asks before changing git's own folder
+
+	allGuards = secretsGuard | ownGuard | launcherGuard | gitGuard
+)
 
 // apply returns the stricter of v and what the rules that name the guarded thing say.
 func (g *guard) apply(l *list, v verdict, matches func(int) bool) verdict {
-	if i := l.Last(func(i int) bool { return !l.catchAll(i) && g.names(l.List[i].Pattern) && matches(i) }); i > 0 {
+	if i := l.Last(func(i int) bool { return !l.catchAll(i) && g.namedBy(l.List[i].Pattern) && matches(i) }); i > 0 {
 		return v.stricter(l.verdict(i))
 	}
-	return v.stricter(verdict{rule: builtInRule(g.pattern, rule.Deny), note: g.note})
+	action := rule.Deny
+	if g.kind == launcherGuard || g.kind == gitGuard {
+		action = rule.Ask
+	}
+	return v.stricter(verdict{action: action, rule: builtInRule(g.pattern, action), note: g.note})
 }
 
-// secret reports whether a file's name is that of a file of secrets.
-func secret(name string) bool {
-	return (strings.HasSuffix(name, ".env") || strings.Contains(name, ".env.")) && !strings.HasSuffix(name, ".env.example")
-}
-
-// fileGuard returns the guard of a path, or nil.
+// fileGuard returns the guard of a path, or nil. abs is the path as written or as resolved.
 func (p *Policy) fileGuard(permission, abs string, path subject.Path) *guard {
-	if p.Project.IgnoresCase() {
-		abs = strings.ToLower(abs)
+	abs = p.Project.Fold(abs)
+	newFolder := path.IsDir && !path.Exists // which changes nothing while it is empty
+	switch {
+	case permission == rule.Read && !path.IsDir:
+		return p.secret(abs)
+	case permission != rule.Edit || newFolder:
+		return nil
 	}
-	switch name := abs[strings.LastIndexByte(abs, '/')+1:]; {
-	case permission == rule.Read && !path.IsDir && secret(name):
-		g := &guard{pattern: "*.env.*", note: "a file of secrets"}
-		g.names = func(pattern string) bool { return strings.Contains(filepath.Base(pattern), ".env") }
-		if strings.HasSuffix(name, ".env") {
-			g.pattern = "*.env"
-		}
+	if g := p.ownFile(abs, path.Exists); g != nil {
 		return g
-	case permission == rule.Edit && (path.Exists || !path.IsDir): // a new, empty folder changes nothing
-		if guarded := p.ownFile(abs, path.Exists); guarded != "" {
-			return &guard{pattern: guarded, note: ownNote, names: func(pattern string) bool { return p.namesOwnFile(pattern, abs) }}
-		}
 	}
-	return nil
+	return gitFile(abs)
 }
 
-// commandGuard returns the guard of a planke subcommand that changes rules,
-// hooks or state, or nil. If the subcommand is unknown, sure is false.
-func commandGuard(inv *program.Invocation) (g *guard, sure bool) {
-	if inv.Names[0] != "planke" {
-		return nil, false
-	}
-	has := func(option string) bool {
-		return slices.ContainsFunc(inv.Words, func(w program.Word) bool { return w.Option && w.Text == option })
-	}
-	off := slices.ContainsFunc(inv.Words, func(w program.Word) bool { return w.Option && w.Valued && w.Names == nil }) // --help=false
-	operands := slices.DeleteFunc(slices.Clone(inv.Words), func(w program.Word) bool { return w.Option })
-	for i, word := range operands {
-		changes := false
-		switch word.Text {
-		case "install", "uninstall":
-			changes = !has("--dry-run") || off
-		case "trust", "init", "console", "hook":
-			changes = true
-		case "auto":
-			changes = i+1 < len(operands)
-		case "grants":
-			changes = slices.ContainsFunc(operands[i+1:], func(w program.Word) bool {
-				return w.Text != "list" && !w.Loose || w.Text == "add" || w.Text == "save" || w.Text == "revoke"
-			})
-		case "lint", "suggest", "run":
-			changes = has("--fix") || has("--write") || has("--auto")
+// secret returns the guard of a dotenv file or a credential, or nil.
+func (p *Policy) secret(abs string) *guard {
+	if name := filepath.Base(abs); credential.IsDotenv(name) {
+		kind := ".env"
+		if !strings.Contains(name, kind) {
+			kind = ".dev.vars"
 		}
-		vague := unknown.In(word.Text) || inv.Opaque && (word.Text == "lint" || word.Text == "suggest")
-		if changes && (!has("--help") || off || word.Text == "run") || vague {
-			return &guard{
-				pattern: "planke " + unknown.Show(word.Text) + " *", note: ownNote,
-				names: func(pattern string) bool { return strings.Contains(pattern, "planke "+word.Text) },
-			}, changes
+		pattern := "*" + kind + "*"
+		if strings.HasSuffix(name, kind) {
+			pattern = "*" + kind
+		} else if strings.Contains(name, kind+".") {
+			pattern = "*" + kind + ".*"
 		}
-		if !word.Loose {
+		return &guard{secretsGuard, pattern, "a file of secrets", func(pattern string) bool {
+			return strings.Contains(filepath.Base(pattern), kind)
+		}}
+	}
+	found := p.credentialAt(abs)
+	if found == nil {
+		return nil
+	}
+	short := p.Project.Short(found.Path)
+	names := append(strings.Split(short, "/"), filepath.Base(abs))
+	return &guard{secretsGuard, short, "it is " + found.What, func(pattern string) bool {
+		pattern = strings.TrimPrefix(p.Project.ExpandHome(pattern), p.Project.Home)
+		return slices.ContainsFunc(names, func(name string) bool { return !commonFolder(name) && spells(pattern, name) })
+	}}
+}
+
+// commonFolder reports whether many programs share a folder of this name, so that
+// a pattern for it names none of their credentials.
+func commonFolder(name string) bool {
+	switch name {
+	case "", "~", ".config", ".local", "share", "state", ".cache", ".var", "app", "snap", "Library", "Application Support":
+		return true
+	}
+	return false
+}
+
+// spells reports whether a part of a pattern matches a name and holds the start
+// of it: .ssh and id_* do for .ssh and id_rsa, and .* and *.json do not.
+func spells(pattern, name string) bool {
+	start := strings.TrimLeft(name, ".")
+	if end := strings.IndexAny(start, "._-"); end > 0 {
+		start = start[:end]
+	}
+	return slices.ContainsFunc(strings.Split(pattern, "/"), func(part string) bool {
+		return strings.Contains(part, start) && rule.Match(part, name)
+	})
+}
+
+// credentials holds the user's credentials by each path that leads to them.
+type credentials struct {
+	list   credential.List
+	byPath pathSet[string] // to the path in the list
+}
+
+func (p *Policy) findCredentials() credentials {
+	all := credentials{credential.In(p.Project.Home, p.getenv), pathSet[string]{}}
+	resolver := p.Project.NewResolver()
+	for i := range all.list {
+		c := &all.list[i]
+		resolved := resolver.Resolve(c.Path).Real // people link them from a folder of dotfiles
+		c.Path = p.Project.Fold(c.Path)
+		all.byPath[c.Path], all.byPath[p.Project.Fold(resolved)] = c.Path, c.Path
+	}
+	return all
+}
+
+// credentialAt returns the credential that a path is or lies in, or nil.
+func (p *Policy) credentialAt(abs string) *credential.Credential {
+	all := p.credentials()
+	at, listed, ok := all.byPath.find(abs)
+	if !ok {
+		return nil
+	}
+	return all.list.Find(listed + abs[len(at):])
+}
+
+// A pathSet holds files and folders by their clean absolute paths.
+type pathSet[T any] map[string]T
+
+// find returns the nearest entry that is abs or a folder above it.
+func (set pathSet[T]) find(abs string) (at string, value T, ok bool) {
+	for at = abs; len(at) > 1; at = at[:max(0, strings.LastIndexByte(at, '/'))] {
+		if value, ok = set[at]; ok {
 			break
 		}
 	}
-	return nil, false
+	return at, value, ok
+}
+
+// gitFile returns the guard of a path in git's own folder, or nil. To remove a
+// stale lock and to add to the list of ignored files is everyday work.
+func gitFile(abs string) *guard {
+	if !strings.Contains(abs+"/", "/.git/") || strings.HasSuffix(abs, ".lock") || strings.HasSuffix(abs, "/info/exclude") {
+		return nil
+	}
+	return &guard{gitGuard, ".git/*", "it belongs to git, which keeps the history and its hooks there",
+		func(pattern string) bool { return spells(pattern, ".git") }}
 }

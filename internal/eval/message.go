@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/rule"
@@ -10,33 +12,54 @@ import (
 // Stricter returns the stricter of two decisions on one call, or a if they are
 // alike. Of two asks, it returns one that auto mode must refuse if either is.
 func Stricter(a, b Decision) Decision {
-	if b.Action < a.Action || b.Action == a.Action && b.mightDeny() && !a.mightDeny() {
+	if a.Action == b.Action {
+		if b.mightDeny() && !a.mightDeny() {
+			return b
+		}
+	} else if b.Action < a.Action {
 		return b
 	}
 	return a
 }
 
 func (d Decision) mightDeny() bool {
-	for _, reason := range d.Reasons {
-		if reason.MightDeny {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(d.Reasons, func(r Reason) bool { return r.MightDeny })
 }
 
 // maxShown is how many characters of a subject a one-line message shows.
 const maxShown = 160
 
+// clip cuts text after a number of characters.
+func clip(s string, limit int) string {
+	count := 0
+	for i := range s {
+		if count++; count > limit {
+			return s[:i] + "…"
+		}
+	}
+	return s
+}
+
+func spellingNote(spelling string) string {
+	return "it is a spelling of `" + clip(spelling, maxShown) + "`"
+}
+
+// Explained returns the subject as it was typed, and what there is to say beside
+// the rule: which spelling that matched, the note, and what is at stake.
+func (r Reason) Explained() (subject string, remarks []string) {
+	if r.Typed != "" {
+		remarks = append(remarks, spellingNote(r.Subject))
+	}
+	remarks = slices.DeleteFunc(append(remarks, r.Note, r.Stake), func(s string) bool { return s == "" })
+	return cmp.Or(r.Typed, r.Subject), remarks
+}
+
 // String returns the check on one line, safe to print: the effect, the rule and its place.
 func (r Reason) String() string {
-	subject := []rune(r.Subject[:min(len(r.Subject), 4*maxShown+4)])
-	if len(subject) > maxShown {
-		subject = append(subject[:maxShown], '…')
-	}
-	s := r.Permission + " `" + string(subject) + "` (rule \"" + r.Pattern + "\", " + r.Source + ")"
-	if r.Note != "" {
-		s += ": " + r.Note
+	subject, remarks := r.Explained()
+	s := r.Permission + " `" + clip(subject, maxShown) + "` (rule \"" + r.Pattern + "\", " + r.Source + ")"
+	if len(remarks) > 0 {
+		s += ": " + strings.Join(remarks, "; ")
 	}
 	return text.Escape(s)
 }
@@ -48,7 +71,8 @@ func (d Decision) Message() string {
 	case d.Action == rule.Allow:
 		return ""
 	case d.Error != "":
-		return "planke denies this call, because it cannot be judged: " + text.Escape(strings.TrimSuffix(d.Error, ".")) + "." + stop
+		cause := text.Escape(strings.TrimSuffix(d.Error, "."))
+		return "planke denies this call, because it cannot be judged: " + cause + "." + stop
 	case len(d.Reasons) == 0:
 		return "planke denies this call." + stop
 	case d.Action == rule.Ask:

@@ -2,180 +2,243 @@ package eval
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
-	"github.com/leitplanke/planke/internal/rule"
-	"github.com/leitplanke/planke/internal/state/statedir"
+	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/host/spec"
+	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/subject"
 )
 
-// hostNames returns the names of the folders in which hosts keep their settings.
-func hostNames() []string {
-	return []string{".opencode", ".claude", ".codex", ".gemini", ".copilot", ".github"}
-}
+// ruleFiles returns the names of the files that hold rules or settings in any folder.
+func ruleFiles() []string { return []string{"opencode.json", "opencode.jsonc", config.SettingsFile} }
 
-// hostFiles returns what is guarded in a host's folder, and whether the folder itself is.
-func hostFiles(folder string) (names []string, itself bool) {
-	switch folder {
-	case ".opencode":
-		return []string{"agent", "agents", "mode", "modes", "plugin", "plugins", "tool", "tools", "package.json", "node_modules"}, true
-	case ".claude":
-		return []string{"settings.json", "settings.local.json", "hooks", "plugins", "agents"}, true
-	case ".codex":
-		return []string{"hooks.json", "config.toml", "hooks", "rules"}, true
-	case ".gemini":
-		return []string{"settings.json", "trustedFolders.json", "trustedfolders.json", "hooks", "policies", "extensions"}, true
-	case ".copilot":
-		return []string{"hooks", "config.json", "settings.json"}, true
-	case ".github":
-		return []string{"hooks", "copilot"}, false
-	}
-	return nil, false
-}
-
-// ownFile returns the part of a path that makes it a rule, agent, hook, plugin
-// or state file, or "". A new file of such a name counts only where this agent
-// would meet it, so that a project can be copied.
-func (p *Policy) ownFile(abs string, exists bool) string {
-	counts := func(dir string) bool {
-		root := p.Project.Root + "/"
-		n := min(len(dir), len(root))
-		return exists || strings.EqualFold(dir[:n], root[:n]) || // in the project, or above it
-			strings.EqualFold(dir, p.Project.Home+"/") || strings.EqualFold(dir, p.Project.Resolve(p.Project.Home).Real+"/")
-	}
-	switch dir, name := filepath.Split(abs); name {
-	case "opencode.json", "opencode.jsonc", "planke.json":
-		if counts(dir) {
-			return name
+// ownFile returns the guard of a rule, agent, hook, plugin or state file, or of a
+// file from which a host starts programs. For any other path it returns nil.
+func (p *Policy) ownFile(abs string, exists bool) *guard {
+	kind, shown := p.byName(abs, exists)
+	if kind != ownGuard {
+		if at, found, ok := p.guarded().find(abs); ok && (found == ownGuard || kind == 0) {
+			kind, shown = found, p.Project.Short(at)
 		}
 	}
-	for rest := abs; ; {
-		_, after, found := strings.Cut(rest, "/.")
-		if !found {
-			break
-		}
-		folder, below, _ := strings.Cut(rest[len(rest)-len(after)-1:], "/")
-		name, _, _ := strings.Cut(below, "/")
-		if names, itself := hostFiles(folder); (slices.Contains(names, name) || itself && name == "") && counts(abs[:len(abs)-len(after)-1]) {
-			return filepath.Join(folder, name)
-		}
-		rest = after
-	}
-	for _, guarded := range p.guarded() {
-		if rest, ok := strings.CutPrefix(abs, guarded); ok && (rest == "" || rest[0] == '/') {
-			return p.Project.Short(guarded)
-		}
-	}
-	return ""
-}
-
-// guardedPaths returns the guarded files and folders that have no fixed name,
-// and the targets of those that are symlinks, as in a folder of dotfiles.
-func (p *Policy) guardedPaths() []string {
-	paths := append(make([]string, 0, 128), "/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/etc/github-copilot")
-	// Most share their folders, so each of those is resolved once.
-	folders := map[string]subject.Path{"": p.Project.Resolve("/"), p.Project.Root: p.Project.Resolve(p.Project.Root)}
-	var folder func(dir string) subject.Path
-	folder = func(dir string) subject.Path {
-		found, ok := folders[dir]
-		if !ok {
-			slash := strings.LastIndexByte(dir, '/')
-			found = p.Project.Below(folder(dir[:slash]), dir[slash+1:])
-			folders[dir] = found
-		}
-		return found
-	}
-	var add func(path string, links bool)
-	add = func(path string, links bool) {
-		if !filepath.IsAbs(path) {
-			return
-		}
-		dir, name := filepath.Split(path)
-		parent := folder(dir[:len(dir)-1])
-		resolved := p.Project.Below(parent, name)
-		paths = append(paths, slices.Compact([]string{resolved.Written, subject.Join(parent.Real, name), resolved.Real})...)
-		if resolved.IsDir && links {
-			entries, _ := os.ReadDir(resolved.Real)
-			for _, entry := range entries {
-				if entry.Type()&fs.ModeSymlink != 0 {
-					add(subject.Join(resolved.Real, entry.Name()), false)
-				}
-			}
-		}
-	}
-	for _, path := range p.Config.Guarded() {
-		add(path, true)
-	}
-	for _, file := range p.Config.Files {
-		add(file.Path, true)
-	}
-	add(statedir.Path(p.getenv), false)
-	if self, err := os.Executable(); err == nil && filepath.Base(self) == "planke" { // and not a program that uses the library
-		add(self, false)
-	}
-	for _, host := range hostNames() {
-		dirs := p.moved(host)
-		for _, base := range []string{p.Project.Root, p.Project.Home} {
-			if _, err := os.Lstat(base + "/" + host); err == nil {
-				dirs = append(dirs, subject.Join(base, host))
-			}
-		}
-		names, _ := hostFiles(host)
-		for _, dir := range slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" }) {
-			for _, name := range names {
-				add(subject.Join(dir, name), true)
-			}
-		}
-	}
-	if p.Project.IgnoresCase() {
-		for i, path := range paths {
-			paths[i] = strings.ToLower(path)
-		}
-	}
-	return paths
-}
-
-// moved returns the other places that the environment gives a host's folder.
-func (p *Policy) moved(folder string) []string {
-	switch folder {
-	case ".opencode":
-		return []string{p.Config.UserDir(), p.getenv("OPENCODE_CONFIG_DIR")}
-	case ".claude":
-		return []string{p.getenv("CLAUDE_CONFIG_DIR")}
-	case ".codex":
-		return []string{p.getenv("CODEX_HOME")}
-	case ".gemini":
-		return []string{filepath.Join(p.getenv("GEMINI_CLI_HOME"), ".gemini")}
-	case ".copilot":
-		return []string{p.getenv("COPILOT_HOME")}
+	namedBy := func(pattern string) bool { return p.namesOwnFile(pattern, abs) }
+	switch kind {
+	case ownGuard:
+		return &guard{kind, shown, "agents may not change what guards them", namedBy}
+	case launcherGuard:
+		return &guard{kind, shown, "the agent starts the programs that this file names, and no rule sees them", namedBy}
 	}
 	return nil
 }
 
-// namesOwnFile reports whether a part of a pattern spells out a guarded file's
-// name, or that of its host's folder: opencode.json* and .claude/* do, and
-// *.json and **/hooks/** do not.
+// byName returns the guard that a path has by its name, and the part of the path
+// that gives it away. A new file counts only where this agent would meet it, so
+// that a project can be copied.
+func (p *Policy) byName(abs string, exists bool) (kind guardKind, shown string) {
+	dir, name := filepath.Split(abs)
+	if slices.Contains(ruleFiles(), name) && (exists || p.loadsFrom(dir)) {
+		return ownGuard, name
+	}
+	isLauncher := func(h *spec.Host) bool { return slices.Contains(h.Launchers, name) }
+	if slices.ContainsFunc(spec.All(), isLauncher) && (exists || p.loadsFrom(dir)) {
+		kind, shown = launcherGuard, name
+	}
+	for at := range len(abs) - 1 {
+		if abs[at:at+2] != "/." {
+			continue
+		}
+		folder, below, _ := strings.Cut(abs[at+1:], "/")
+		entry, _, _ := strings.Cut(below, "/")
+		found := guardIn(spec.FolderNamed(folder), entry)
+		if found == 0 || (!exists && !p.loadsFrom(abs[:at+1])) {
+			continue
+		}
+		if kind, shown = found, filepath.Join(folder, entry); kind == ownGuard {
+			break
+		}
+	}
+	return kind, shown
+}
+
+// guardIn returns the guard of an entry in a host's folder, or of that folder if entry is "".
+func guardIn(folder *spec.Folder, entry string) guardKind {
+	switch {
+	case folder == nil:
+	case slices.Contains(folder.Guarded, entry), entry == "" && !folder.Shared:
+		return ownGuard
+	case slices.Contains(folder.Launchers, entry):
+		return launcherGuard
+	}
+	return 0
+}
+
+// loadsFrom reports whether a folder, given with a slash at its end, lies in the
+// project or above it, or is the home folder.
+func (p *Policy) loadsFrom(dir string) bool {
+	root, home := p.Project.Root+"/", p.Project.Home
+	n := min(len(dir), len(root))
+	return strings.EqualFold(dir[:n], root[:n]) || strings.EqualFold(dir, home+"/") ||
+		strings.EqualFold(dir, p.Project.Resolve(home).Real+"/")
+}
+
+// A guardedSet collects guarded files and folders.
+type guardedSet struct {
+	paths    pathSet[guardKind]
+	project  *subject.Project
+	resolver *subject.Resolver
+}
+
+// findGuarded returns the guarded files and folders that have no fixed name, and
+// the targets of those that are symlinks, as in a folder of dotfiles.
+func (p *Policy) findGuarded() pathSet[guardKind] {
+	set := guardedSet{pathSet[guardKind]{}, p.Project, p.Project.NewResolver()}
+	for _, path := range p.Config.Guarded() {
+		set.addWithLinks(path, ownGuard)
+	}
+	for _, file := range p.Config.Files {
+		set.add(file.Path, ownGuard)
+	}
+	set.add(place.State(p.getenv), ownGuard)
+	// A program that uses the library is not planke.
+	if self, err := os.Executable(); err == nil && filepath.Base(self) == "planke" {
+		set.add(self, ownGuard)
+	}
+	for _, host := range spec.All() {
+		set.add(host.SystemDir(runtime.GOOS), ownGuard)
+		for _, dir := range host.UserDirs(p.getenv) {
+			set.addFolder(dir, host.Folders[0])
+		}
+		for _, base := range []string{p.Project.Root, p.Project.Home} {
+			for _, folder := range host.Folders {
+				if dir := filepath.Join(base, folder.Name); set.resolver.Resolve(dir).Exists {
+					set.addFolder(dir, folder)
+				}
+			}
+			for _, name := range host.Launchers {
+				set.add(filepath.Join(base, name), launcherGuard)
+			}
+		}
+	}
+	return set.paths
+}
+
+func (set guardedSet) addFolder(dir string, folder spec.Folder) {
+	for _, name := range folder.Guarded {
+		set.addWithLinks(subject.Join(dir, name), ownGuard)
+	}
+	for _, name := range folder.Launchers {
+		set.addWithLinks(subject.Join(dir, name), launcherGuard)
+	}
+}
+
+// addWithLinks adds a path and, if it is a folder, the targets of the symlinks in it.
+func (set guardedSet) addWithLinks(path string, kind guardKind) {
+	resolved := set.add(path, kind)
+	if !resolved.IsDir {
+		return
+	}
+	entries, _ := os.ReadDir(resolved.Real)
+	for _, entry := range entries {
+		if entry.Type()&fs.ModeSymlink != 0 {
+			set.add(subject.Join(resolved.Real, entry.Name()), kind)
+		}
+	}
+}
+
+// add adds a path as it is written, with its folder resolved, and resolved in full.
+func (set guardedSet) add(path string, kind guardKind) subject.Path {
+	if !filepath.IsAbs(path) {
+		return subject.Path{}
+	}
+	resolved := set.resolver.Resolve(path)
+	link := subject.Join(set.resolver.Resolve(filepath.Dir(path)).Real, filepath.Base(path))
+	for _, form := range []string{resolved.Written, link, resolved.Real} {
+		if form = set.project.Fold(form); set.paths[form] != ownGuard {
+			set.paths[form] = kind
+		}
+	}
+	return resolved
+}
+
+// namesOwnFile reports whether a pattern spells out a guarded file's name, or that
+// of its host's folder: opencode.json* and .claude/* do, and *.json and
+// **/hooks/** do not. In a shared folder such as .github, it must name the entry.
 func (p *Policy) namesOwnFile(pattern, abs string) bool {
 	pattern = strings.TrimPrefix(p.Project.ExpandHome(pattern), p.Project.Root+"/")
 	names := strings.Split(p.Project.Short(abs), "/")
-	file := names[len(names)-1]
-	if filepath.Base(pattern) == file && strings.Contains(file, ".") || strings.Contains(pattern, ".github/hooks") ||
-		strings.Contains(pattern, ".github/copilot") {
+	if file := names[len(names)-1]; strings.Contains(file, ".") && strings.Trim(filepath.Base(pattern), "*") == file {
 		return true
 	}
-	for _, name := range names {
+	for i, name := range names {
 		stem, _, _ := strings.Cut(strings.TrimPrefix(name, "."), ".")
-		if _, own := hostFiles("." + stem); !own && stem != "planke" {
-			continue
-		}
-		for part := range strings.SplitSeq(pattern, "/") {
-			if strings.Contains(part, stem) && rule.Match(part, name) {
+		switch folder := spec.FolderNamed("." + stem); {
+		case folder != nil && folder.Shared:
+			if i+1 < len(names) && strings.Contains(pattern, name+"/"+names[i+1]) {
+				return true
+			}
+		case folder != nil, stem == "planke":
+			if spells(pattern, name) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// Guarded returns the files and folders, present or not, from which rules,
+// agents, hooks or plugins would load for the policy's start folder. The guard
+// also covers such names in any other folder.
+func (p *Policy) Guarded() []string { return p.guardedBy(ownGuard) }
+
+// Launchers is Guarded for the files from which a host starts programs unseen.
+func (p *Policy) Launchers() []string { return p.guardedBy(launcherGuard) }
+
+func (p *Policy) guardedBy(kind guardKind) []string {
+	all := maps.Clone(p.guarded())
+	add := func(kind guardKind, dir string, names []string) {
+		for _, name := range names {
+			all[filepath.Join(dir, name)] = kind
+		}
+	}
+	dirs := []string{p.Project.Home}
+	for dir := p.Project.Resolve(p.Config.Dir).Real; ; dir = filepath.Dir(dir) {
+		if dirs = append(dirs, dir); len(dir) <= len(p.Project.Root) {
+			break
+		}
+	}
+	add(ownGuard, p.Config.UserDir(), ruleFiles())
+	for _, dir := range dirs {
+		add(ownGuard, dir, ruleFiles())
+		add(ownGuard, dir+"/.opencode", ruleFiles())
+		for _, host := range spec.All() {
+			add(launcherGuard, dir, host.Launchers)
+			for _, folder := range host.Folders {
+				add(launcherGuard, dir+"/"+folder.Name, folder.Launchers)
+				add(ownGuard, dir+"/"+folder.Name, folder.Guarded)
+			}
+		}
+	}
+	maps.DeleteFunc(all, func(path string, has guardKind) bool { return has != kind || !filepath.IsAbs(path) })
+	return slices.Sorted(maps.Keys(all))
+}
+
+// startsNothing reports whether the text of a skill or a command is mere
+// instructions: it has no inline shell, and its front matter names no hooks, MCP
+// servers or tools that skip the prompt.
+func startsNothing(text string) bool {
+	text = strings.ToLower(text)
+	frontMatter, _, _ := strings.Cut(strings.TrimLeft(text, "\ufeff \r\n"), "\n---")
+	if !strings.HasPrefix(frontMatter, "---") {
+		frontMatter = ""
+	}
+	holdsAny := func(s string, parts ...string) bool {
+		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
+	}
+	return !holdsAny(text, "!`", "```!", "!{") && !holdsAny(frontMatter, "hooks", "mcp", "tools", `\`)
 }

@@ -4,20 +4,21 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/shell"
 	"github.com/leitplanke/planke/internal/subject"
 	"github.com/leitplanke/planke/internal/text"
+	"github.com/leitplanke/planke/internal/unknown"
 )
 
 // A commandPattern is the pattern of a bash rule.
 type commandPattern struct {
 	*rule.Rule
 	catchAll  bool
-	operators bool     // it holds |, ;, & or >
-	lists     bool     // it holds ;, &, && or ||
-	other     string   // the pattern in the form of a spelling, if that differs
-	initials  initials // of an ask or deny
+	operators bool   // it holds |, ;, & or >
+	lists     bool   // it holds ;, &, && or ||
+	other     string // the pattern in the form of a spelling, if that differs
 
 	unwrapped atomic.Value // the *wrapped that it is, or a nil one, once that has been asked
 }
@@ -29,51 +30,63 @@ func newCommandPattern(r *rule.Rule, project *subject.Project) commandPattern {
 	case strings.ContainsAny(r.Pattern, "|;&>"):
 		p.operators, p.other = true, tighten(r.Pattern)
 		redirections := strings.Count(p.other, ">&") + strings.Count(p.other, "&>")
-		p.lists = strings.Contains(p.other, "||") || strings.Contains(p.other, ";") || strings.Count(p.other, "&") > redirections
+		p.lists = strings.Contains(p.other, "||") || strings.Contains(p.other, ";") ||
+			strings.Count(p.other, "&") > redirections
 	default:
 		words, exact := split(r.Pattern)
 		if exact || r.Action != rule.Allow {
 			for i, word := range words {
 				words[i] = undot(project.ExpandHome(word), i == 0)
 			}
-			p.other = join(words)
+			p.other = subject.Composed(join(words))
 		}
-	}
-	if r.Action != rule.Allow {
-		p.initials = initialsOf(p.Pattern) | initialsOf(p.other)
 	}
 	return p
 }
 
 // plainWords reports whether a pattern is in the form of a spelling as it stands.
 func plainWords(pattern string) bool {
-	var last byte
-	for _, c := range []byte(pattern) {
-		switch c {
-		case '|', ';', '&', '>', '\'', '"', '~', '$', '\t':
-			return false
-		}
-		if c == '/' && last == '.' || c == ' ' && last == ' ' {
-			return false
-		}
-		last = c
-	}
-	return true
+	return !strings.ContainsAny(pattern, "|;&>'\"~$\t") && !strings.Contains(pattern, "./") &&
+		!strings.Contains(pattern, "  ") && subject.Composed(pattern) == pattern
 }
 
 func (p *commandPattern) match(spelling string) bool {
-	return p.catchAll || rule.Match(p.Pattern, spelling) || p.other != "" && !p.operators && rule.Match(p.other, spelling)
+	if p.catchAll || rule.Match(p.Pattern, spelling) {
+		return true
+	}
+	return p.other != "" && !p.operators && rule.Match(p.other, spelling)
 }
 
 // joins reports whether the pattern holds an operator of a kind of list.
 func (p *commandPattern) joins(kind shell.Kind) bool {
-	return p.lists || kind == shell.Pipeline && p.operators && strings.Contains(p.other, "|")
+	pipes := p.operators && strings.Contains(p.other, "|")
+	return p.lists || (pipes && kind == shell.Pipeline)
 }
 
 // overreaches reports whether a pattern about redirections, such as * > *,
 // matches a command only for its 2>&1 or >/dev/null, which it does not name.
 func (p *commandPattern) overreaches(s *spelled) bool {
-	return s.Outputs == "" && strings.Contains(p.Pattern, ">") && !strings.Contains(p.Pattern, "/dev/") && !strings.Contains(p.Pattern, "&")
+	namesThem := strings.Contains(p.Pattern, "/dev/") || strings.Contains(p.Pattern, "&")
+	return s.Outputs == "" && strings.Contains(p.Pattern, ">") && !namesThem
+}
+
+// mindsUnknowns reports whether an unknown part of the command could matter to
+// the pattern. One that names no program, such as *--no-verify*, is not about mere
+// text, nor about the options of cat and its kin. Nor is one that ends in an
+// option, such as git commit *--no-verify*, about a message.
+func (p *commandPattern) mindsUnknowns(s *spelled) bool {
+	_, option, hasOption := strings.Cut(stem(p.Pattern), "*-")
+	endsInOption := hasOption && !strings.ContainsAny(option, "* =")
+	onlyText := !s.Opaque && !strings.Contains(s.plain, unknown.Words)
+	switch {
+	case endsInOption && onlyText:
+		return false
+	case !strings.HasPrefix(p.Pattern, "*"):
+		return true
+	case s.Has(program.Utility) && strings.HasPrefix(strings.TrimLeft(p.Pattern, "* "), "-"):
+		return false
+	}
+	return s.Opaque
 }
 
 // namesProgram reports whether the pattern begins with a program, and not with
@@ -134,7 +147,7 @@ func join(words []string) string {
 		if i > 0 {
 			b.WriteByte(' ')
 		}
-		if word == "" || strings.Contains(word, " ") || strings.Contains(word, "\t") || strings.Contains(word, "\n") {
+		if word == "" || strings.ContainsAny(word, " \t\n") {
 			word = text.Quote(word)
 		}
 		b.WriteString(word)
@@ -144,10 +157,12 @@ func join(words []string) string {
 
 // undot drops the ./ before a relative path, where the rest means the same: a
 // program needs another slash, and an argument must not become an option or a wildcard.
-func undot(word string, program bool) string {
+func undot(word string, isProgram bool) string {
 	rest, ok := strings.CutPrefix(word, "./")
-	if !ok || rest == "" || program && !strings.Contains(rest, "/") ||
-		strings.ContainsAny(rest[:1], "-*?/") || strings.HasPrefix(rest, "..") || strings.HasPrefix(rest, ".*") {
+	switch {
+	case !ok, rest == "", isProgram && !strings.Contains(rest, "/"):
+		return word
+	case strings.ContainsAny(rest[:1], "-*?/"), strings.HasPrefix(rest, ".."), strings.HasPrefix(rest, ".*"):
 		return word
 	}
 	return rest

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/leitplanke/planke/internal/config"
-	"github.com/leitplanke/planke/internal/git"
+	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/subject"
 )
@@ -19,18 +19,23 @@ type Policy struct {
 	Project *subject.Project
 
 	agents      sync.Map // [2]string{agent, via} to *Agent
-	guarded     func() []string
+	guarded     func() pathSet[guardKind]
+	credentials func() credentials
 	hostFolders func() hostFolders
 }
 
 // Load reads the rules for an agent that starts in dir, as they are written.
 // If getenv is nil, it is os.Getenv.
 func Load(dir string, getenv func(string) string) *Policy {
-	if abs, err := filepath.Abs(dir); err == nil {
-		dir = abs
+	if getenv == nil {
+		getenv = os.Getenv
 	}
-	resolved := (&subject.Project{Root: "/"}).Resolve(dir).Real
-	return New(config.Load(config.Options{Dir: dir, Root: git.Root(resolved), Getenv: getenv}))
+	at := place.Find(dir, getenv)
+	options := config.Options{Dir: at.Start, Getenv: getenv}
+	if at.Git {
+		options.Root = at.Project
+	}
+	return New(config.Load(options))
 }
 
 // Open is Load with an error if dir is no folder or a file of top-level rules is broken.
@@ -46,7 +51,8 @@ func Open(dir string, getenv func(string) string) (*Policy, error) {
 // would govern are denied.
 func New(cfg *config.Config) *Policy {
 	p := &Policy{Config: cfg, Project: subject.NewProject(cmp.Or(cfg.Root, cfg.Dir), cfg.Home)}
-	p.guarded = sync.OnceValue(p.guardedPaths)
+	p.guarded = sync.OnceValue(p.findGuarded)
+	p.credentials = sync.OnceValue(p.findCredentials)
 	p.hostFolders = sync.OnceValue(p.findHostFolders)
 	return p
 }
@@ -59,31 +65,39 @@ func (p *Policy) getenv(name string) string {
 }
 
 // Err returns the mistake that stops every agent, if there is one.
-func (p *Policy) Err() error {
+func (p *Policy) Err() (err error) {
 	for _, file := range p.Config.Files {
-		if file.Err != nil {
-			return file.Err
-		}
+		err = worse(err, file.Err)
 	}
-	return nil
+	return err
+}
+
+// worse returns the first of two errors, unless that is nil or a mere merge conflict.
+func worse(a, b error) error {
+	if a == nil || (config.Conflicted(a) && b != nil && !config.Conflicted(b)) {
+		return b
+	}
+	return a
 }
 
 // For returns the rules of an agent, which via started unless that is empty.
-// An agent that no file names has the top-level rules.
+// An agent that no file names has the top-level rules. A merge conflict is no
+// error here, since some calls are still judged during one.
 func (p *Policy) For(name, via string) (*Agent, error) {
 	key := [2]string{cmp.Or(name, "build"), via}
 	if agent, ok := p.agents.Load(key); ok {
 		return agent.(*Agent), nil
 	}
 	blocks, err := p.Config.Agent(key[0])
-	if err = cmp.Or(p.Err(), err); err != nil {
+	if err = worse(p.Err(), err); err != nil && !config.Conflicted(err) {
 		return nil, err
 	}
 	agent := p.With(key[0], p.Config.Files, blocks)
-	if via != "" {
+	if agent.conflict = err; via != "" {
 		if agent.caller, err = p.For(via, ""); err != nil {
 			return nil, err
 		}
+		agent.conflict = cmp.Or(agent.conflict, agent.caller.conflict)
 	}
 	stored, _ := p.agents.LoadOrStore(key, agent)
 	return stored.(*Agent), nil
@@ -95,6 +109,9 @@ func (p *Policy) For(name, via string) (*Agent, error) {
 func (p *Policy) With(name string, files, blocks []*config.File) *Agent {
 	return &Agent{policy: p, name: cmp.Or(name, "build"), files: files, blocks: blocks}
 }
+
+// gitFolder returns the path of the project's .git.
+func (p *Policy) gitFolder() string { return subject.Join(p.Project.Root, ".git") }
 
 // source returns where a rule was written, as a message shows it.
 func (p *Policy) source(pos rule.Pos) string {

@@ -36,24 +36,28 @@ func (a *Agent) Check(permission, text string) Reason {
 func (c *checker) strictest(permission, text string) Reason {
 	found := -1
 	for i, check := range c.checks {
-		if check.Permission == permission && (found < 0 || check.Action < c.checks[found].Action) {
+		stricter := found < 0 || check.Action < c.checks[found].Action
+		if check.Permission == permission && stricter {
 			found = i
 		}
 	}
 	if found < 0 {
-		return c.reason(permission, text, verdict{action: rule.Allow, rule: builtInRule("*", rule.Allow)}, "")
+		return c.reason(permission, text, noObjection, "")
 	}
 	return c.checks[found]
 }
 
 // File judges one clean absolute path by the rules of read, edit or
-// external_directory and by the guards. It does no I/O on that path.
+// external_directory and by the guards. It does not look at that path.
 func (a *Agent) File(permission, abs string, isDir bool) Reason {
-	judge := a.pathJudge(permission, subject.Path{Written: abs, Real: abs, Exists: true, IsDir: isDir})
+	c := checker{Agent: a}
+	var v verdict
 	if permission == rule.ExternalDirectory {
-		judge = a.externalJudge(abs, isDir, true)
+		v = c.externalVerdict(abs, isDir, true)
+	} else {
+		v = c.pathVerdict(permission, subject.Path{Written: abs, Real: abs, Exists: true, IsDir: isDir})
 	}
-	r := a.reason(permission, abs, a.decide(permission, judge), "")
+	r := a.reason(permission, abs, v, "")
 	r.Path = abs
 	return r
 }

@@ -10,6 +10,56 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
+// A respelt is a spelling of a command that a pattern matches.
+type respelt struct {
+	text         string
+	guessed      bool // it takes an unknown part to be what the pattern needs
+	otherCommand bool // it is of a command to which this one amounts, as unlink does to rm
+}
+
+// respellings yields each spelling of the command that rule i matches, or could match.
+func (t trial) respellings(i int, yield func(respelt)) {
+	p, s := &t.commands[i], t.s
+	for _, spelling := range s.strict {
+		if p.match(spelling) {
+			yield(respelt{text: spelling})
+		}
+	}
+	if p.operators {
+		return
+	}
+	guess := unknown.In(s.plain) && p.mindsUnknowns(s)
+	// Without options there is nothing to reorder, and the plain spelling has been judged.
+	judged := !strings.Contains(p.Pattern, "-") && p.match(s.plain)
+	s.respellings(p.form(), guess, func(found respelt) {
+		if !judged || found.otherCommand {
+			yield(found)
+		}
+	})
+	t.unwrapped(i, guess, yield)
+}
+
+// respellings yields each spelling of the command's forms that pattern matches.
+// With guess it also yields those that it could match.
+func (s *spelled) respellings(pattern string, guess bool, yield func(respelt)) {
+	for n, inv := range s.forms {
+		if n > len(s.Also) && !namesMore(pattern) {
+			break // pip * is not about uv pip
+		}
+		runsNothing := inv.OnlyParses() && !strings.Contains(pattern, " -")
+		if runsNothing || !about(pattern, inv, s.paths) {
+			continue
+		}
+		if text, ok := respell(pattern, inv, false); ok {
+			yield(respelt{text: text, otherCommand: n > 0})
+		} else if guess && inv.Opaque {
+			if text, ok := respell(pattern, inv, true); ok {
+				yield(respelt{text: text, otherCommand: n > 0, guessed: true})
+			}
+		}
+	}
+}
+
 // about reports whether the first word of a pattern names the program, which
 // is at one of paths if it was given by its path.
 func about(pattern string, inv *program.Invocation, paths []string) bool {
@@ -17,8 +67,9 @@ func about(pattern string, inv *program.Invocation, paths []string) bool {
 	if strings.HasPrefix(first, "*-") {
 		return true
 	}
+	matches := func(name string) bool { return rule.Match(first, name) }
 	if strings.Contains(first, "/") {
-		if slices.ContainsFunc(paths, func(name string) bool { return rule.Match(first, name) }) || path.Clean(first) == path.Clean(inv.Args[0]) {
+		if slices.ContainsFunc(paths, matches) || path.Clean(first) == path.Clean(inv.Args[0]) {
 			return true
 		}
 		// A rule about /bin/rm is one about rm. One about ./deploy.sh is not about any other.
@@ -27,29 +78,10 @@ func about(pattern string, inv *program.Invocation, paths []string) bool {
 		}
 		first = path.Base(first)
 	}
-	bare := strings.TrimRight(first, "0123456789.") // python3 is python
-	return rule.Match(first, path.Base(inv.Args[0])) ||
-		slices.ContainsFunc(inv.Names, func(name string) bool { return rule.Match(first, name) || inv.Listed && bare == name })
-}
-
-// respellings yields each spelling of the command's forms that pattern matches.
-// With guess it yields those too that it could match, which are not sure.
-func (s *spelled) respellings(pattern string, skipFirst, guess bool, yield func(spelling string, sure bool)) {
-	for n, inv := range s.forms {
-		if n > len(s.Also) && !namesMore(pattern) {
-			break // pip * is not about uv pip
-		}
-		if n == 0 && skipFirst || inv.OnlyParses() && !strings.Contains(pattern, " -") || !about(pattern, inv, s.paths) {
-			continue
-		}
-		if spelling, ok := respell(pattern, inv, false); ok {
-			yield(spelling, true)
-		} else if guess && inv.Opaque {
-			if spelling, ok := respell(pattern, inv, true); ok {
-				yield(spelling, false)
-			}
-		}
+	if matches(path.Base(inv.Args[0])) || slices.ContainsFunc(inv.Names, matches) {
+		return true
 	}
+	return inv.Listed && slices.Contains(inv.Names, strings.TrimRight(first, "0123456789.")) // python3 is python
 }
 
 // A respelling brings a command into the form of a pattern: with the options
@@ -58,7 +90,7 @@ type respelling struct {
 	*program.Invocation
 	guess bool // an unknown part may be whatever is needed
 
-	launchers bool // the option at hand is the launcher's own, as in docker run -v *
+	ownOption bool // the option at hand is the launcher's own, as in docker run -v *
 
 	pattern []string
 	spelt   []string // for each word of the pattern, what the command has for it
@@ -104,7 +136,7 @@ func (r *respelling) options() bool {
 			if r.pattern[0] == "*" && word[1] != '-' {
 				return false
 			}
-			r.launchers = !gap && len(r.wanted) <= r.subcommands() && !slices.Contains(r.gap, true)
+			r.ownOption = !gap && len(r.wanted) <= r.subcommands() && !slices.Contains(r.gap, true)
 			taken, ok := r.option(i, len(r.wanted) == 0 && !gap)
 			if i += taken; !ok {
 				return false
@@ -120,7 +152,10 @@ func (r *respelling) options() bool {
 }
 
 func (r *respelling) fits(pattern, word string) bool {
-	return rule.Match(pattern, word) || r.guess && unknown.In(word) && unknown.MayMatch(pattern, word)
+	if rule.Match(pattern, word) {
+		return true
+	}
+	return r.guess && unknown.In(word) && unknown.MayMatch(pattern, word)
 }
 
 // name returns the name by which an operand fits a word of the pattern.
@@ -137,8 +172,9 @@ func (r *respelling) name(pattern string, word *program.Word) (string, bool) {
 
 // match reports whether the wanted operands from w on are among the command's from o on.
 func (r *respelling) match(w, o int) bool {
-	if o == len(r.operands) || w == len(r.wanted) && r.gap[w] {
-		return w == len(r.wanted)
+	allFound := w == len(r.wanted)
+	if o == len(r.operands) || (allFound && r.gap[w]) {
+		return allFound
 	}
 	if r.failed[[2]int{w, o}] {
 		return false
@@ -147,12 +183,15 @@ func (r *respelling) match(w, o int) bool {
 	if w < len(r.wanted) {
 		if name, ok := r.name(r.pattern[r.wanted[w]], word); ok {
 			r.picked[w], r.spelt[r.wanted[w]] = o, name
-			if r.match(w+1, o+1) || r.guess && strings.Contains(word.Text, unknown.Words) && r.match(w+1, o) {
+			severalWords := r.guess && strings.Contains(word.Text, unknown.Words)
+			if r.match(w+1, o+1) || (severalWords && r.match(w+1, o)) {
 				return true
 			}
 		}
 	}
-	if skips := r.gap[w] || word.Loose && len(r.wanted) > 0 || r.guess && unknown.Leads(word.Text); skips && r.match(w, o+1) {
+	dispensable := word.Loose && len(r.wanted) > 0
+	perhapsOption := r.guess && unknown.Leads(word.Text)
+	if skips := r.gap[w] || dispensable || perhapsOption; skips && r.match(w, o+1) {
 		return true
 	}
 	if o > 0 && len(r.operands) > 2 {
@@ -162,6 +201,16 @@ func (r *respelling) match(w, o int) bool {
 		r.failed[[2]int{w, o}] = true
 	}
 	return false
+}
+
+// closed reports whether the pattern names a command or subcommand and nothing
+// else, and so takes in no options. As in OpenCode, git push misses git push
+// --force. But git push origin main holds for git push -f origin main.
+func (r *respelling) closed() bool {
+	onlyWords := len(r.pattern) == len(r.wanted)+1 && !slices.Contains(r.gap, true)
+	return r.Listed && onlyWords && !slices.ContainsFunc(r.picked, func(o int) bool {
+		return r.Words[r.operands[o]].Names == nil
+	})
 }
 
 // spelling writes the command out: the words that the pattern names, then the
@@ -175,8 +224,7 @@ func (r *respelling) spelling(stars int) (string, bool) {
 		}
 		r.spelt[r.wanted[w]] = join(r.spelt[r.wanted[w] : r.wanted[w]+1])
 	}
-	// As in OpenCode, git push alone misses git push --force.
-	closed := r.Listed && len(r.pattern) == len(r.wanted)+1 && !slices.Contains(r.gap, true)
+	closed := r.closed()
 	var after, before []string
 	for i, word := range r.Words {
 		if r.used[i] {

@@ -43,13 +43,18 @@ func (r *respelling) option(i int, global bool) (taken int, ok bool) {
 			return taken, true
 		}
 	}
-	return 0, len(letters) == 1 && r.within(letters[0]) || r.guess && r.guessed()
+	if len(letters) == 1 && r.within(letters[0]) {
+		return 0, true
+	}
+	return 0, r.guess && r.guessed()
 }
 
 // keyed reports whether a word of the pattern is an option without a dash, as dd's of=FILE is.
 func (r *respelling) keyed(word string) bool {
 	name, _, ok := strings.Cut(word, "=")
-	return ok && name != "" && slices.ContainsFunc(r.Words, func(w program.Word) bool { return w.Option && w.Text == name })
+	return ok && name != "" && slices.ContainsFunc(r.Words, func(w program.Word) bool {
+		return w.Option && w.Text == name
+	})
 }
 
 // subcommands returns how many the command has, before any that it launches.
@@ -90,15 +95,17 @@ func (r *respelling) find(name string, global bool, value string, needsValue boo
 	found = -1
 	for i := range r.Words {
 		word := &r.Words[i]
-		if !word.Option || r.used[i] || global && word.Local || r.launchers && word.Theirs ||
-			word.Off && !needsValue && !strings.HasSuffix(name, "*") {
+		misplaced := (global && word.Local) || (r.ownOption && word.Theirs)
+		turnedOff := word.Off && !needsValue && !strings.HasSuffix(name, "*")
+		if !word.Option || r.used[i] || misplaced || turnedOff {
 			continue
 		}
 		given, valued := word.Value, word.Valued
 		if needsValue && !valued && i+1 < len(r.Words) && r.Words[i+1].Loose {
 			given, valued = r.Words[i+1].Text, true
 		}
-		if valued && value != "" && !r.fits(value, given) || needsValue && !valued {
+		otherValue := valued && value != "" && !r.fits(value, given)
+		if otherValue || (needsValue && !valued) {
 			continue
 		}
 		for n := -1; n < len(word.Names); n++ {
@@ -112,7 +119,8 @@ func (r *respelling) find(name string, global bool, value string, needsValue boo
 			if alike {
 				have = strings.TrimRight(name, "*")
 			}
-			if (alike || r.fits(name, have)) && (found < 0 || len(have) < len(as)) {
+			shortest := found < 0 || len(have) < len(as)
+			if shortest && (alike || r.fits(name, have)) {
 				found, as = i, have
 			}
 		}
@@ -141,8 +149,10 @@ const maxCluster = 5
 // within reports whether a letter is in an unlisted option such as -fr.
 func (r *respelling) within(letter byte) bool {
 	for i, word := range r.Words {
-		unlisted := word.Option && word.Names == nil && (!r.Listed || word.Local) && (!r.launchers || !word.Theirs)
-		if unlisted && len(word.Text) <= maxCluster && !strings.HasPrefix(word.Text, "--") && strings.IndexByte(word.Text, letter) > 0 {
+		unlisted := word.Option && word.Names == nil
+		misplaced := (r.Listed && !word.Local) || (r.ownOption && word.Theirs)
+		cluster := len(word.Text) <= maxCluster && !strings.HasPrefix(word.Text, "--")
+		if unlisted && !misplaced && cluster && strings.IndexByte(word.Text, letter) > 0 {
 			r.used[i] = true
 			return true
 		}

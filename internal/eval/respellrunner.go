@@ -18,15 +18,16 @@ type wrapped struct {
 
 // unwrapped yields the spellings in which rule i, if it is written with a
 // runner, holds for the command under any other runner or none.
-func (l *list) unwrapped(i int, s *spelled, guess bool, yield func(spelling string, sure bool)) {
-	w := l.commands[i].unwrap(s)
+func (t trial) unwrapped(i int, guess bool, yield func(respelt)) {
+	w := t.commands[i].unwrap(t.s)
 	// Whoever denies npx jest * may want it started in another way, such as npm test.
-	if w == nil || w.whole && s.covered {
+	if w == nil || (w.whole && t.s.covered) {
 		return
 	}
-	s.respellings(w.command, false, guess, func(spelling string, sure bool) {
-		if !w.exceptedBy(s.starters) && !l.redirects(i, w, s) {
-			yield(w.around(spelling, s), sure)
+	t.s.respellings(w.command, guess, func(found respelt) {
+		if !w.exceptedBy(t.s.launchers) && !t.redirects(i, w, t.s) {
+			found.text = w.around(found.text, t.s)
+			yield(found)
 		}
 	})
 }
@@ -84,7 +85,10 @@ func newWrapped(pattern string) *wrapped {
 func (s *spelled) namedIn(text string) bool {
 	for _, inv := range s.forms {
 		for _, name := range inv.Names {
-			if strings.Contains(text, name) && (strings.Contains(text, " "+name) || strings.Contains(text, "/"+name)) {
+			if !strings.Contains(text, name) {
+				continue
+			}
+			if strings.Contains(text, " "+name) || strings.Contains(text, "/"+name) {
 				return true
 			}
 		}
@@ -95,18 +99,19 @@ func (s *spelled) namedIn(text string) bool {
 // around returns a spelling of w's command as it is with the runner, for later rules to see.
 func (w *wrapped) around(spelling string, s *spelled) string {
 	name := strings.TrimRight(w.program, "*")
-	if strings.ContainsAny(name, "*?") || s.paths != nil && strings.Contains(name, "/") && name != w.program {
+	pathPrefix := s.paths != nil && strings.Contains(name, "/") && name != w.program
+	if pathPrefix || strings.ContainsAny(name, "*?") {
 		name = strings.TrimPrefix(s.Args[0], "./")
 	}
 	_, rest, _ := strings.Cut(spelling, " ")
 	return strings.TrimSpace(w.runner + " " + name + " " + rest)
 }
 
-// exceptedBy reports whether one of the checks was allowed by a pattern that
+// exceptedBy reports whether one of the launchers was allowed by a pattern that
 // spells out w's command, as uv run --env-file test.env alembic downgrade * does.
-func (w *wrapped) exceptedBy(checks []Reason) bool {
-	return slices.ContainsFunc(checks, func(r Reason) bool {
-		return r.Permission == rule.Bash && r.Action == rule.Allow && rule.Match("*"+strings.TrimPrefix(w.command, "./"), stem(r.Pattern))
+func (w *wrapped) exceptedBy(launchers []Command) bool {
+	return slices.ContainsFunc(launchers, func(c Command) bool {
+		return c.allow != nil && rule.Match("*"+strings.TrimPrefix(w.command, "./"), stem(c.allow.Pattern))
 	})
 }
 
@@ -123,8 +128,9 @@ func (l *list) redirects(strict int, w *wrapped, s *spelled) (found bool) {
 		if allowed == nil {
 			allowed = &wrapped{command: p.form()}
 		}
-		if (i > strict || allowed.runner != w.runner) && rule.Match(w.command, stem(allowed.command)) {
-			s.respellings(allowed.command, false, false, func(string, bool) { found = true })
+		shadowed := i < strict && allowed.runner == w.runner
+		if !shadowed && rule.Match(w.command, stem(allowed.command)) {
+			s.respellings(allowed.command, false, func(respelt) { found = true })
 		}
 	}
 	return found

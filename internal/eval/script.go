@@ -2,9 +2,10 @@ package eval
 
 import (
 	"cmp"
-	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/leitplanke/planke/internal/mask"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/shell"
 	"github.com/leitplanke/planke/internal/subject"
@@ -19,24 +20,18 @@ func (c *checker) script(script, dir string) {
 	}
 	env := c.env(dir)
 	env.Lists = c.rules(rule.Bash).lists
-	var covering launchers
 	c.facts.Facts = shell.Analyze(script, env, func(e shell.Effect) {
 		c.start, c.end = e.Start, e.End
 		c.facts.note(e)
 		switch e.Kind {
 		case shell.Run:
-			covered := covering.cover(e.Command)
-			if v := c.command(e.Command, covered); e.Command.NeedsNoRule && (covered || v.action == rule.Allow && v.specific()) {
-				if covering == nil {
-					covering = launchers{}
-				}
-				covering[e.Command] = true
-			}
+			c.command(e.Command, c.covered(e.Command))
+			c.embedded(e.Command)
 		case shell.Pipeline, shell.List:
 			c.list(e, script)
 		case shell.Unknown, shell.Unreadable:
 			if e.Tree == nil || c.oddName(c.resolve(e.From), e.Tree) {
-				c.unknown(e, script, e.Command != nil && covering.cover(e.Command))
+				c.unknown(e, script, e.Command != nil && c.covered(e.Command))
 			}
 		case shell.Fetch:
 			if url := subject.ParseURL(e.Text); !url.Loopback() {
@@ -57,59 +52,76 @@ func (c *checker) env(dir string) shell.Env {
 	}
 }
 
-// launchers are those that need no allow and have a specific one all the
-// same, which covers what they start.
-type launchers map[*shell.Command]bool
-
-func (l launchers) cover(command *shell.Command) bool {
-	return command.Covered || l[command.Launcher]
+// covered reports whether the rule for a launcher covers a command. A launcher
+// that needs no allow covers what it starts if it has a specific one all the same.
+func (c *checker) covered(command *shell.Command) bool {
+	return command.Covered || c.covering[command.Launcher]
 }
 
-func (c *checker) file(e shell.Effect) {
-	permission := ""
-	switch e.Kind {
-	case shell.Read:
-		permission = rule.Read
-	case shell.Edit:
-		permission = rule.Edit
+// command checks one command. If it is covered, only a specific rule counts.
+func (c *checker) command(command *shell.Command, covered bool) {
+	s := c.spell(command, covered)
+	judge := func(l *list) verdict { return l.guardCommand(s, l.command(s)) }
+	v := c.judge(rule.Bash, judge)
+	c.written = cmp.Or(command.Written, c.written)
+	r := c.commandReason(s, v)
+	if !v.silent {
+		c.record(r)
 	}
-	if unknown.In(e.Text) {
-		if e.Kind != shell.Mention {
-			c.vague(permission, e.Text)
+
+	noted := Command{Command: command, Check: r, call: c, index: len(c.facts.Commands)}
+	if v.action == rule.Allow {
+		if v.specific() {
+			noted.allow = v.rule.Rule
 		}
-		return
-	}
-	path := c.resolve(e.Text)
-	_, inside := c.policy.Project.Inside(path.Real)
-	// To name a symlink to a file is not to go where it leads.
-	dir, name := filepath.Split(e.Text)
-	if path.Real != path.Written && strings.Trim(name, ".") != "" && (e.NoFollow || e.Kind == shell.Name && !path.IsDir) {
-		if link := subject.Join(c.resolve(dir).Real, name); link != path.Real {
-			path = subject.Path{Written: path.Written, Real: link, Exists: true}
-			e.Tree = nil
+		if noted.Chosen = s.chosen(noted.allow); !noted.Chosen {
+			if grant, ok := c.granted(rule.Bash, judge); ok && grant.specific() {
+				noted.allow, noted.Chosen = grant.rule.Rule, s.namedBy(grant.rule.Pattern)
+			}
 		}
 	}
-	switch {
-	case e.WrongDir && !inside && (e.Kind == shell.Name || e.Kind != shell.Edit && !path.Exists):
-	case e.Kind == shell.Name:
-		c.external(path, false)
-	case e.Kind == shell.Mention && e.Tree != nil:
-		c.search(path, search{Tree: e.Tree, sieve: e.Filter, lenient: true})
-	case e.Kind == shell.Mention:
-		c.mention(path)
-	case e.Kind == shell.Read && e.Tree != nil:
-		c.search(path, search{Tree: e.Tree, sieve: e.Filter, copies: e.Copies})
-	case e.Kind == shell.Read:
-		c.read(path)
-	case e.Tree != nil && !unknown.In(e.From):
-		from := path
-		if e.From != "" {
-			from = c.resolve(e.From)
+	c.facts.Commands = append(c.facts.Commands, noted)
+
+	if command.NeedsNoRule && (covered || (v.action == rule.Allow && v.specific())) {
+		if c.covering == nil {
+			c.covering = map[*shell.Command]bool{}
 		}
-		c.editTree(path, from, e.Tree, e.Filter)
-	default:
-		c.edit(path)
+		c.covering[command] = true
 	}
+}
+
+// commandReason renders the verdict on a command. Where a specific rule objects
+// to another spelling than the one that was typed, it has both.
+func (c *checker) commandReason(s *spelled, v verdict) Reason {
+	always := ""
+	if v.action == rule.Ask {
+		if always = s.always(); len(s.Taints) > 0 && v.note == "" {
+			v.note = s.Taints[0] + " changes what the command runs"
+		}
+	}
+	r := c.reason(rule.Bash, cmp.Or(s.Shown, v.subject, s.plain), v, always)
+	r.Command, r.Start, r.End = s.Command, c.start, c.end
+	if v.action == rule.Allow || !v.specific() || v.note != "" || s.Shown != "" {
+		return r
+	}
+	typed := cmp.Or(c.written, unknown.Show(join(s.Args)))
+	if unquoted(typed) == unquoted(r.Subject) {
+		return r
+	}
+	if strings.Contains(typed, "=") { // no message shows a variable's value
+		typed, _ = new(mask.Masker).Script(typed)
+	}
+	if v.otherCommand {
+		r.Subject, r.Note = typed, spellingNote(r.Subject)
+	} else {
+		r.Typed = typed
+	}
+	return r
+}
+
+// unquoted returns the words of a command without quotes, and without 2>&1.
+func unquoted(command string) string {
+	return strings.Join(strings.Fields(strings.NewReplacer(`'`, "", `"`, "", "2>&1", "").Replace(command)), " ")
 }
 
 // list checks a pipeline or list against the ask and deny patterns that hold an operator.
@@ -121,7 +133,7 @@ func (c *checker) list(e shell.Effect, script string) {
 	}
 	v := c.judge(rule.Bash, func(l *list) verdict {
 		v := l.verdict(l.Last(func(i int) bool {
-			return l.catchAll(i) || l.commands[i].joins(e.Kind) && rule.Match(l.commands[i].other, tight)
+			return l.catchAll(i) || (l.commands[i].joins(e.Kind) && rule.Match(l.commands[i].other, tight))
 		}))
 		if !v.specific() || v.action == rule.Allow {
 			v.action, v.silent = rule.Allow, true
@@ -137,16 +149,15 @@ func (c *checker) list(e shell.Effect, script string) {
 func (c *checker) unknown(e shell.Effect, script string, covered bool) {
 	v := c.decide(rule.Bash, func(l *list) verdict {
 		v := l.verdict(l.Last(l.catchAll))
+		must := l.catchAll
 		if covered {
-			v.action = rule.Allow
+			v.action, must = rule.Allow, l.allowsAll
 		}
-		must := func(i int) bool { return l.catchAll(i) && (!covered || l.List[i].Action == rule.Allow) }
 		return l.might(v, must, func(i int) bool { return !l.catchAll(i) }, "")
 	})
 	for _, permission := range []string{rule.Edit, rule.Read, rule.WebFetch, rule.ExternalDirectory} {
 		w := c.decide(permission, func(l *list) verdict {
-			return l.might(verdict{action: rule.Allow, rule: l.List[0]},
-				func(i int) bool { return l.catchAll(i) && l.List[i].Action == rule.Allow }, func(int) bool { return true }, "")
+			return l.might(verdict{action: rule.Allow, rule: l.List[0]}, l.allowsAll, func(int) bool { return true }, "")
 		})
 		if w.rule.Level != rule.Default && w.action != rule.Allow {
 			w.note = "; a rule for " + permission + " could apply"
@@ -164,4 +175,15 @@ func (c *checker) unknown(e shell.Effect, script string, covered bool) {
 func source(e shell.Effect, script string) string {
 	end := min(e.End, len(script))
 	return strings.TrimSpace(script[min(e.Start, end):end])
+}
+
+// launchers returns the commands before the one at hand in its statement, among
+// which are those that have started it.
+func (c *checker) launchers() []Command {
+	all := c.facts.Commands
+	first := len(all)
+	for first > max(0, len(all)-shell.MaxLaunchers) && all[first-1].Check.Start == c.start {
+		first--
+	}
+	return slices.Clip(all[first:])
 }

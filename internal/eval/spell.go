@@ -24,41 +24,52 @@ type spelled struct {
 	forms []*program.Invocation // the command, and those that it amounts to
 	paths []string              // the program's path, in each way to write it
 
-	covered  bool     // by the rule for a launcher
-	starters []Reason // if so, the checks of the launchers
+	project    *subject.Project
+	covered    bool      // by the rule for a launcher
+	launchers  []Command // if so, those among which that launcher is
+	oneOperand bool      // it stands for one operand of an rm that has more
 }
 
 func (c *checker) spell(command *shell.Command, covered bool) *spelled {
 	s := spell(command, c.policy.Project)
 	if s.covered = covered; covered {
-		first := len(c.checks)
-		for first > max(0, len(c.checks)-shell.MaxLaunchers) && c.checks[first-1].Start == c.start {
-			first--
-		}
-		s.starters = c.checks[first:]
+		s.launchers = c.launchers()
 	}
 	return s
 }
 
 func spell(command *shell.Command, project *subject.Project) *spelled {
-	s := &spelled{Command: command}
-	with := func(name string, args []string) string {
-		if name != args[0] {
-			args = append([]string{name}, args[1:]...)
-		}
-		return join(args) + s.Outputs
+	s := &spelled{Command: command, project: project}
+	s.plain = s.with(s.Program, s.Plain)
+	s.findHarmless()
+	s.findStrict()
+	s.nameRelative()
+	s.forms = forms(s.Invocation)
+	return s
+}
+
+// with returns the spelling of arguments under a name for the program.
+func (s *spelled) with(name string, args []string) string {
+	if name != args[0] {
+		args = append([]string{name}, args[1:]...)
 	}
-	add := func(to *[]string, spelling string) {
-		if spelling != s.plain && spelling != "" && !slices.Contains(*to, spelling) {
-			*to = append(*to, spelling)
-		}
+	return join(args) + s.Outputs
+}
+
+func (s *spelled) add(to *[]string, spelling string) {
+	if spelling != s.plain && spelling != "" && !slices.Contains(*to, spelling) {
+		*to = append(*to, spelling)
 	}
-	s.plain = with(s.Program, s.Plain)
-	add(&s.alike, s.Written)
+}
+
+// findHarmless collects the spellings for which an allow holds.
+func (s *spelled) findHarmless() {
+	s.add(&s.alike, s.Written)
+	s.add(&s.alike, subject.Composed(s.plain))
 	if len(s.Args) != len(s.Plain) {
-		add(&s.alike, with(s.Program, s.Args))
+		s.add(&s.alike, s.with(s.Program, s.Args))
 		for _, args := range s.Alike() {
-			add(&s.alike, with(s.Program, args))
+			s.add(&s.alike, s.with(s.Program, args))
 		}
 	}
 	if strings.Contains(s.plain, "./") {
@@ -66,46 +77,50 @@ func spell(command *shell.Command, project *subject.Project) *spelled {
 		for i := range words {
 			words[i] = undot(words[i], i == 0)
 		}
-		add(&s.alike, with(undot(s.Program, true), words))
+		s.add(&s.alike, s.with(undot(s.Program, true), words))
 	}
 	if strings.Contains(s.Args[0], "/") && !unknown.In(s.Args[0]+s.Dir) {
 		s.paths = []string{path.Clean(subject.Join(s.Dir, s.Args[0]))}
-		if name, inside := project.Inside(s.paths[0]); inside {
+		if name, inside := s.project.Inside(s.paths[0]); inside {
 			s.paths = append(s.paths, undot("./"+name, true), "./"+name)
 		}
 		for _, name := range s.paths {
-			add(&s.alike, with(name, s.Plain))
+			s.add(&s.alike, s.with(name, s.Plain))
 		}
 	}
 	if len(s.Taints) > 0 {
-		add(&s.alike, s.taintPrefix()+s.plain)
+		s.add(&s.alike, s.taintPrefix()+s.plain)
 	}
+}
+
+// findStrict collects the spellings that count for asks and denies only.
+func (s *spelled) findStrict() {
 	if s.Program != s.Names[0] {
-		add(&s.strict, with(path.Base(s.Program), s.Plain))
-		add(&s.strict, with(s.Names[0], s.Plain))
+		s.add(&s.strict, s.with(path.Base(s.Program), s.Plain))
+		s.add(&s.strict, s.with(s.Names[0], s.Plain))
 	}
 	if strings.Contains(s.Outputs, ">>") || strings.Contains(s.Outputs, "2>") { // >> and 2> write as > does
-		add(&s.strict, join(s.Plain)+strings.NewReplacer(" >> ", " > ", " 2> ", " > ", " 2>> ", " > ").Replace(s.Outputs))
+		outputs := strings.NewReplacer(" >> ", " > ", " 2> ", " > ", " 2>> ", " > ").Replace(s.Outputs)
+		s.add(&s.strict, join(s.Plain)+outputs)
 	}
 	// To a database client, say, a here-document is the command.
-	if s.Input != "" && s.Traits&(program.Utility|program.Shell|program.Interpreter) == 0 && s.Names[0] != "git" && s.Names[0] != "gh" {
-		add(&s.strict, s.plain+"\n"+s.Input)
+	takesText := s.Has(program.Utility|program.Shell|program.Interpreter) || s.Names[0] == "git" || s.Names[0] == "gh"
+	if s.Input != "" && !takesText {
+		s.add(&s.strict, s.plain+"\n"+s.Input)
 	}
-	s.nameRelative()
-	s.forms = forms(s.Invocation)
-	return s
 }
 
 // nameRelative lets an ask or deny about a relative path, such as rm -rf .git, hold for the absolute one.
 func (s *spelled) nameRelative() {
 	for i := range s.Words {
 		word := &s.Words[i]
-		if rest, ok := strings.CutPrefix(word.Text, s.Dir); ok && len(s.Dir) > 1 && !word.Theirs && (rest == "" || rest[0] == '/') {
-			word.Names = append(slices.Clip(word.Names), path.Clean("."+rest))
+		if len(s.Dir) > 1 && !word.Theirs && subject.Within(word.Text, s.Dir) {
+			word.Names = append(slices.Clip(word.Names), path.Clean("."+word.Text[len(s.Dir):]))
 		}
 	}
 }
 
+// forms returns a command, and after it those that it amounts to.
 func forms(inv *program.Invocation) []*program.Invocation {
 	all := []*program.Invocation{inv}
 	for _, args := range slices.Concat(inv.Also, inv.Akin) {
@@ -135,7 +150,8 @@ func (s *spelled) always() string {
 	if whole {
 		pattern += s.Outputs
 	}
-	if literal(pattern) == "" || len(pattern) > maxAlways || s.Shown != "" && !strings.Contains(s.Shown, pattern) {
+	holdsValue := s.Shown != "" && !strings.Contains(s.Shown, pattern)
+	if literal(pattern) == "" || len(pattern) > maxAlways || holdsValue || unknown.In(pattern) {
 		return ""
 	}
 	if !whole {

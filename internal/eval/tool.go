@@ -8,11 +8,15 @@ import (
 	"strings"
 
 	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/credential"
 	"github.com/leitplanke/planke/internal/patch"
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/subject"
 )
+
+// multiEdit is the one tool with a subject that has no permission of its name.
+const multiEdit = "multiedit"
 
 // Decide judges a call by the rules alone.
 func (p *Policy) Decide(call Call) Decision { return p.DecideIn(call, Context{}) }
@@ -35,6 +39,9 @@ func (p *Policy) DecideIn(call Call, context Context) (d Decision) {
 	in := input{call: call}
 	if c.tool(&in); in.err != nil {
 		return Failed(in.err)
+	}
+	if agent.conflict != nil && !mendsConflict(c.facts, agent.conflict) {
+		return Failed(agent.conflict)
 	}
 	return c.decision()
 }
@@ -69,7 +76,7 @@ func SubjectField(tool string) string {
 	switch config.Canonical(tool) {
 	case rule.Bash:
 		return "command"
-	case rule.Read, rule.Edit, rule.Write, "multiedit":
+	case rule.Read, rule.Edit, rule.Write, multiEdit:
 		return "filePath"
 	case rule.Patch:
 		return "patchText"
@@ -107,28 +114,27 @@ func (c *checker) tool(in *input) {
 		c.script(text, c.abs(in.optional("workdir")))
 	case rule.Read:
 		c.read(c.resolve(c.abs(text)))
-	case rule.Edit, "multiedit":
-		c.edit(c.resolve(c.abs(text)))
-	case rule.Write:
-		c.editWith(tool, text)
+	case rule.Edit, multiEdit, rule.Write:
+		c.editWith(tool, text, in)
 	case rule.Patch:
 		files := patch.Files(text)
 		if len(files) == 0 {
 			in.err = cmp.Or(in.err, errors.New(`the patch names no file; it needs a line such as "*** Update File: PATH"`))
 		}
 		for _, file := range files {
-			c.editWith(tool, file)
+			c.editWith(tool, file, in)
 		}
 	case rule.Glob:
 		c.plain(tool, text, "*")
-		c.external(c.resolve(subject.Join(c.abs(in.optional("path")), globFolder(c.policy.Project.ExpandHome(text)))), false)
+		folder := subject.Join(c.abs(in.optional("path")), globFolder(c.policy.Project.ExpandHome(text)))
+		c.external(c.resolve(folder), false)
 	case rule.Grep:
 		c.plain(tool, text, "*")
-		c.grep(c.resolve(c.abs(in.optional("path"))), in.optional("include"))
+		c.grep(c.resolve(c.abs(in.optional("path"))), in.optional("include"), in.call.Input["noIgnore"] == true)
 	case rule.Listing:
 		path := c.resolve(c.abs(text))
 		c.external(path, false)
-		c.addPath(tool, path, c.judge(tool, c.pathJudge(tool, path)))
+		c.addPath(tool, path, c.pathVerdict(tool, path))
 	case rule.WebFetch:
 		c.fetch(subject.ParseURL(text), false)
 	case rule.WebSearch:
@@ -148,13 +154,37 @@ func (c *checker) abs(name string) string {
 	return subject.Join(c.dir, c.policy.Project.ExpandHome(name))
 }
 
-// editWith checks a change by the write or patch tool, whose own key adds a second check.
-func (c *checker) editWith(tool, name string) {
+// editWith checks a change by a tool. The key write or patch adds a second check for that tool.
+func (c *checker) editWith(tool, name string, in *input) {
 	path := c.resolve(c.abs(name))
+	if g := c.policy.fileGuard(rule.Edit, path.Real, path); g != nil && g.kind == launcherGuard && in.writesProse(path) {
+		c.waived = launcherGuard
+	}
 	c.edit(path)
-	if v := c.judge(tool, c.pathJudge(tool, path)); v.rule.Level != rule.Default {
+	c.waived = 0
+	if tool != rule.Write && tool != rule.Patch {
+		return
+	}
+	if v := c.pathVerdict(tool, path); v.rule.Level != rule.Default {
 		c.addPath(tool, path, v)
 	}
+}
+
+// writesProse reports whether the call is known to leave a Markdown file that starts no program.
+func (in *input) writesProse(path subject.Path) bool {
+	if filepath.Ext(path.Real) != ".md" {
+		return false
+	}
+	if content, ok := in.call.Input["content"].(string); ok && config.Canonical(in.call.Tool) == rule.Write {
+		return startsNothing(content)
+	}
+	old, hasOld := in.call.Input["oldString"].(string)
+	replacement, hasNew := in.call.Input["newString"].(string)
+	before := credential.ReadText(path.Real)
+	if !hasOld || !hasNew || old == "" || strings.Count(before, old) != 1 {
+		return false
+	}
+	return startsNothing(strings.Replace(before, old, replacement, 1))
 }
 
 // globFolder returns the folder that the matches of a glob lie in.
@@ -166,10 +196,13 @@ func globFolder(pattern string) string {
 }
 
 // grep checks the files that the grep tool would open. It runs ripgrep.
-func (c *checker) grep(path subject.Path, include string) {
+func (c *checker) grep(path subject.Path, include string, noIgnore bool) {
 	args := []string{"rg", "--hidden", "--glob", "!.git/", "x", "."}
 	if include != "" {
 		args = append(args, "--glob", include)
+	}
+	if noIgnore {
+		args = append(args, "--no-ignore")
 	}
 	tree := *program.Parse(args).Uses[0].Tree
 	tree.Hint = "an include pattern or a path that does not take in %s"

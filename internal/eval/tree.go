@@ -1,11 +1,14 @@
 package eval
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/leitplanke/planke/internal/credential"
 	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
@@ -17,9 +20,12 @@ import (
 // A search reads the files of a tree.
 type search struct {
 	*program.Tree
-	sieve   shell.Filter
-	copies  bool // they are copied, which is denied where a search asks
-	lenient bool // a catch-all ask about reading does not count: the grep tool has its own permission, and an unknown program may read nothing
+	filter shell.Filter
+	copies bool // they are copied, which is denied where a search asks
+
+	// lenient says that a catch-all ask about reading does not count: the grep
+	// tool has its own permission, and an unknown program may read nothing.
+	lenient bool
 }
 
 // search checks the files below a path that a program would open.
@@ -33,94 +39,155 @@ func (c *checker) search(root subject.Path, s search) {
 		return
 	}
 	c.external(root, false)
-	c.walk(root, s.Tree, rule.Read, func(file subject.Path, _ string, picked func() program.Choice) bool {
+	c.walk(root, s.Tree, rule.Read, func(file found) bool {
 		if file.IsDir {
 			return true
 		}
-		permission, v := rule.Read, c.judge(rule.Read, c.pathJudge(rule.Read, file))
-		if _, inside := c.policy.Project.Inside(file.Real); !inside {
-			if w := c.judge(rule.ExternalDirectory, c.externalJudge(file.Real, false, false)); w.action < v.action && (w.specific() || s.Follows) {
+		permission, v := rule.Read, c.pathVerdict(rule.Read, file.Path)
+		if !c.inside(file.Real) {
+			w := c.externalVerdict(file.Real, false, false)
+			if w.action < v.action && (w.specific() || s.Follows) {
 				permission, v = rule.ExternalDirectory, w
 			}
 		}
-		if v.action == rule.Allow || v.action == rule.Ask && !v.specific() && s.lenient || v.guard() && packaged(root.Real, file.Real) {
+		switch {
+		case v.action == rule.Allow, s.lenient && !v.forbids(), v.guard() && file.packaged():
+			return true
+		case !file.choice().Picked, c.hidden(file.Real), c.trackedDotenv(file.Real), c.filteredOut(file.Path, s.filter):
 			return true
 		}
-		if !picked().Picked || c.Hides != nil && c.Hides(file.Real) || secret(filepath.Base(file.Real)) && c.worktree().Tracked(file.Real) || c.sifted(file, s.sieve) {
-			return true
+		if surelyCopied := s.copies && !file.choice().Unsure; v.forbids() && !surelyCopied {
+			v = v.unsure("the search would open this file" + s.hint(filepath.Base(file.Written)))
 		}
-		if name := filepath.Base(file.Written); (!s.copies || picked().Unsure) && (v.action == rule.Deny || v.specific()) {
-			if v = v.unsure("the search would open this file"); s.Hint != "" {
-				if strings.HasPrefix(name, ".env") {
-					name = ".env*"
-				}
-				v.note += "; leave it out with " + fmt.Sprintf(s.Hint, strings.ReplaceAll(name, "'", "?"))
-			}
-		}
-		c.addPath(permission, file, v)
-		return v.action != rule.Deny && !v.might
+		return c.addFound(permission, file, v)
 	})
 }
 
-// editTree checks the change of what a program picks below root. With from, it
-// is the files of that folder which arrive in root.
-func (c *checker) editTree(root, from subject.Path, tree *program.Tree, sieve shell.Filter) {
-	if !from.IsDir || (root == from || !root.Exists) && tree.Pick("", true, never) == (program.Choice{Picked: true, Enters: true}) {
-		if root.IsDir = root.IsDir || from.IsDir; tree.Pick("", root.IsDir, never).Picked {
-			c.edit(root)
+// hint says how to leave a file out of the search.
+func (s search) hint(name string) string {
+	if s.Hint == "" {
+		return ""
+	}
+	if strings.HasPrefix(name, ".env") {
+		name = ".env*"
+	}
+	return "; leave it out with " + fmt.Sprintf(s.Hint, strings.ReplaceAll(name, "'", "?"))
+}
+
+func (c *checker) hidden(abs string) bool { return c.Hides != nil && c.Hides(abs) }
+
+// trackedDotenv reports whether a file is a .env that git tracks, as Symfony's is.
+func (c *checker) trackedDotenv(abs string) bool {
+	return credential.IsDotenv(filepath.Base(abs)) && c.worktree(abs).Tracked(abs)
+}
+
+// stage checks the files that a git add of a whole folder would add to the repository.
+func (c *checker) stage(root subject.Path, tree *program.Tree) {
+	c.external(root, false)
+	c.walkAsGit(root, tree, rule.Read, func(file found) bool {
+		v, forbidden := c.unreadable(file.Path)
+		switch {
+		case !forbidden, !v.specific(), v.guard() && file.packaged():
+			return true
+		case !file.choice().Picked, c.hidden(file.Real), c.worktree(file.Real).Tracked(file.Real):
+			return true
 		}
-	} else {
+		const note = "git add would stage this file; list it in .gitignore, or name the files to add"
+		return c.addFound(rule.Read, file, v.unsure(note))
+	})
+}
+
+// editTree checks the change of what a program picks below root. If from is
+// another folder, it is the files of that one which arrive in root.
+func (c *checker) editTree(root, from subject.Path, e shell.Effect) {
+	wholeFolder := e.Tree.Pick("", true, never) == program.Choice{Picked: true, Enters: true}
+	rootChanges := !from.IsDir || (wholeFolder && (root == from || !root.Exists))
+	inPlace := root == from
+	root.IsDir = root.IsDir || from.IsDir
+	switch {
+	case !rootChanges:
 		c.external(root, true)
+	case e.Tree.Pick("", root.IsDir, never).Picked:
+		c.edit(root)
 	}
 	if !from.IsDir || !from.Exists {
 		return
 	}
-	c.walk(from, tree, rule.Edit, func(file subject.Path, name string, picked func() program.Choice) bool {
-		if root != from {
+	c.walk(from, e.Tree, rule.Edit, func(file found) bool {
+		if !inPlace {
 			if file.IsDir {
 				return true
 			}
-			file = c.resolve(subject.Join(root.Written, name))
+			file.Path, file.root = c.resolve(subject.Join(root.Written, file.name)), root.Real
 		}
-		permission, v := rule.Edit, c.judge(rule.Edit, c.pathJudge(rule.Edit, file))
-		if w, forbidden := c.unreadable(file); forbidden && w.action < v.action && !packaged(root.Real, file.Real) {
-			permission, v = rule.Read, w
-		}
-		if _, inside := c.policy.Project.Inside(file.Real); !inside {
-			if w := c.judge(rule.ExternalDirectory, c.externalJudge(file.Real, file.IsDir, true)); w.action < v.action && w.specific() {
-				permission, v = rule.ExternalDirectory, w
-			}
-		}
-		if v.action == rule.Allow || v.guard() && packaged(root.Real, file.Real) || !picked().Picked {
+		permission, v := c.editVerdict(file)
+		switch {
+		case v.action == rule.Allow, !file.choice().Picked, c.gitLeaves(e, file):
 			return true
-		}
 		// To take every file for a match of grep -l would ask about the rule files each time.
-		if (v.guard() || permission == rule.Read) && c.sifted(file, sieve) {
+		case (v.guard() || permission == rule.Read) && c.filteredOut(file.Path, e.Filter):
 			return true
 		}
-		// A rule about the whole folder holds whichever files it comes to.
-		if v.note = "it is in " + c.policy.Project.Short(root.Written) + ", which the command changes"; picked().Unsure &&
-			v.rule.Rule != c.judge(rule.Edit, c.pathJudge(rule.Edit, root)).rule.Rule {
+		v.note = "it is in " + c.policy.Project.Short(root.Written) + ", which the command changes"
+		// A rule about the whole folder holds whichever files the program comes to.
+		if file.choice().Unsure && v.rule.Rule != c.pathVerdict(rule.Edit, root).rule.Rule {
 			v = v.unsure("the command may change this file")
 		}
-		c.addPath(permission, file, v)
-		return v.action != rule.Deny && !v.might
+		return c.addFound(permission, file, v)
 	})
 }
 
-// maxSifted is the size of the largest file that a sieve gets to see.
-const maxSifted = 1 << 20
+// editVerdict returns the strictest verdict on changing a file of a tree, and its permission.
+func (c *checker) editVerdict(file found) (string, verdict) {
+	foreign := file.packaged() && !subject.Within(file.Real, c.policy.gitFolder())
+	permission, v := rule.Edit, c.pathVerdict(rule.Edit, file.Path)
+	if v.guard() && foreign {
+		v = noObjection
+	}
+	if w, forbidden := c.unreadable(file.Path); forbidden && w.action < v.action && !file.packaged() {
+		permission, v = rule.Read, w
+	}
+	if !c.inside(file.Real) {
+		if w := c.externalVerdict(file.Real, file.IsDir, true); w.action < v.action && w.specific() {
+			permission, v = rule.ExternalDirectory, w
+		}
+	}
+	return permission, v
+}
 
-// sifted reports whether a closer look leaves a file out. What may not be read
-// counts as empty, and what is too large to look at stays in.
-func (c *checker) sifted(file subject.Path, sieve shell.Filter) bool {
+// gitLeaves reports whether the effect is git's, and git leaves a file of its tree
+// alone: git restore leaves what is ignored, and git clean what is tracked.
+func (c *checker) gitLeaves(e shell.Effect, file found) bool {
+	if e.Command == nil || e.Command.Names[0] != "git" {
+		return false
+	}
+	repo := c.worktree(file.Real)
+	tracked := repo.Tracked(file.Real) || (file.IsDir && repo.TracksIn(file.Real))
+	switch {
+	case strings.Contains(file.Real+"/", "/.git/"):
+		return true
+	case e.ByGit:
+		return !tracked && repo.Ignored(file.Real, file.IsDir)
+	}
+	return tracked && slices.ContainsFunc(e.Command.Words, func(w program.Word) bool { return w.Is("clean") })
+}
+
+// maxFiltered is the size of the largest file that a filter gets to see.
+const maxFiltered = 1 << 20
+
+// filteredOut reports whether a closer look leaves a file out. What may not be
+// read counts as empty, and what is too large to look at stays in.
+func (c *checker) filteredOut(file subject.Path, filter shell.Filter) bool {
+	if filter == nil {
+		return false
+	}
 	large := false
-	listed := sieve == nil || sieve(file.Real, func() []byte {
+	listed := filter(file.Real, func() []byte {
 		info, err := os.Stat(file.Real)
 		if _, forbidden := c.unreadable(file); forbidden || err != nil || !info.Mode().IsRegular() {
 			return nil
 		}
-		if large = info.Size() > maxSifted; large {
+		if large = info.Size() > maxFiltered; large {
 			return nil
 		}
 		content, _ := os.ReadFile(file.Real)
@@ -131,8 +198,8 @@ func (c *checker) sifted(file subject.Path, sieve shell.Filter) bool {
 
 // oddName reports whether a tree has a name that is more than a word to a shell.
 func (c *checker) oddName(root subject.Path, tree *program.Tree) (odd bool) {
-	c.walk(root, tree, "", func(_ subject.Path, name string, picked func() program.Choice) bool {
-		odd = text.Quote(name) != name && picked().Picked
+	c.walk(root, tree, "", func(file found) bool {
+		odd = text.Quote(file.name) != file.name && file.choice().Picked
 		return !odd
 	})
 	return odd || c.walked > MaxFiles
@@ -140,9 +207,14 @@ func (c *checker) oddName(root subject.Path, tree *program.Tree) (odd bool) {
 
 func never() bool { return false }
 
-func (c *checker) worktree() *git.Repo {
-	if c.repo == nil {
-		c.repo = git.Open(c.policy.Project.Root, c.policy.getenv)
+// worktree returns the git worktree that a path belongs to. All of the project counts as one.
+func (c *checker) worktree(abs string) *git.Repo {
+	root := c.policy.Project.Root
+	if !c.inside(abs) {
+		root = cmp.Or(git.Root(abs), root)
+	}
+	if c.repo == nil || c.repo.Root != root {
+		c.repo = git.Open(root, c.policy.getenv)
 	}
 	return c.repo
 }

@@ -31,7 +31,8 @@ func (c *checker) fetch(url subject.URL, private bool) {
 // against a site's https holds for its http, unless another rule is about that.
 func (l *list) site(url subject.URL) verdict {
 	v := l.url(url)
-	if url.Scheme != "http" || strings.HasPrefix(v.rule.Pattern, "http://") && !anySite(v.rule.Pattern) {
+	namesHTTP := strings.HasPrefix(v.rule.Pattern, "http://") && !anySite(v.rule.Pattern)
+	if url.Scheme != "http" || namesHTTP {
 		return v
 	}
 	url.Scheme = "https"

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/leitplanke/planke/internal/git"
+	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/subject"
@@ -17,113 +18,150 @@ import (
 // MaxFiles is how many files and folders one call's searches, copies and removals may take in.
 const MaxFiles = 500_000
 
-// A visitor looks at one file or folder, given its name below the start, and
-// says whether to go on. Whether the program picks it costs more to find out
-// than what the rules say, so that is left to the visitor.
-type visitor func(file subject.Path, name string, picked func() program.Choice) bool
+// A found is a file or folder that a walk has come to.
+type found struct {
+	subject.Path
+	root string // where the walk began, resolved
+	name string // the path from there
+
+	walker *walker
+	above  program.Choice // if it is picked, the program takes all of the folder above
+}
+
+// choice says what the program does with the file. That costs more to find out
+// than what the rules say, so visitors ask last.
+func (f found) choice() program.Choice {
+	if f.above.Picked {
+		return program.Choice{Picked: true, Unsure: f.above.Unsure, Enters: true}
+	}
+	return f.walker.tree.Pick(f.name, f.IsDir, func() bool { return f.walker.ignored(f.name, f.IsDir) })
+}
+
+// packaged reports whether the file is part of somebody else's package, or of
+// git's own data. A .env in there is not the user's secret.
+func (f found) packaged() bool {
+	names := strings.Split(f.Real[min(len(filepath.Dir(f.root)), len(f.Real)):], "/")
+	for i, name := range names {
+		holdsPackage := i+2 < len(names) || (i+1 < len(names) && f.IsDir)
+		if name == ".git" || (holdsPackage && place.Dependencies(name)) {
+			return true
+		}
+	}
+	return false
+}
 
 // A walker goes through the folders that a program would enter.
 type walker struct {
 	*checker
 	tree       *program.Tree
-	visit      visitor
-	ignore     *git.Ignore
-	root       string
-	entered    map[string]bool // through symlinks
-	permission string
-	reported   int // the number of checks before the walk
-}
+	permission string           // that the visitor checks, or ""
+	visit      func(found) bool // says whether to go on
 
-// maxReported is how many files of one tree get a check of their own before only a stricter one counts.
-const maxReported = 3
+	root        string
+	ignoreFiles []string // the program's own, beside git's
+	ignore      *git.Ignore
+	entered     map[string]bool // through symlinks
+	reported    int             // how many files have got a check
+	specific    bool            // one of those was by a specific rule, which safe mode does not answer
+}
 
 // walk visits what is below root. If the visitor is after a permission, the
 // walk leaves out what cannot matter to that, and asks if it meets the limit.
-func (c *checker) walk(root subject.Path, tree *program.Tree, permission string, visit visitor) {
-	w := walker{checker: c, permission: permission, tree: tree, visit: visit, root: root.Real, reported: len(c.checks)}
-	w.entered = map[string]bool{root.Real: true}
-	if choice := tree.Pick("", true, never); choice.Enters || choice.Picked && tree.Whole {
-		if choice.Picked = choice.Picked && tree.Whole; !w.skips(root.Real) {
-			w.folder(root, "", choice)
-		}
-	}
-	if c.walked > MaxFiles && permission != "" {
-		c.addPath(permission, root, verdict{
+func (c *checker) walk(root subject.Path, tree *program.Tree, permission string, visit func(found) bool) {
+	w := walker{checker: c, tree: tree, permission: permission, visit: visit}
+	w.ignoreFiles = []string{".rgignore", ".ignore"}
+	w.start(root)
+}
+
+// walkAsGit is walk for git, which knows only its own ignore files.
+func (c *checker) walkAsGit(root subject.Path, tree *program.Tree, permission string, visit func(found) bool) {
+	w := walker{checker: c, tree: tree, permission: permission, visit: visit}
+	w.start(root)
+}
+
+func (w *walker) start(root subject.Path) {
+	w.root, w.entered = root.Real, map[string]bool{root.Real: true}
+	w.descend(found{Path: root, root: root.Real, walker: w}, w.tree.Pick("", true, never))
+	if w.walked > MaxFiles && w.permission != "" {
+		w.addPath(w.permission, root, verdict{
 			action: rule.Ask, rule: builtInRule("*", rule.Ask), might: true,
 			note: "the folder holds more files than the limit of " + strconv.Itoa(MaxFiles),
 		})
 	}
 }
 
-// packaged reports whether a path below root lies among other people's
-// packages, or in git's own data. A .env in there is not the user's secret.
-func packaged(root, abs string) bool {
-	below := abs[min(len(filepath.Dir(root)), len(abs)):] + "/"
-	return strings.Contains(below, "/node_modules/") || strings.Contains(below, "/site-packages/") || strings.Contains(below, "/.git/")
-}
-
-// skips reports whether a folder is packaged, and no rule could object to what is in it.
-func (w *walker) skips(dir string) bool {
-	could := func(catchAll bool) func(*list, int) bool {
-		return func(l *list, i int) bool {
-			if l.List[i].Action == rule.Allow || l.paths[i] == nil {
-				return l.List[i].Action != rule.Allow && catchAll
-			}
-			return l.paths[i].MatchBy(unknown.MayMatch, dir+"/"+unknown.Words)
-		}
+// descend visits what is in a folder, if the program goes there. It reports whether to go on.
+func (w *walker) descend(dir found, choice program.Choice) bool {
+	choice.Picked = choice.Picked && w.tree.Whole
+	if enters := choice.Enters || choice.Picked; !enters || w.skips(dir) {
+		return true
 	}
-	return w.permission != "" && packaged(dir, dir) && !w.some(w.permission, could(true)) && !w.some(rule.ExternalDirectory, could(false))
-}
-
-// folder visits what is in a folder. If whole is picked, so is all of that.
-func (w *walker) folder(dir subject.Path, prefix string, whole program.Choice) bool {
 	entries, _ := os.ReadDir(dir.Real) // what planke cannot list, the program cannot either
 	if w.walked += len(entries); w.walked > MaxFiles {
 		return false
 	}
 	for _, entry := range entries {
-		name := prefix + entry.Name()
-		file := subject.Path{Written: subject.Join(dir.Written, entry.Name()), Exists: true, IsDir: entry.IsDir()}
-		if file.Real = file.Written; dir.Real != dir.Written {
-			file.Real = subject.Join(dir.Real, entry.Name())
-		}
+		file := dir.child(entry)
+		file.above = choice
 		if entry.Type()&fs.ModeSymlink != 0 && w.tree.Follows {
-			if file = w.resolve(file.Written); file.IsDir && w.entered[file.Real] {
+			if file.Path = w.resolve(file.Written); file.IsDir && w.entered[file.Real] {
 				continue
 			}
 			w.entered[file.Real] = true
 		}
-		picked := func() program.Choice {
-			if whole.Picked {
-				return program.Choice{Picked: true, Unsure: whole.Unsure, Enters: true}
-			}
-			return w.tree.Pick(name, file.IsDir, func() bool { return w.ignored(subject.Join(w.root, name), file.IsDir) })
-		}
-		more := w.visit(file, name, picked)
-		if n := len(w.checks); more && n > w.reported+maxReported {
-			w.checks = w.checks[:n-1]
-		}
-		if !more {
+		if !w.visit(file) {
 			return false
 		}
-		if !file.IsDir || w.skips(file.Real) {
-			continue
-		}
-		choice := picked()
-		if choice.Picked = choice.Picked && w.tree.Whole; (choice.Enters || choice.Picked) && !w.folder(file, name+"/", choice) {
+		if file.IsDir && !w.descend(file, file.choice()) {
 			return false
 		}
 	}
 	return true
 }
 
-// ignored reports whether ripgrep's ignore files name a path. Those of git count only in a worktree.
-func (w *walker) ignored(abs string, isDir bool) bool {
+func (f found) child(entry fs.DirEntry) found {
+	path := subject.Path{Written: subject.Join(f.Written, entry.Name()), Exists: true, IsDir: entry.IsDir()}
+	if path.Real = path.Written; f.Real != f.Written {
+		path.Real = subject.Join(f.Real, entry.Name())
+	}
+	f.Path, f.name = path, strings.TrimPrefix(f.name+"/"+entry.Name(), "/")
+	return f
+}
+
+// skips reports whether a folder is packaged, and no rule could object to what is in it.
+func (w *walker) skips(dir found) bool {
+	guarded := w.permission == rule.Edit && subject.Within(dir.Real, w.policy.gitFolder())
+	if w.permission == "" || guarded || !dir.packaged() {
+		return false
+	}
+	reaches := func(l *list, i int) bool {
+		return l.restrictive(i) && l.paths[i].MatchBy(unknown.MayMatch, dir.Real+"/"+unknown.Words)
+	}
+	objects := func(l *list, i int) bool { return reaches(l, i) || (l.catchAll(i) && l.List[i].Action != rule.Allow) }
+	return !w.some(w.permission, objects) && !w.some(rule.ExternalDirectory, reaches)
+}
+
+// ignored reports whether the program's ignore files name a path. Those of git count only in a worktree.
+func (w *walker) ignored(name string, isDir bool) bool {
 	if w.ignore == nil {
-		w.ignore = git.NewIgnore(w.root, ".rgignore", ".ignore")
+		w.ignore = git.NewIgnore(w.root, w.ignoreFiles...)
 		if root := git.Root(w.root); root != "" {
-			w.ignore = git.Open(root, w.policy.getenv).Ignore(".rgignore", ".ignore")
+			w.ignore = git.Open(root, w.policy.getenv).Ignore(w.ignoreFiles...)
 		}
 	}
-	return w.ignore.Names(abs, isDir)
+	return w.ignore.Names(subject.Join(w.root, name), isDir)
+}
+
+// maxReported is how many files of one tree get a check before only a stricter one counts.
+const maxReported = 3
+
+// addFound records the verdict on a file of a tree, and reports whether a stricter one could follow.
+func (c *checker) addFound(permission string, file found, v verdict) (more bool) {
+	more = v.action != rule.Deny && !v.might
+	firstSpecific := v.specific() && !file.walker.specific
+	if file.walker.reported++; !more || firstSpecific || file.walker.reported <= maxReported {
+		c.addPath(permission, file.Path, v)
+	}
+	file.walker.specific = file.walker.specific || v.specific()
+	return more
 }

@@ -49,8 +49,10 @@ func match(pattern, subject string) bool {
 }
 
 func same(a, b byte) bool {
-	return a == b || a == '\\' && b == '/' || a == '/' && b == '\\'
+	return a == b || (isSlash(a) && isSlash(b))
 }
+
+func isSlash(c byte) bool { return c == '/' || c == '\\' }
 
 func width(s string) int {
 	if s[0] < utf8.RuneSelf {

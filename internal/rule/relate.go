@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// Unnamed is a character that no pattern names, so that only a wildcard matches it.
+const Unnamed = "\uE000"
+
 // alternatives returns the plain wildcard patterns that a pattern stands for.
 func alternatives(pattern string) []string {
 	if head, ok := strings.CutSuffix(pattern, " *"); ok {
@@ -19,7 +22,6 @@ func alternatives(pattern string) []string {
 func Covered(pattern string, others ...string) bool {
 	// The subjects that are hardest to match have, for each wildcard, characters
 	// that no pattern names. Their number matters only as far as a ? can count.
-	const foreign = "\uE000"
 	counted := 0
 	for _, other := range others {
 		counted = max(counted, strings.Count(other, "?"))
@@ -34,17 +36,17 @@ func Covered(pattern string, others ...string) bool {
 		}
 		tail = strings.TrimLeft(tail, "*")
 		if counted == 0 {
-			return try(done+foreign, tail)
+			return try(done+Unnamed, tail)
 		}
 		for n := counted + 1; n >= 0; n-- {
-			if !try(done+strings.Repeat(foreign, n), tail) {
+			if !try(done+strings.Repeat(Unnamed, n), tail) {
 				return false
 			}
 		}
 		return true
 	}
 	for _, p := range alternatives(pattern) {
-		if !try("", strings.ReplaceAll(p, "?", foreign)) {
+		if !try("", strings.ReplaceAll(p, "?", Unnamed)) {
 			return false
 		}
 	}
@@ -81,7 +83,7 @@ func overlap(a, b []rune) bool {
 			moreA, moreB := i < len(a), j < len(b)
 			switch {
 			case moreA && a[i] == '*', moreB && b[j] == '*':
-				row[j] = moreA && below[j] || moreB && row[j+1]
+				row[j] = (moreA && below[j]) || (moreB && row[j+1])
 			case moreA && moreB:
 				row[j] = (a[i] == b[j] || a[i] == '?' || b[j] == '?') && below[j+1]
 			default:

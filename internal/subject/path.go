@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A Project is where paths are judged from.
@@ -66,13 +68,46 @@ func (p *Project) Resolve(abs string) Path {
 	return p.follow(path, rest)
 }
 
-// Below is Resolve for a name in a folder that is resolved already.
-func (p *Project) Below(folder Path, name string) Path {
-	if folder.Written = filepath.Join(folder.Written, name); !folder.IsDir {
-		return Path{Written: folder.Written, Real: filepath.Join(folder.Real, name)}
-	}
-	return p.follow(folder, name)
+// A Resolver resolves many paths, and each folder that they share only once. It
+// is not safe for concurrent use.
+type Resolver struct {
+	project *Project
+	known   map[string]Path
 }
+
+// NewResolver returns a Resolver that has yet to look at the disk.
+func (p *Project) NewResolver() *Resolver {
+	return &Resolver{p, map[string]Path{"/": p.Resolve("/"), p.Root: p.Resolve(p.Root)}}
+}
+
+// Resolve is Project.Resolve for a path that is cleaned first. A relative one does not exist.
+func (r *Resolver) Resolve(abs string) Path {
+	path, ok := r.known[abs]
+	if ok || !filepath.IsAbs(abs) {
+		return path
+	}
+	dir, name := filepath.Dir(filepath.Clean(abs)), filepath.Base(abs)
+	path = r.Resolve(dir)
+	if path.Written = Join(path.Written, name); path.IsDir {
+		path = r.project.follow(path, name)
+	} else {
+		path = Path{Written: path.Written, Real: Join(path.Real, name)}
+	}
+	r.known[abs] = path
+	return path
+}
+
+// Fold returns a path in lower case if the file system ignores case, and else as it is.
+func (p *Project) Fold(abs string) string {
+	if p.IgnoresCase() {
+		return strings.ToLower(abs)
+	}
+	return abs
+}
+
+// Composed returns text with each accent joined to its letter. Editors and file
+// systems differ in that, and the two forms look the same.
+func Composed(s string) string { return norm.NFC.String(s) }
 
 // follow goes on from path.Real, a folder that exists.
 func (p *Project) follow(path Path, rest string) Path {
@@ -163,7 +198,8 @@ func (p *Project) Short(abs string) string {
 // ExpandHome replaces a leading ~ or $HOME.
 func (p *Project) ExpandHome(s string) string {
 	for _, home := range []string{"~", "$HOME", "${HOME}"} {
-		if rest, ok := strings.CutPrefix(s, home); ok && p.Home != "" && (rest == "" || rest[0] == '/' || rest[0] == '*') {
+		rest, ok := strings.CutPrefix(s, home)
+		if wordEnds := rest == "" || rest[0] == '/' || rest[0] == '*'; ok && wordEnds && p.Home != "" {
 			return p.Home + rest
 		}
 	}

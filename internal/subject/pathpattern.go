@@ -37,12 +37,18 @@ func (p *Project) Pattern(pattern string, strict bool) *PathPattern {
 			pp.forms = append(pp.forms, withoutFolders(resolved+pattern[len(prefix):], maxAnyFolders)...)
 		}
 	}
-	if pp.fold {
-		for i, form := range pp.forms {
-			pp.forms[i] = strings.ToLower(form)
-		}
+	for i, form := range pp.forms {
+		pp.forms[i] = pp.normal(form)
 	}
 	return pp
+}
+
+// normal returns a pattern or a path in the form in which the two are compared.
+func (pp *PathPattern) normal(s string) string {
+	if s = Composed(s); pp.fold {
+		return strings.ToLower(s)
+	}
+	return s
 }
 
 // FixedPrefix returns the folder in which all matches of a pattern lie, or the
@@ -73,7 +79,10 @@ func withoutFolders(pattern string, n int) []string {
 // Match reports whether the pattern matches a clean absolute path. A folder
 // also matches as its name and a slash, so that src/* takes in src itself.
 func (pp *PathPattern) Match(abs string, isDir bool) bool {
-	return pp.MatchBy(rule.Match, abs) || isDir && pp.MatchBy(rule.Match, strings.TrimSuffix(abs, "/")+"/")
+	if pp.MatchBy(rule.Match, abs) {
+		return true
+	}
+	return isDir && pp.MatchBy(rule.Match, strings.TrimSuffix(abs, "/")+"/")
 }
 
 // MatchBy gives match the pattern and the path in the forms that belong together.
@@ -90,9 +99,6 @@ func (pp *PathPattern) MatchBy(match func(pattern, subject string) bool, abs str
 		case !strings.HasPrefix(form, "*") && !strings.HasPrefix(form, "?"):
 			return false
 		}
-		if pp.fold {
-			subject = strings.ToLower(subject)
-		}
-		return match(form, subject)
+		return match(form, pp.normal(subject))
 	})
 }

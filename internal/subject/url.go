@@ -30,7 +30,9 @@ func ParseURL(raw string) URL {
 	_, notAddress := netip.ParseAddr(strings.Trim(u.Host, "[]"))
 	label := u.Host[strings.LastIndexByte(u.Host, '.')+1:]
 	number := strings.Trim(label, "0123456789") == "" || strings.HasPrefix(label, "0x")
-	odd := strings.ContainsFunc(u.Host, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`\%{}[]`, r) })
+	odd := strings.ContainsFunc(u.Host, func(r rune) bool {
+		return r <= ' ' || r > '~' || strings.ContainsRune(`\%{}[]`, r)
+	})
 	if notAddress != nil && (number || odd) && u.Scheme != "file" {
 		if unknown.In(u.Host) {
 			u.Rest = "/" + unknown.Words
@@ -71,7 +73,7 @@ func splitURL(raw, scheme, ends string) URL {
 		u.Host, _ = idna.Lookup.ToASCII(u.Host) // a pattern's * is an error to it, and stays
 	}
 	u.Host = strings.TrimSuffix(u.Host, ".")
-	if u.Scheme == "http" && u.Port == "80" || u.Scheme == "https" && u.Port == "443" {
+	if usual := u.Scheme + ":" + u.Port; usual == "http:80" || usual == "https:443" {
 		u.Port = ""
 	}
 	return u
@@ -99,14 +101,15 @@ func cleanRest(rest string, decoded bool) string {
 	for i := 0; i < end; i++ {
 		c, escaped := rest[i], false
 		if code, err := strconv.ParseUint(rest[min(i+1, end):min(i+3, end)], 16, 8); c == '%' && err == nil && i+2 < end {
-			if escaped = decoded || !strings.ContainsRune("/\\?#%", rune(code)) && code < 0xf8; escaped {
+			ordinary := !strings.ContainsRune("/\\?#%", rune(code)) && code < 0xf8
+			if escaped = decoded || ordinary; escaped {
 				c, i = byte(code), i+2
 			}
 		}
 		switch {
 		case c == '\\':
 			name = append(name, '/')
-		case escaped || c != '\t' && c != '\n' && c != '\r':
+		case escaped, c != '\t' && c != '\n' && c != '\r':
 			name = append(name, c)
 		}
 	}
@@ -116,7 +119,8 @@ func cleanRest(rest string, decoded bool) string {
 		if segment == ".." {
 			kept = kept[:max(len(kept)-1, 0)]
 		}
-		if dots := segment == "." || segment == ".."; !dots && (segment != "" || !decoded) {
+		dropped := segment == "." || segment == ".." || (segment == "" && decoded)
+		if !dropped {
 			kept = append(kept, segment)
 		} else if i == len(segments)-1 {
 			kept = append(kept, "")
@@ -151,9 +155,10 @@ func (u URL) String() string { return u.Origin() + u.Rest }
 
 // Loopback reports whether the URL leads to this machine.
 func (u URL) Loopback() bool {
-	address, err := netip.ParseAddr(strings.Trim(u.Host, "[]"))
-	return err == nil && (address.IsLoopback() || address.IsUnspecified()) ||
-		u.Host == "localhost" || strings.HasSuffix(u.Host, ".localhost")
+	if address, err := netip.ParseAddr(strings.Trim(u.Host, "[]")); err == nil {
+		return address.IsLoopback() || address.IsUnspecified()
+	}
+	return u.Host == "localhost" || strings.HasSuffix(u.Host, ".localhost")
 }
 
 // MatchBy gives match the pattern and the URL part by part, so that a * in the
@@ -161,8 +166,11 @@ func (u URL) Loopback() bool {
 // for every port unless it names one.
 func (u URL) MatchBy(match func(pattern, subject string) bool, pattern string, strict bool) bool {
 	// Such patterns as */admin/* and *.exe are not about the host.
-	if strings.HasPrefix(pattern, "*/") || strict && !strings.Contains(pattern, "/") && match(pattern, u.String()) {
+	if strings.HasPrefix(pattern, "*/") {
 		return match(pattern, u.String())
+	}
+	if strict && !strings.Contains(pattern, "/") && match(pattern, u.String()) {
+		return true
 	}
 	p := splitURL(pattern, "*", "/")
 	if u.decoded {
@@ -174,7 +182,8 @@ func (u URL) MatchBy(match func(pattern, subject string) bool, pattern string, s
 	case p.Rest == "":
 		p.Rest = "/"
 	}
-	host := match(p.authority(), u.authority()) || (strict && p.Port == "" || p.Port == "*") && match(p.Host, u.Host)
+	anyPort := p.Port == "*" || (strict && p.Port == "")
+	host := match(p.authority(), u.authority()) || (anyPort && match(p.Host, u.Host))
 	return host && match(p.Scheme, u.Scheme) && match(p.Rest, u.Rest)
 }
 
@@ -183,7 +192,7 @@ func (u URL) MatchBy(match func(pattern, subject string) bool, pattern string, s
 // names one, and any other holds for the ports of the web.
 func MatchHost(pattern, host string, port int, strict bool) bool {
 	p := splitURL(pattern, "*", "/")
-	if p.Rest != "" && (p.Rest == "/" || strings.Trim(p.Rest, "*/") != "") {
+	if anyPath := p.Rest == "" || (&rule.Rule{Pattern: p.Rest}).CatchAll(); !anyPath {
 		return false
 	}
 	if strings.Contains(host, ":") {
@@ -201,5 +210,5 @@ func MatchHost(pattern, host string, port int, strict bool) bool {
 	case p.Host == "*": // the pattern is about a scheme, and this port has none
 		return false
 	}
-	return rule.Match(p.Host, host+":"+number) || strict && rule.Match(p.Host, host)
+	return rule.Match(p.Host, host+":"+number) || (strict && rule.Match(p.Host, host))
 }

@@ -1,0 +1,49 @@
+package eval
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/program"
+)
+
+// mendsConflict reports whether a call may be judged while a rule file has a merge
+// conflict. It may if it only looks, or has git back out of the conflict. The
+// rules are then those of our side.
+func mendsConflict(f Facts, conflict error) bool {
+	if f.ReadsOnly {
+		return true
+	}
+	file := ""
+	if mistake, ok := errors.AsType[*config.Error](conflict); ok {
+		file = filepath.Base(mistake.Pos.File)
+	}
+	other := func(c Command) bool { return !c.surely(program.ReadsOnly) && !backsOut(c, file) }
+	return len(f.Commands) > 0 && !f.Unknown && !f.Writes && !slices.ContainsFunc(f.Commands, other)
+}
+
+// backsOut reports whether a command ends a merge or its like, or takes one side of a file.
+func backsOut(c Command, file string) bool {
+	at := slices.IndexFunc(c.Words, func(w program.Word) bool { return !w.Option })
+	if c.Program != "git" || len(c.Taints) > 0 || at < 0 {
+		return false
+	}
+	has := func(names ...string) bool {
+		return slices.ContainsFunc(c.Words[at+1:], func(w program.Word) bool {
+			return slices.ContainsFunc(names, w.Is) || slices.Contains(names, filepath.Base(w.Text))
+		})
+	}
+	switch c.Words[at].Text {
+	case "merge", "rebase", "cherry-pick", "revert", "am":
+		return has("--abort", "--quit", "--skip")
+	case "reset":
+		return has("--merge", file)
+	case "checkout", "restore":
+		return has(file)
+	case "stash":
+		return !c.Has(program.Destructive)
+	}
+	return false
+}

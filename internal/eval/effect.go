@@ -1,0 +1,142 @@
+package eval
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/program"
+	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/shell"
+	"github.com/leitplanke/planke/internal/subject"
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// file checks an effect of a script on a file or folder.
+func (c *checker) file(e shell.Effect) {
+	if e.Kind == shell.Rewrite {
+		c.rewrite(e)
+		return
+	}
+	if unknown.In(e.Text) {
+		c.vagueFile(e)
+		return
+	}
+	path, isLink := c.target(e)
+	if isLink {
+		e.Tree = nil
+	}
+	// After a cd that has failed, a path outside matters only if it is changed or can be read.
+	harmless := e.Kind == shell.Name || (e.Kind != shell.Edit && !path.Exists)
+	if e.WrongDir && harmless && !c.inside(path.Real) {
+		return
+	}
+	c.waived = c.waivedFor(e, path)
+	defer func() { c.waived = 0 }()
+	switch {
+	case e.Kind == shell.Name:
+		c.external(path, false)
+	case e.Kind == shell.Stage && path.IsDir && e.Tree != nil:
+		c.stage(path, e.Tree)
+	case e.Kind == shell.Mention && e.Tree != nil:
+		c.search(path, search{Tree: e.Tree, filter: e.Filter, lenient: true})
+	case e.Kind == shell.Mention, e.Kind == shell.Stage:
+		c.mention(path)
+	case e.Kind == shell.Read && e.Tree != nil:
+		c.search(path, search{Tree: e.Tree, filter: e.Filter, copies: e.Copies})
+	case e.Kind == shell.Read:
+		c.read(path)
+	default:
+		c.change(e, path)
+	}
+}
+
+func (c *checker) vagueFile(e shell.Effect) {
+	switch e.Kind {
+	case shell.Read:
+		c.vague(rule.Read, e.Text)
+	case shell.Edit:
+		c.vague(rule.Edit, e.Text)
+	case shell.Name:
+		c.vague("", e.Text)
+	}
+}
+
+// target returns the path of an effect. To name a symlink to a file, or to remove
+// a symlink, is not to go where it leads, and then isLink is true.
+func (c *checker) target(e shell.Effect) (path subject.Path, isLink bool) {
+	path = c.resolve(e.Text)
+	dir, name := filepath.Split(e.Text)
+	follows := !e.NoFollow && (e.Kind != shell.Name || path.IsDir)
+	if follows || path.Real == path.Written || strings.Trim(name, ".") == "" {
+		return path, false
+	}
+	link := subject.Join(c.resolve(dir).Real, name)
+	if link == path.Real {
+		return path, false
+	}
+	return subject.Path{Written: path.Written, Real: link, Exists: true}, true
+}
+
+// waivedFor returns the guards that do not hold for an effect. None holds where
+// git rewrites the work tree, though all do for the folder of a new clone. And a
+// program may be told where its own credential is, as by --kubeconfig.
+func (c *checker) waivedFor(e shell.Effect, path subject.Path) guardKind {
+	switch {
+	case e.ByGit && !clones(e, path):
+		return allGuards
+	case e.Command == nil, e.Kind == shell.Edit, e.Copies:
+		return 0
+	}
+	found := c.policy.credentialAt(c.policy.Project.Fold(path.Real))
+	if found == nil || !found.OwnedBy(e.Command.Names[0]) {
+		return 0
+	}
+	givesPath := func(w program.Word) bool { return w.Valued && subject.Join(e.Command.Dir, w.Value) == e.Text }
+	if slices.ContainsFunc(e.Command.Words, givesPath) {
+		return secretsGuard
+	}
+	return 0
+}
+
+// clones reports whether git makes a folder and fills it.
+func clones(e shell.Effect, path subject.Path) bool {
+	return e.ByGit && path.IsDir && !path.Exists && slices.ContainsFunc(e.Command.Uses, func(use program.Use) bool {
+		return use.Kind == program.Makes
+	})
+}
+
+// change checks the change of a file, or of the files in a folder.
+func (c *checker) change(e shell.Effect, path subject.Path) {
+	c.noteLoss(e, path)
+	switch {
+	case clones(e, path):
+		path.Exists = true // so that it does not pass for a folder that stays empty
+		c.edit(path)
+	case e.Tree == nil || unknown.In(e.From):
+		c.edit(path)
+	case e.From != "":
+		c.editTree(path, c.resolve(e.From), e)
+	default:
+		c.editTree(path, path, e)
+	}
+}
+
+// rewrite checks a git command that rewrites the work tree and names no path.
+// Which files it changes is not known, so only a catch-all has a say.
+func (c *checker) rewrite(e shell.Effect) {
+	name := "."
+	path := subject.Path{Real: unknown.Text}
+	if !unknown.In(e.Text) {
+		path = c.resolve(e.Text)
+		c.noteLoss(e, path)
+		if !c.inside(path.Real) {
+			name = path.Real
+		}
+	}
+	v := c.judge(rule.Edit, func(l *list) verdict { return l.verdict(l.Last(l.catchAll)) })
+	if v.action != rule.Allow {
+		v.note = "git would change the files of the work tree"
+	}
+	c.addFile(rule.Edit, name, path.Real, v, "")
+}

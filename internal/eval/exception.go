@@ -1,0 +1,124 @@
+package eval
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/program"
+	"github.com/leitplanke/planke/internal/rule"
+)
+
+// This file finds the allows that were written as exceptions to an ask or deny.
+
+// excepts reports whether rule allow was written as an exception to rule
+// strict, and takes in a spelling of that one. So it is with kubectl -n dev
+// delete * after kubectl delete *, and not with kubectl -n dev *. An allow for
+// another command counts even before the rule, if it is the narrower: npm test*
+// beside npm run *.
+func (l *list) excepts(allow, strict int, spelling string) bool {
+	if l.List[allow].Action != rule.Allow || l.catchAll(allow) {
+		return false
+	}
+	pattern, later := l.commands[strict].form(), allow > strict
+	for _, excepted := range spellingsWithin(l.commands[allow].form(), pattern) {
+		narrower := excepted.otherCommand && !rule.Match(excepted.text, pattern)
+		if rule.Match(excepted.text, spelling) && (later || narrower) {
+			return true
+		}
+	}
+	return false
+}
+
+// spellingsWithin reads the pattern allow as a command, and returns each spelling
+// of it that the pattern strict matches.
+func spellingsWithin(allow, strict string) (found []respelt) {
+	words, _ := split(allow)
+	for len(words) > 1 && strings.Contains(words[0], "=") {
+		words = words[1:]
+	}
+	if len(words) == 0 {
+		return nil
+	}
+	all := forms(program.Parse(words))
+	if last, open := strings.CutSuffix(words[len(words)-1], "*"); open && last != "" {
+		parted := slices.Concat(words[:len(words)-1], []string{last, "*"}) // npm test* is npm test *, too
+		all = append(all, forms(program.Parse(parted))[1:]...)
+	}
+	for n, inv := range all {
+		if !about(strict, inv, nil) {
+			continue
+		}
+		if text, ok := respell(strict, inv, false); ok {
+			found = append(found, respelt{text: text, otherCommand: n > 0})
+		}
+	}
+	return found
+}
+
+// A launcherAllow is an allow that names a launcher and the command that it
+// starts, as npx prisma generate does.
+type launcherAllow struct {
+	index   int    // in the list
+	command string // the pattern from the command on
+	matches bool   // that part matches the command
+}
+
+// launcherAllows returns the rules of the list that have allowed a launcher of
+// the command, and that name the command too.
+func (l *list) launcherAllows(s *spelled) (allows []launcherAllow) {
+	for _, launcher := range s.launchers {
+		command, matches := s.partOf(launcher.allow)
+		if command == "" {
+			continue
+		}
+		if i := slices.IndexFunc(l.List, func(e rule.Entry) bool { return e.Rule == launcher.allow }); i >= 0 {
+			allows = append(allows, launcherAllow{i, command, matches})
+		}
+	}
+	return allows
+}
+
+// partOf returns the part of a launcher's allow that is about the command, or
+// "" if the allow is nil or does not name it.
+func (s *spelled) partOf(allow *rule.Rule) (part string, matches bool) {
+	if allow == nil {
+		return "", false
+	}
+	words := strings.Fields(strings.NewReplacer(`'`, "", `"`, "").Replace(allow.Pattern))
+	for i := 1; i < len(words) && !matches; i++ {
+		word := strings.TrimRight(words[i], "*")
+		name, _, _ := strings.Cut(path.Base(word), "@") // without its version
+		if name != path.Base(s.Args[0]) && !slices.Contains(s.Names, name) {
+			continue
+		}
+		part = strings.Join(append([]string{s.Program + words[i][len(word):]}, words[i+1:]...), " ")
+		matches = rule.Match(part, s.plain) || slices.ContainsFunc(s.alike, func(spelling string) bool {
+			return rule.Match(part, spelling)
+		})
+	}
+	return part, matches
+}
+
+// overruled reports whether a later allow spells out both a launcher and what
+// rule i is about, as rtk git status * does after git *. Neither rtk * nor rtk
+// git * spells out git push *.
+func (t trial) overruled(i int) bool {
+	strict := t.commands[i].form()
+	return slices.ContainsFunc(t.launchers, func(allow launcherAllow) bool {
+		if allow.index < i || !allow.matches {
+			return false
+		}
+		return rule.Match(strict, stem(allow.command)) || len(spellingsWithin(allow.command, strict)) > 0
+	})
+}
+
+// needsNoAllow reports whether only a specific rule can stop the command: it is
+// part of the shell, or its launcher's rule covers it. That rule does not cover
+// the removal of a file that it leaves unnamed while it names others.
+func (t trial) needsNoAllow() bool {
+	leftOut := t.s.oneOperand && slices.ContainsFunc(t.launchers, func(allow launcherAllow) bool {
+		return !allow.matches && len(operandsOf(allow.command)) == 1
+	})
+	return t.s.NeedsNoRule || (t.s.covered && !leftOut)
+}

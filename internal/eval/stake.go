@@ -1,0 +1,195 @@
+package eval
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/credential"
+	"github.com/leitplanke/planke/internal/place"
+	"github.com/leitplanke/planke/internal/program"
+	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/shell"
+	"github.com/leitplanke/planke/internal/subject"
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// This file says what a yes to an ask would lead to.
+
+// The most that a prompt says: for how many commands, of how many files, and of a script's text.
+const (
+	maxStakes      = 8
+	maxStakeFiles  = 5
+	maxScriptShown = 300
+)
+
+// A loss is an effect that may discard work, with its path resolved.
+type loss struct {
+	shell.Effect
+	path subject.Path
+}
+
+// noteLoss remembers an effect of a command that discards or removes files.
+func (c *checker) noteLoss(e shell.Effect, path subject.Path) {
+	if e.Command == nil || e.WrongDir || !e.Command.Has(program.Destructive|program.Removes) {
+		return
+	}
+	if c.losses == nil {
+		c.losses = map[*shell.Command][]loss{}
+	}
+	c.losses[e.Command] = append(c.losses[e.Command], loss{e, path})
+}
+
+// addStakes fills in the Stake of the first asks about commands.
+func (c *checker) addStakes() {
+	left := maxStakes
+	for i := range c.checks {
+		if check := &c.checks[i]; check.Action == rule.Ask && check.Command != nil && left > 0 {
+			left--
+			at := slices.IndexFunc(c.facts.Commands, func(command Command) bool { return command.Command == check.Command })
+			check.Stake = c.stake(at)
+		}
+	}
+}
+
+// stake returns what is at stake with a command of the call or, failing that,
+// with one that it launches.
+func (c *checker) stake(index int) string {
+	for i, command := range c.facts.Commands[index:] {
+		if i > 0 && !command.Covered {
+			break
+		}
+		if stake := c.ownStake(command.Command); stake != "" {
+			return stake
+		}
+	}
+	return ""
+}
+
+func (c *checker) ownStake(command *shell.Command) string {
+	if script := c.packageScript(command); script != "" {
+		return "it runs " + script
+	}
+	losses := c.losses[command]
+	var lost []string
+	for _, loss := range losses {
+		for _, path := range c.lostBy(loss) {
+			lost = append(lost, c.policy.Project.Short(path))
+		}
+	}
+	slices.Sort(lost)
+	switch lost = slices.Compact(lost); {
+	case len(lost) > 0 && command.Has(program.RewritesTree):
+		return "it discards the changes in " + listed(lost, maxStakeFiles)
+	case len(lost) > 0:
+		return "git cannot restore " + listed(lost, maxStakeFiles)
+	case command.Has(program.Irreversible):
+		return "undo cannot take it back"
+	case command.Has(program.Destructive) && len(losses) == 0:
+		return "it discards work or data"
+	}
+	return ""
+}
+
+// lostBy returns the files whose content an effect would take, and git does not have.
+func (c *checker) lostBy(l loss) (lost []string) {
+	repo := c.worktree(l.path.Real)
+	if c.modified == nil {
+		c.modified = map[string][]string{}
+	}
+	modified, known := c.modified[repo.Root]
+	if !known {
+		modified = slices.Sorted(slices.Values(repo.Modified()))
+		c.modified[repo.Root] = modified
+	}
+	switch {
+	case l.Kind == shell.Rewrite:
+		return slices.Concat(modified, repo.Staged())
+	case l.ByGit:
+		return slices.DeleteFunc(slices.Clone(modified), func(path string) bool { return !subject.Within(path, l.path.Real) })
+	}
+	unsaved := func(path string) bool {
+		_, changed := slices.BinarySearch(modified, path)
+		return changed || !repo.Tracked(path)
+	}
+	rebuilt := func(path string) bool {
+		for dir := path; subject.Within(dir, repo.Root) && dir != repo.Root; dir = filepath.Dir(dir) {
+			if name := filepath.Base(dir); (place.Dependencies(name) || place.Output(name)) && repo.Ignored(dir, true) {
+				return true
+			}
+		}
+		return false
+	}
+	switch {
+	case !l.path.Exists || rebuilt(l.path.Real):
+	case !l.path.IsDir && unsaved(l.path.Real):
+		return []string{l.path.Real}
+	case l.path.IsDir && l.Tree != nil:
+		c.walk(l.path, l.Tree, "", func(file found) bool {
+			removed := !file.IsDir && file.choice().Picked && !c.gitLeaves(l.Effect, file)
+			if removed && unsaved(file.Real) && !rebuilt(filepath.Dir(file.Real)) {
+				lost = append(lost, file.Real)
+			}
+			return true
+		})
+	}
+	return lost
+}
+
+// packageScript returns the text of the package script that a command runs,
+// with the scripts that run before and after it, or "".
+func (c *checker) packageScript(command *shell.Command) string {
+	name := command.Script()
+	dir, known := "", true
+	if dir = filepath.Clean(subject.Join(command.Dir, dir)); name == "" || !known || unknown.In(name+dir) {
+		return ""
+	}
+	manifest, names := "package.json", []string{"pre" + name, name, "post" + name}
+	switch command.Names[0] {
+	case "npm", "pnpm", "yarn", "bun", "node":
+	case "composer":
+		manifest, names = "composer.json", []string{name}
+	default:
+		return ""
+	}
+	scripts := c.scriptsOf(manifest, dir)
+	var texts []string
+	for _, name := range names {
+		steps, several := scripts[name].([]any)
+		if !several {
+			steps = []any{scripts[name]}
+		}
+		for _, step := range steps {
+			if text, ok := step.(string); ok {
+				texts = append(texts, "`"+clip(text, maxScriptShown)+"`")
+			}
+		}
+	}
+	return strings.Join(texts, ", then ")
+}
+
+// scriptsOf returns the scripts of the nearest manifest in or above a folder of the project.
+func (c *checker) scriptsOf(manifest, dir string) map[string]any {
+	for dir = c.resolve(dir).Real; c.inside(dir) && dir != "/"; dir = filepath.Dir(dir) {
+		file := c.resolve(subject.Join(dir, manifest))
+		if _, forbidden := c.unreadable(file); forbidden {
+			break
+		}
+		if file.Exists {
+			var content struct{ Scripts map[string]any }
+			_ = json.Unmarshal([]byte(credential.ReadText(file.Real)), &content) // a broken one runs nothing
+			return content.Scripts
+		}
+	}
+	return nil
+}
+
+// listed joins names, and counts those past a limit.
+func listed(names []string, limit int) string {
+	if len(names) <= limit {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
+}
