@@ -73,6 +73,11 @@ func (set *ruleSet) some(test func(l *list, i int) bool) bool {
 	return passes(set.main) || slices.ContainsFunc(set.finals, passes)
 }
 
+// Restricts reports whether any rule of a permission, the caller's included, asks or denies.
+func (a *Agent) Restricts(permission string) bool {
+	return a.some(permission, func(l *list, i int) bool { return l.List[i].Action != rule.Allow })
+}
+
 // Rules returns the agent's own rules for a permission, lowest first: the
 // defaults, the files' rules, and then the policies.
 func (a *Agent) Rules(permission string) []rule.Rule {

@@ -80,14 +80,17 @@ func (p *Project) NewResolver() *Resolver {
 	return &Resolver{p, map[string]Path{"/": p.Resolve("/"), p.Root: p.Resolve(p.Root)}}
 }
 
-// Resolve is Project.Resolve for a path that is cleaned first. A relative one does not exist.
+// Resolve is Project.Resolve for one of the paths. A relative one does not exist.
 func (r *Resolver) Resolve(abs string) Path {
 	path, ok := r.known[abs]
 	if ok || !filepath.IsAbs(abs) {
 		return path
 	}
-	dir, name := filepath.Dir(filepath.Clean(abs)), filepath.Base(abs)
-	path = r.Resolve(dir)
+	if filepath.Clean(abs) != abs {
+		return r.project.Resolve(abs)
+	}
+	name := filepath.Base(abs)
+	path = r.Resolve(filepath.Dir(abs))
 	if path.Written = Join(path.Written, name); path.IsDir {
 		path = r.project.follow(path, name)
 	} else {

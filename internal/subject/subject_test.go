@@ -36,8 +36,7 @@ func TestResolve(t *testing.T) {
 		if got := project.Resolve(top + "/" + name); got != want {
 			t.Errorf("%s: got %+v, want %+v", name, got, want)
 		}
-		dir, last := filepath.Split(top + "/" + name)
-		if got := project.Below(project.Resolve(dir), last); got != want {
+		if got := project.NewResolver().Resolve(top + "/" + name); got != want {
 			t.Errorf("%s, from its folder: got %+v, want %+v", name, got, want)
 		}
 	}
