@@ -7,16 +7,20 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/leitplanke/planke/internal/sandbox"
+	"github.com/leitplanke/planke/internal/sandbox/linux"
 )
 
 // These tests run the real command on the real kernel. Each has a scratch home
@@ -25,12 +29,17 @@ import (
 // bin is the folder of the planke under test.
 var bin string
 
+var features = sync.OnceValue(sandbox.Probe)
+
 const nobody = 65534
 
 func TestMain(m *testing.M) {
 	sandbox.Main(nil) // for Probe
 	if len(os.Args) > 3 && os.Args[1] == "without-namespaces" {
 		panic(withoutNamespaces(os.Args[2], os.Args[3:]))
+	}
+	if len(os.Args) > 2 && os.Args[1] == "with-listener" {
+		panic(withListener(os.Args[2:]))
 	}
 	var err error
 	if bin, err = os.MkdirTemp("", "planke-bin"); err != nil {
@@ -42,7 +51,22 @@ func TestMain(m *testing.M) {
 	if out, err := build.CombinedOutput(); errors.Join(err, os.Chmod(bin, 0o755)) != nil {
 		panic(fmt.Sprint(err, string(out)))
 	}
+	if err := exec.Command("cp", "/proc/"+strconv.Itoa(os.Getpid())+"/exe", bin+"/test").Run(); err != nil {
+		panic(err)
+	}
 	m.Run()
+}
+
+// withListener runs a command below a seccomp listener that is asked nothing.
+func withListener(argv []string) error {
+	runtime.LockOSThread()
+	program := unix.SockFprog{Len: 1, Filter: &unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW}}
+	_ = unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+	fd, _, _ := unix.Syscall(unix.SYS_SECCOMP,
+		unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, uintptr(unsafe.Pointer(&program)))
+	_, err := unix.FcntlInt(fd, unix.F_SETFD, 0)
+	path, _ := exec.LookPath(argv[0])
+	return errors.Join(err, syscall.Exec(path, argv, os.Environ()))
 }
 
 // withoutNamespaces runs in a user namespace of its own. It forbids more of
@@ -94,7 +118,8 @@ func on(t *testing.T, machines []machine, test func(*world)) {
 }
 
 const everyday = `{"permission": {
-	"bash": {"*": "ask", "npm run *": "allow", "npm test*": "allow", "git status*": "allow", "git push *": "deny", "rm *": "deny"},
+	"bash": {"*": "ask", "npm run *": "allow", "npm test*": "allow", "git status*": "allow",
+		"git push *": "deny", "rm *": "deny"},
 	"external_directory": {"~/shared/**": "allow"},
 	"edit": {"~/shared/**": "deny"}
 }}`
@@ -109,10 +134,9 @@ type world struct {
 }
 
 func newWorld(t testing.TB, m machine) *world {
-	if s := sandbox.Probe(); s.Level().String() != "full" {
-		t.Skip(s.Why)
-	}
-	if abi, _, _ := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION); m.level == "landlock" && int(abi) < 2 {
+	if f := features(); f.Level() != linux.Full {
+		t.Skip(f.Why)
+	} else if m.level == "landlock" && f.Landlock == 0 {
 		t.Skip("the kernel has no Landlock")
 	}
 	top, err := os.MkdirTemp("", "planke-test")
@@ -125,8 +149,8 @@ func newWorld(t testing.TB, m machine) *world {
 	t.Cleanup(func() { os.RemoveAll(top) })
 	w := &world{TB: t, machine: m, home: top + "/home", project: top}
 	w.env = []string{
-		"HOME=" + w.home, "TMPDIR=" + top + "/tmp", "PATH=" + bin + ":" + top + "/tmp/bin:/usr/local/bin:/usr/bin:/bin:" + os.Getenv("PATH"),
-		"LANG=C", "GIT_CONFIG_NOSYSTEM=1",
+		"HOME=" + w.home, "TMPDIR=" + top + "/tmp", "LANG=C", "GIT_CONFIG_NOSYSTEM=1",
+		"PATH=" + bin + ":" + top + "/tmp/bin:/usr/local/bin:/usr/bin:/bin:" + os.Getenv("PATH"),
 	}
 	if !m.root && os.Geteuid() == 0 {
 		w.check(os.Chown(top, nobody, nobody))
@@ -217,7 +241,10 @@ func (w *world) planke(command string) *exec.Cmd {
 	return w.command(`exec planke run --auto --agent "$2" "$1"`, command, w.agent)
 }
 
-// run returns the output and the exit status of a command.
+// notices matches the line that tells of a change which git could not restore.
+var notices = regexp.MustCompile("(?m)^planke: .*planke undo.*\n")
+
+// run returns the output, without notices, and the exit status of a command.
 func (w *world) run(command string) (string, int) {
 	w.Helper()
 	cmd := w.planke(command)
@@ -225,7 +252,7 @@ func (w *world) run(command string) (string, int) {
 	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
 		w.check(err)
 	}
-	return strings.TrimSpace(string(out)), cmd.ProcessState.ExitCode()
+	return strings.TrimSpace(notices.ReplaceAllString(string(out), "")), cmd.ProcessState.ExitCode()
 }
 
 // script puts code where no parser sees it, and returns the command that runs it.
@@ -246,11 +273,20 @@ func (w *world) works(command string) string {
 	return out
 }
 
+// says wants a command to succeed, and planke to say something, once.
+func (w *world) says(command, what string) {
+	w.Helper()
+	if out, status := w.run(command); status != 0 || strings.Count(out, what) != 1 {
+		w.Errorf("%s: status %d, want success with %q\n%s", command, status, what, out)
+	}
+}
+
 // fails wants a command to start and fail, and planke to say why, once.
 func (w *world) fails(command, why string) {
 	w.Helper()
 	out, status := w.run(command)
-	if status == 0 || strings.Count(out, why) != 1 || strings.Count(out, "planke: ") != 1 || strings.HasPrefix(out, "planke: denies ") || strings.HasPrefix(out, "planke: asks ") {
+	started := !strings.HasPrefix(out, "planke: denies ") && !strings.HasPrefix(out, "planke: asks ")
+	if status == 0 || !started || strings.Count(out, why) != 1 || strings.Count(out, "planke: ") != 1 {
 		w.Errorf("%s: status %d, want a failure with %q\n%s", command, status, why, out)
 	}
 }

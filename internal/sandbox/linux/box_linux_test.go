@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/leitplanke/planke/internal/sandbox/plan"
 )
 
 func TestMain(m *testing.M) {
@@ -23,11 +25,15 @@ func TestMain(m *testing.M) {
 		runtime.LockOSThread()
 		_ = unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
 		refuse := when(unix.BPF_JEQ, unix.SYS_PROCESS_VM_READV, ret(unix.SECCOMP_RET_ERRNO|uint32(unix.EPERM)))
-		listener, _ := installFilter(append(append([]unix.SockFilter{load(nrOffset)}, refuse...), ret(unix.SECCOMP_RET_ALLOW)))
-		unix.Close(listener)
+		_, _ = seccomp(filter(refuse), 0)
 		b, _ := Open()
-		fmt.Print(b.Level != None && !b.Blind)
+		fmt.Print(b.Supervised())
 		b.Close()
+		return
+	case "newer":
+		fd, _ := unix.Openat2(unix.AT_FDCWD, "a", &unix.OpenHow{Flags: unix.O_WRONLY})
+		_ = unix.Fchmod(fd, 0o600)
+		_ = unix.Fchmodat(unix.AT_FDCWD, "a", 0o644, unix.AT_SYMLINK_NOFOLLOW) // which takes fchmodat2
 		return
 	case "type":
 		fmt.Println(unix.IoctlSetPointerInt(1, unix.TIOCSTI, 'o'))
@@ -40,39 +46,56 @@ func TestMain(m *testing.M) {
 // what is named "refused". So whatever else fails, the kernel stopped.
 type recorder struct{ root string }
 
-func (recorder) Exec(_ Process, argv []string) bool { return argv[len(argv)-1] != "refused" }
-
-func (r recorder) Change(_ Process, c Change) bool {
-	if name, ok := strings.CutPrefix(c.Path, r.root+"/project/seen/"); ok {
-		fmt.Println([]string{"create", "modify", "remove", "move"}[c.Op], name, c.Dir)
+func unlessRefused(name string) Verdict {
+	if filepath.Base(name) == "refused" {
+		return Verdict{Wait: Refuse}
 	}
-	return filepath.Base(c.Path) != "refused"
+	return Verdict{}
+}
+
+func (recorder) Exec(_ Process, argv []string) Verdict { return unlessRefused(argv[len(argv)-1]) }
+func (recorder) Signal(Process, int) Verdict           { return Refuse() }
+
+func (r recorder) Read(_ Process, name string) Verdict {
+	switch filepath.Base(name) {
+	case "given":
+		f, _ := os.Open(r.root + "/private/key")
+		return Verdict{File: f}
+	case ".env": // which root could open in spite of its mode
+		return Refuse()
+	}
+	return unlessRefused(name)
+}
+
+func (r recorder) Change(_ Process, changes []Change) Verdict {
+	for _, c := range changes {
+		if name, ok := strings.CutPrefix(c.Path, r.root+"/project/seen/"); ok {
+			fmt.Println([]string{"create", "modify", "remove", "move", "chmod"}[c.Op], name, c.Dir)
+		}
+	}
+	return unlessRefused(changes[len(changes)-1].Path)
 }
 
 func runBox(root, script string) int {
 	b, err := Open()
-	if err != nil || b.Level != Full || b.Blind {
+	if err != nil || !b.Mounts || !b.Supervised() {
 		fmt.Print("unavailable: ", b, err)
 		return 0
 	}
 	defer b.Close()
-	err = b.Start(Plan{Program: "/bin/sh", Args: []string{"sh", "-c", script}, Env: os.Environ(), Judge: recorder{root}, Paths: Paths{
-		{Name: root + "/project", Access: Write},
-		{Name: root + "/project/.env", Access: Hide, Text: "# hidden\n"},
-		{Name: root + "/project/.git/hooks", Access: Read, Pin: true},
-		{Name: root + "/project/missing", Access: Read},
-		{Name: root + "/private", Access: Hide, Text: "why\n"},
-		{Name: root + "/private/but/this", Access: Write},
-	}})
+	err = b.Start(Command{Program: "/bin/sh", Args: []string{"sh", "-c", script}, Env: os.Environ(), Paths: plan.Paths{
+		{Name: root + "/project", Access: plan.Write},
+		{Name: root + "/project/.env", Access: plan.Hide},
+		{Name: root + "/project/.git/hooks", Access: plan.Read, Pin: true},
+		{Name: root + "/project/missing", Access: plan.Read},
+		{Name: root + "/private", Access: plan.Hide},
+		{Name: root + "/private/but/this", Access: plan.Write},
+	}}, Streams{}, recorder{root}, nil)
 	if err != nil {
 		fmt.Println(err)
 		return 1
 	}
-	status := b.Wait()
-	for _, p := range b.Opened() {
-		fmt.Println("opened", filepath.Base(p.Name))
-	}
-	return status.ExitStatus()
+	return b.Wait().ExitStatus()
 }
 
 func TestBox(t *testing.T) {
@@ -82,13 +105,16 @@ func TestBox(t *testing.T) {
 	}
 	for _, tt := range []struct{ name, script, want string }{
 		{"write inside", "echo a >new && cat new", "a"},
-		{"write outside", "echo a >../outside/file || chmod 777 ../outside/file || touch ../outside/file || cat ../outside/file", "old"},
-		{"write through the supervisor's root", "echo a >/proc/$PPID/root$PWD/../outside/file || cat ../outside/file", "old"},
-		{"hidden file", "cat .env", "# hidden\nopened .env"},
-		{"hidden file by a symlink", "ln -s .env link && cat link", "# hidden\nopened .env"},
+		{"write outside", "cd ../outside; echo a >file || chmod 777 file || touch file || cat file", "old"},
+		{"write through the supervisor", "cd ../outside; echo a >/proc/$PPID/root$PWD/file || cat file", "old"},
+		{"hidden file", "cat .env || echo no", "no"},
+		{"hidden file by a symlink", "ln -s .env link && cat link; test -s link || echo no", "no"},
 		{"hidden file moved, linked or unmounted", "mv .env a || ln .env b || umount .env || echo no", "no"},
 		{"hidden file through the supervisor's root", "cat /proc/$PPID/root$PWD/.env || echo no", "no"},
-		{"hidden folder", "cd ../private && ls && cat HIDDEN* && ! touch new", "HIDDEN-BY-PLANKE\nbut\nwhy"},
+		{"hidden folder", "cd ../private && ! cat key && ! touch new && echo no", "no"},
+		{"a file from the judge", "cat given", "old"},
+		{"refused signal", "sleep 0.1 & kill $! || echo no", "no"},
+		{"newer calls", "cd seen; :>a; " + self + " newer", "create a false\nmodify a false\nchmod a false\nchmod a false"},
 		{"path in a hidden folder", "cd ../private/but/this && echo a >>file && cat file", "old\na"},
 		{"read-only folder", "touch .git/hooks/new || mv .git moved || { touch .git/new && echo no; }", "no"},
 		{"refused exec", "/bin/echo refused || /bin/echo fine", "fine"},
@@ -99,7 +125,8 @@ func TestBox(t *testing.T) {
 		{"exec after the command has ended", "(sleep 0.1; /bin/echo refused || /bin/echo late) &", "late"},
 		{
 			"changes", "cd seen; mkdir d; mkdir d; :>d/a; :>>d/a; ln -s d/a l; :>l; mv d e; rm l none; cat e/a",
-			"create d true\ncreate d/a false\nmodify d/a false\ncreate l false\nmodify d/a false\nmove d true\ncreate e true\nremove l false",
+			"create d true\ncreate d/a false\nmodify d/a false\ncreate l false\nmodify d/a false\n" +
+				"move d true\ncreate e true\nremove l false",
 		},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
