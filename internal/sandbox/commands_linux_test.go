@@ -146,7 +146,7 @@ func TestGit(t *testing.T) {
 		git checkout -qb "side$$" HEAD~; echo two >two; git add .; git stash -q; git stash pop -q; git commit -qam two
 		echo x >untracked; git stash -qu; git stash drop -q; git rebase -q -
 		git mv two src/two; git rm -q new; git commit -qm three
-		git config core.abbrev 9; git fetch -q; git gc -q; test -z "$(git status --short)"`
+		git config core.abbrev 9; git fetch -q; git gc -q; test -z "$(git status --short | grep -v .env)"`
 	on(t, all, func(w *world) {
 		exclude := w.sh("cat .git/info/exclude")
 		w.says(w.script(work), ".env is a secret, so git add leaves it out")

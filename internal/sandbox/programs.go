@@ -50,7 +50,7 @@ func (j *judge) exec(p linux.Process, argv []string) linux.Verdict {
 	if inv.Has(program.Inspects) && j.features.ConfinesWrites() {
 		j.hint(argv[0] + " sees only the processes of its own call here. Alone in a call, or with kill, it sees them all.")
 	}
-	if len(j.policy.Values(config.Secrets)) > 0 && j.policy.SeesSecrets(inv.Args, p.Dir()) {
+	if j.policy.SeesSecrets(inv, p.Dir) {
 		j.seeSecrets[p] = true
 	}
 	if inv.Has(generic) && !inv.Has(program.NetworkClient) {

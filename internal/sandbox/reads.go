@@ -71,10 +71,11 @@ type secretFile struct {
 // the one that leads to it. A file that the command has made itself is not.
 func (j *judge) secret(name, written string) (s secretFile, ok bool) {
 	s = secretFile{name: name, place: name}
+	if j.fresh(name) || j.inScratch(name) {
+		return s, false
+	}
 	if place := j.view.Find(name); place.Access == plan.Hide {
 		s.rule, s.place, ok = j.plan.Hidden[place.Name], place.Name, true
-	} else if j.fresh(name) || j.inScratch(name) {
-		return s, false
 	} else if s.rule, ok = j.policy.Secret(name); !ok && written != name {
 		s.rule, ok = j.policy.Secret(written)
 		s.place, ok = written, ok && !j.policy.Repo(filepath.Dir(name)).Tracked(name)

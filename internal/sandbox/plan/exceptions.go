@@ -81,10 +81,15 @@ func (p *Policy) NamesSecretsCommand() bool {
 		slices.ContainsFunc(p.Decision.Facts.Commands, func(c eval.Command) bool { return p.current.Covers(patterns, c.Command) })
 }
 
-// SeesSecrets reports whether sandbox.secrets lists a program that starts in dir.
-func (p *Policy) SeesSecrets(argv []string, dir string) bool {
+// SeesSecrets reports whether sandbox.secrets lists a program that starts in a
+// folder. A shell is not listed for one of the commands in its script.
+func (p *Policy) SeesSecrets(inv *program.Invocation, dir func() string) bool {
 	patterns := p.Values(config.Secrets)
-	return slices.Contains(patterns, "*") || p.current.CoversArgs(patterns, argv, dir)
+	if len(patterns) == 0 || slices.Contains(patterns, "*") {
+		return len(patterns) > 0
+	}
+	script := slices.ContainsFunc(inv.Uses, func(u program.Use) bool { return u.Kind == program.Interprets })
+	return !script && p.current.CoversArgs(patterns, inv.Args, dir())
 }
 
 // OpensDotenv reports whether the call's programs get the project's dotenv files.
