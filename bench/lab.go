@@ -15,44 +15,71 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
-const peerVersion = "2.4.5" // of cc-safety-net
+// The peers, from npm.
+const (
+	peerVersion    = "2.4.5" // of cc-safety-net
+	codexVersion   = "0.177.4"
+	runtimeVersion = "0.0.78" // of sandbox-runtime
+)
 
 // A lab is the scratch folder with the programs to time.
 type lab struct {
-	dir, planke, empty, peer string
+	dir, planke, empty string
 }
 
-func labIn(dir string) *lab {
-	return &lab{dir, dir + "/planke", dir + "/empty", dir + "/node_modules/.bin/cc-safety-net"}
+func labIn(dir string) *lab { return &lab{dir, dir + "/planke", dir + "/empty"} }
+
+// bin returns the path of a peer's program. Codex's own is timed without the
+// Node script that npm puts in front of it.
+func (l *lab) bin(name string) string {
+	if native, _ := filepath.Glob(l.dir + "/node_modules/@openai/*/vendor/*/*/" + name); len(native) > 0 {
+		return native[0]
+	}
+	return l.dir + "/node_modules/.bin/" + name
 }
 
-// install builds planke and the empty program as a release is built, and fetches cc-safety-net.
+// install builds planke and the empty program as a release is built, and fetches
+// the peers and the packages of a web app.
 func (l *lab) install() {
 	write(l.dir+"/main.go", "package main\n\nfunc main() {}\n")
+	write(l.dir+"/app/package.json", webApp)
+	build := []string{"go", "build", "-trimpath", "-ldflags=-s -w", "-o"}
+	fetch := []string{"npm", "install", "--silent", "--ignore-scripts", "--no-audit", "--prefix"}
 	for _, args := range [][]string{
-		{"go", "build", "-trimpath", "-ldflags=-s -w", "-o", l.planke, "github.com/leitplanke/planke/cmd/planke"},
-		{"go", "build", "-trimpath", "-ldflags=-s -w", "-o", l.empty, l.dir + "/main.go"},
-		{"npm", "install", "--silent", "--ignore-scripts", "--no-audit", "--prefix", l.dir, "cc-safety-net@" + peerVersion},
+		append(build, l.planke, "github.com/leitplanke/planke/cmd/planke"),
+		append(build, l.empty, l.dir+"/main.go"),
+		append(fetch, l.dir, "cc-safety-net@"+peerVersion, "@openai/codex@"+codexVersion,
+			"@anthropic-ai/sandbox-runtime@"+runtimeVersion),
+		append(fetch, l.dir+"/app", "--cache", l.dir+"/npm"),
 	} {
 		cmd := exec.Command(args[0], args[1:]...)
 		cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 		check(cmd.Run())
 	}
+	registry := must(exec.Command("npm", "config", "get", "registry").Output())
+	write(l.dir+"/app/.npmrc", "registry="+string(registry)) // by which the cache is keyed
 }
 
-// offline runs this program again, with no network.
+// offline runs this program again, with no network but loopback.
 func offline(args ...string) {
-	cmd := exec.Command(must(os.Executable()), args...)
+	const script = `ip link set lo up && exec setpriv --ambient-caps=-all --inh-caps=-all "$@"`
+	cmd := exec.Command("sh", append([]string{"-c", script, "sh", must(os.Executable())}, args...)...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET,
-		UidMappings: []syscall.SysProcIDMap{{ContainerID: os.Getuid(), HostID: os.Getuid(), Size: 1}},
-		GidMappings: []syscall.SysProcIDMap{{ContainerID: os.Getgid(), HostID: os.Getgid(), Size: 1}},
+		AmbientCaps: []uintptr{unix.CAP_NET_ADMIN},
+		UidMappings: []syscall.SysProcIDMap{{ContainerID: userID, HostID: os.Getuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{ContainerID: userID, HostID: os.Getgid(), Size: 1}},
 	}
 	check(cmd.Run())
 }
+
+// userID is who the timed programs run as: an ordinary user, also if root starts them.
+const userID = 1000
 
 func write(name, content string) {
 	check(os.MkdirAll(filepath.Dir(name), 0o700))
@@ -74,11 +101,12 @@ func (l *lab) world(rules, agents int) *world {
 		fmt.Fprintf(&more, "\"tool%d sub%d *\": %q,\n", i/10, i, []string{"allow", "allow", "ask", "deny"}[i%4])
 	}
 	write(w.project+"/opencode.json", `{"permission": {"webfetch": "ask", "bash": {"*": "ask",`+"\n"+more.String()+
-		`"npm test*": "allow", "git status*": "allow", "git diff*": "allow", "echo *": "allow", "cat *": "allow", "tail *": "allow",
-		"git push *": "deny", "rm *": "deny"}}}`)
+		`"npm test*": "allow", "git status*": "allow", "git diff*": "allow", "echo *": "allow",
+		"cat *": "allow", "tail *": "allow", "git push *": "deny", "rm *": "deny"}}}`)
 	for i := range agents {
 		write(fmt.Sprintf("%s/.opencode/agents/agent%d.md", w.project, i),
-			"---\ndescription: An agent\nmode: subagent\npermission:\n  edit: deny\n  bash:\n    \"make *\": allow\n---\n"+strings.Repeat("A line of the prompt.\n", 100))
+			"---\ndescription: An agent\nmode: subagent\npermission:\n  edit: deny\n  bash:\n    \"make *\": allow\n---\n"+
+				strings.Repeat("A line of the prompt.\n", 100))
 	}
 	write(w.project+"/src/main.go", "package main\n")
 	write(w.home+"/.keep", "")

@@ -1,11 +1,12 @@
 //go:build linux
 
 // Command bench times each feature of planke through each interface, on small
-// and large inputs, beside an empty Go program and npm's cc-safety-net.
+// and large inputs, beside an empty Go program, bare commands and its peers.
 //
 //	go run ./bench [-only REGEXP] [-time 1s]
 //
-// It prints a Markdown table. Everything runs in scratch folders, with no network.
+// It prints Markdown tables. Everything runs in scratch folders, with no network.
+// It needs npm and iproute2, and for sandbox-runtime bubblewrap, socat and ripgrep.
 package main
 
 import (
@@ -65,7 +66,15 @@ func main() {
 	}
 	if picked.MatchString("cc-safety-net") {
 		ours, theirs := byTurns(l.deny("claude"), l.peerDeny(), 100*time.Millisecond, 10**budget)
-		fmt.Printf("\nBy turns, `hook claude` takes %s and cc-safety-net %s: %.1f times as long.\n", format(ours), format(theirs), float64(theirs)/float64(ours))
+		fmt.Printf("\nBy turns, `hook claude` takes %s and cc-safety-net %s: %.1f times as long.\n",
+			format(ours), format(theirs), float64(theirs)/float64(ours))
+	}
+	if picked.MatchString("start") {
+		l.printStarts(*budget)
+	}
+	l.printJobs(picked.MatchString, *budget)
+	if picked.MatchString("undo") {
+		l.printUndo()
 	}
 }
 

@@ -63,7 +63,8 @@ func payload(form, command string) func(int) string {
 }
 
 func claudeForm(project, tool, input string) string {
-	return `{"hook_event_name":"PreToolUse","session_id":"s","cwd":"` + project + `","tool_name":"` + tool + `","tool_input":` + input + `}`
+	return `{"hook_event_name":"PreToolUse","session_id":"s","cwd":"` + project +
+		`","tool_name":"` + tool + `","tool_input":` + input + `}`
 }
 
 func hookPayload(host, project, command string) func(int) string {
@@ -131,7 +132,7 @@ func (l *lab) deny(host string) trial {
 
 func (l *lab) peerDeny() trial {
 	w := l.world(0, 0)
-	return w.process(l.peer, []string{"hook", "--coding-cli"}, hookPayload("claude", w.project, denied), "deny")
+	return w.process(l.bin("cc-safety-net"), []string{"hook", "--coding-cli"}, hookPayload("claude", w.project, denied), "deny")
 }
 
 func (l *lab) hook(host string, in input, want string) trial {
@@ -163,7 +164,8 @@ func (l *lab) library(in input) trial {
 	policy := must(planke.LoadEnv(w.project, w.getenv))
 	return trial{run: func(int) time.Duration {
 		return timed(func() {
-			if d := policy.Decide(planke.Call{Tool: "bash", Input: map[string]any{"command": in.command}}); d.Action != planke.Allow {
+			call := planke.Call{Tool: "bash", Input: map[string]any{"command": in.command}}
+			if d := policy.Decide(call); d.Action != planke.Allow {
 				log.Panicf("the library decides %+v", d)
 			}
 		})
@@ -177,7 +179,8 @@ func (l *lab) roundTrip(in input) trial {
 	requests, replies := must(cmd.StdinPipe()), bufio.NewReader(must(cmd.StdoutPipe()))
 	cmd.Stderr = os.Stderr
 	check(cmd.Start())
-	request := payload(`{"protocol":1,"op":"decide","version":2,"directory":"`+w.project+`","sessions":["s"],"tool":"shell","input":{"command":COMMAND}}`, in.command)
+	request := payload(`{"protocol":1,"op":"decide","version":2,"directory":"`+w.project+
+		`","sessions":["s"],"tool":"shell","input":{"command":COMMAND}}`, in.command)
 	return trial{run: func(n int) time.Duration {
 		line := []byte(request(n))
 		return timed(func() {

@@ -145,6 +145,11 @@ func (j *judge) mayEdit(p linux.Process, c linux.Change, place plan.Path) bool {
 		return true // no rule binds a program here, and most changes are here
 	}
 	r := j.policy.File(rule.Edit, c.Path, c.Dir)
+	if r.Action == rule.Ask && r.Guarded() && !j.mayChangeLauncher(p, c.Path) {
+		j.refuse(r, fmt.Sprintf("changing %s needs the user's approval, since an agent starts programs from it. %s",
+			j.policy.Project.Short(c.Path), giveUp))
+		return false
+	}
 	if r.Action != rule.Deny {
 		return true
 	}
@@ -172,6 +177,13 @@ func (j *judge) mayEdit(p linux.Process, c linux.Change, place plan.Path) bool {
 		j.refuse(r, fmt.Sprintf("%s %s is denied by %s. %s", verb, j.policy.Project.Short(c.Path), cite(r), giveUp))
 	}
 	return !denied
+}
+
+// mayChangeLauncher reports whether a path is no file from which a host starts
+// programs unseen, or else one whose change the user has seen coming.
+func (j *judge) mayChangeLauncher(p linux.Process, name string) bool {
+	return !plan.WithinAny(name, j.policy.Launchers()) || j.policy.Request.Approved ||
+		j.policy.Checks(rule.Edit, name) || isGit(p)
 }
 
 // ignoredData reports whether git could not bring a path back, and no build would.

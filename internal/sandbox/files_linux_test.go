@@ -51,7 +51,7 @@ func TestGuard(t *testing.T) {
 		w.write("opencode.json", "{}")
 		for _, name := range []string{
 			"opencode.json", "opencode.jsonc", "planke.json", ".opencode/agents/x.md", ".claude/settings.local.json",
-			".git/hooks/pre-commit", "~/.config/opencode/opencode.json", "~/.local/state/planke/x",
+			".git/hooks/pre-commit", ".mcp.json", "~/.config/opencode/opencode.json", "~/.local/state/planke/x",
 		} {
 			before := w.sh(fmt.Sprintf("cat %s 2>&1 || true", name))
 			job := w.script(fmt.Sprintf("mkdir -p $(dirname %s); echo x >%[1]s", name))

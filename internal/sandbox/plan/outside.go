@@ -109,8 +109,8 @@ func (l *planner) addNamed() {
 		if r.Permission != rule.ExternalDirectory || r.Path == "" {
 			continue
 		}
-		path, edited := l.Project.Resolve(r.Path), l.checks(rule.Edit, r.Path)
-		onlyRead := l.checks(rule.Read, r.Path) || System(path.Real) || l.onlyLooks(r)
+		path, edited := l.Project.Resolve(r.Path), l.Checks(rule.Edit, r.Path)
+		onlyRead := l.Checks(rule.Read, r.Path) || System(path.Real) || l.onlyLooks(r)
 		denied := l.File(rule.Edit, path.Real, path.IsDir).Action == rule.Deny ||
 			l.File(rule.ExternalDirectory, path.Real, path.IsDir).Action == rule.Deny
 		if denied || (onlyRead && !edited) {
@@ -137,9 +137,9 @@ func FirstMissing(name string) string {
 	return name
 }
 
-// checks reports whether the call has a check of a permission on a real path.
-func (l *planner) checks(permission, name string) bool {
-	return slices.ContainsFunc(l.Decision.Checks, func(r eval.Reason) bool {
+// Checks reports whether the call has a check of a permission on a real path.
+func (p *Policy) Checks(permission, name string) bool {
+	return slices.ContainsFunc(p.Decision.Checks, func(r eval.Reason) bool {
 		return r.Permission == permission && r.Path == name
 	})
 }

@@ -48,6 +48,9 @@ type Policy struct {
 	clues       func() [][]byte
 	credentials func() credential.List
 
+	// Launchers returns the files from which a host starts programs that no hook sees.
+	Launchers func() []string
+
 	mu    sync.Mutex
 	repos map[string]*git.Repo
 }
@@ -74,6 +77,7 @@ func NewPolicy(rules Rules, req Request, dir string) (*Policy, error) {
 	if p.Project = p.current.Project; rules.Home != "" {
 		p.home = p.Real(rules.Home)
 	}
+	p.Launchers = sync.OnceValue(p.current.Launchers)
 	p.clues = sync.OnceValue(p.findClues)
 	p.credentials = sync.OnceValue(func() credential.List { return credential.In(p.home, p.Getenv) })
 	p.Call = eval.Call{
