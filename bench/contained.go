@@ -14,7 +14,8 @@ import (
 
 // webApp's packages, with all that they need, are about 450.
 const webApp = `{"name": "shop", "private": true, "type": "module", "scripts": {"test": "vitest run"},
-	"dependencies": {"express": "4.21.2", "lodash": "4.17.21", "react": "19.1.0", "react-dom": "19.1.0"},
+	"dependencies": {"axios": "1.9.0", "express": "4.21.2", "knex": "3.1.0", "pg": "8.16.0",
+		"lodash": "4.17.21", "react": "19.1.0", "react-dom": "19.1.0"},
 	"devDependencies": {"eslint": "9.28.0", "eslint-plugin-react": "7.37.5", "jsdom": "26.1.0", "prettier": "3.5.3",
 		"tailwindcss": "3.4.17", "typescript": "5.8.3", "vite": "6.3.5", "vitest": "3.2.4"}}`
 
