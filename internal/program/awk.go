@@ -12,14 +12,14 @@ func (p *parser) awkSettings() {
 	first := min(len(p.roles)-1, len(p.operands)) // of the files
 	files := slices.DeleteFunc(p.operands[first:], func(at int) bool {
 		name, _, ok := strings.Cut(p.Words[at].Text, "=")
-		return ok && name != "" && len(awkTokens(name)) == 1 && (letter(name[0]) || name[0] == '_')
+		return ok && name != "" && len(awkTokens(name)) == 1 && awkNameByte(name[0]) && !digit(name[0])
 	})
 	p.operands = p.operands[:first+len(files)]
 }
 
 // awk finds system(), pipes, and the redirections of print and getline.
-func (p *parser) awk(script string) {
-	tokens := awkTokens(script)
+func (p *parser) awk() {
+	tokens := awkTokens(strings.Join(p.scripts, "\n"))
 	printing, depth := false, 0
 	for i, token := range tokens {
 		switch token {
@@ -37,7 +37,7 @@ func (p *parser) awk(script string) {
 			switch {
 			case i+1 == len(tokens) || tokens[i+1] != "getline":
 				p.use(roleDoor, awkString(tokens[i+1:]))
-			case i == 1 || i > 1 && oneOf(tokens[i-2], "(", "{", ";", "\n"):
+			case i == 1, i > 1 && oneOf(tokens[i-2], "(", "{", ";", "\n"):
 				p.use(roleDoor, awkString(tokens[i-1:i]))
 			default:
 				p.use(roleDoor, unknown.Words)
@@ -47,12 +47,14 @@ func (p *parser) awk(script string) {
 				p.add(Use{Kind: Edits, Text: awkString(tokens[i+1:])})
 			}
 		case "<":
-			if i > 0 && tokens[i-1] == "getline" || i > 1 && tokens[i-2] == "getline" {
+			if slices.Contains(tokens[max(0, i-2):i], "getline") {
 				p.add(Use{Kind: Reads, Text: awkString(tokens[i+1:])})
 			}
 		}
 	}
 }
+
+func awkNameByte(c byte) bool { return letter(c) || digit(c) || c == '_' }
 
 func oneOf(token string, choices ...string) bool { return slices.Contains(choices, token) }
 
@@ -64,7 +66,8 @@ func awkString(tokens []string) string {
 		case oneOf(token, ")", ";", "}", ">", "\n"):
 			return value.String()
 		case len(token) > 1 && token[0] == '"':
-			value.WriteString(strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\n`, "\n").Replace(token[1 : len(token)-1]))
+			escapes := strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\n`, "\n")
+			value.WriteString(escapes.Replace(token[1 : len(token)-1]))
 		case token == "(" && value.Len() == 0:
 		default:
 			return value.String() + unknown.Text
@@ -87,17 +90,18 @@ func awkTokens(s string) []string {
 		case c == '#':
 			s = s[strings.IndexByte(s+"\n", '\n'):]
 			continue
-		case c == '"' || c == '/' && !operand:
+		case c == '"', c == '/' && !operand:
 			n = len(s) - len(afterDelimited(s[1:], c, c == '/'))
-		case letter(c) || digit(c) || c == '_':
-			for n < len(s) && (letter(s[n]) || digit(s[n]) || s[n] == '_') {
+		case awkNameByte(c):
+			for n < len(s) && awkNameByte(s[n]) {
 				n++
 			}
 		case len(s) > 1 && oneOf(s[:2], "||", "|&", ">>", ">=", "<=", "++", "--"):
 			n = 2
 		}
 		token := s[:n]
-		operand = token != "print" && token != "printf" && (letter(s[0]) || digit(s[0]) || oneOf(s[:1], "_", `"`, ")", "]") || oneOf(token, "++", "--"))
+		endsValue := awkNameByte(s[0]) || oneOf(s[:1], `"`, ")", "]") || oneOf(token, "++", "--")
+		operand = endsValue && !oneOf(token, "print", "printf")
 		tokens, s = append(tokens, token), s[n:]
 	}
 	return tokens

@@ -12,7 +12,7 @@ func (p *parser) mount(arg string) {
 	if value := cmp.Or(field(arg, "source"), field(arg, "src")); value != "" {
 		source, found = value, true
 	}
-	if found && (strings.HasPrefix(source, "/") || strings.HasPrefix(source, ".")) {
+	if found && among("/* .*", source) {
 		p.path(roleAny, source)
 	}
 }
@@ -24,7 +24,7 @@ func (p *parser) export(arg string) {
 	}
 	p.path(roleEdit, field(arg, "dest"))
 	if field(arg, "type") == "registry" || field(arg, "push") == "true" {
-		p.amountTo([]amount{{words: []string{"PROGRAM", "push"}}}, p.isFrom)
+		p.spellAs([]spelling{{words: []string{"PROGRAM", "push"}}}, p.isFrom)
 	}
 }
 
@@ -57,10 +57,11 @@ func (p *parser) entrypoint() {
 }
 
 // resourceNames are the names of Kubernetes' resources, as kubectl api-resources lists them.
-const resourceNames = "pod,pods,po service,services,svc deployment,deployments,deploy namespace,namespaces,ns node,nodes,no " +
-	"secret,secrets configmap,configmaps,cm statefulset,statefulsets,sts daemonset,daemonsets,ds replicaset,replicasets,rs " +
-	"job,jobs cronjob,cronjobs,cj ingress,ingresses,ing persistentvolume,persistentvolumes,pv " +
-	"persistentvolumeclaim,persistentvolumeclaims,pvc serviceaccount,serviceaccounts,sa event,events,ev endpoints,ep " +
+const resourceNames = "pod,pods,po service,services,svc deployment,deployments,deploy namespace,namespaces,ns " +
+	"node,nodes,no secret,secrets configmap,configmaps,cm statefulset,statefulsets,sts daemonset,daemonsets,ds " +
+	"replicaset,replicasets,rs job,jobs cronjob,cronjobs,cj ingress,ingresses,ing " +
+	"persistentvolume,persistentvolumes,pv persistentvolumeclaim,persistentvolumeclaims,pvc " +
+	"serviceaccount,serviceaccounts,sa event,events,ev endpoints,ep " +
 	"customresourcedefinition,customresourcedefinitions,crd,crds horizontalpodautoscaler,horizontalpodautoscalers,hpa " +
 	"networkpolicy,networkpolicies,netpol poddisruptionbudget,poddisruptionbudgets,pdb storageclass,storageclasses,sc " +
 	"replicationcontroller,replicationcontrollers,rc resourcequota,resourcequotas,quota limitrange,limitranges,limits " +

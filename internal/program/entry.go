@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,7 +16,9 @@ type entry struct {
 	like    *entry // it has the options and subcommands of this one too
 	err     error
 
-	downloads string // an ecosystem, or "none" to undo what the entry above says
+	code      *code
+	downloads string // an ecosystem
+	marked    []markedNames
 }
 
 // An effect is what an entry, or an option once given, says of the command.
@@ -23,8 +26,14 @@ type effect struct {
 	operands []operand
 	add      Trait
 	remove   Trait
-	is       []amount
+	is       []spelling
 	input    role // of the standard input, or roleWord
+}
+
+// markedNames are the subcommands or tasks, below an entry, that have a mark.
+type markedNames struct {
+	mark     Trait
+	patterns string // parted by blanks
 }
 
 type operand struct {
@@ -73,17 +82,32 @@ func newEntry(names []string, source string) *entry {
 func (e *entry) parseLine(line string) {
 	e.options = slices.Grow(e.options, strings.Count(line, " -")+strings.Count(line, "~"))
 	for token := range strings.FieldsSeq(line) {
+		key, value, hasValue := strings.Cut(token, "=")
 		switch {
-		case strings.HasPrefix(token, "+like="):
-			e.parseLike(token[len("+like="):])
-		case strings.HasPrefix(token, "+downloads="):
-			e.downloads = token[len("+downloads="):]
-		case token[0] == '-' || token[0] == '~' || strings.Contains(token, "=") && !namesCommand(token) && !strings.HasPrefix(token, "+input="):
+		case token[0] == '-', token[0] == '~', hasValue && token[0] != '+':
 			e.options = append(e.options, e.parseOption(token))
+		case key == "+like":
+			e.parseLike(value)
+		case key == "+code":
+			e.parseCode(value)
+		case key == "+downloads":
+			e.downloads = value
+		case hasValue && key != "+input" && !namesCommand(token):
+			e.marked = append(e.marked, markedNames{e.parseTrait(key[1:]), strings.ReplaceAll(value, ",", " ")})
 		default:
 			e.parseEffect(&e.effect, token)
 		}
 	}
+}
+
+func (e *entry) parseCode(name string) {
+	for _, c := range codes() {
+		if c.name == name {
+			e.code = &c
+			return
+		}
+	}
+	e.err = fmt.Errorf("%s: unknown code %q", e.names[0], name)
 }
 
 func namesCommand(token string) bool {
@@ -102,7 +126,8 @@ func (e *entry) parseLike(command string) {
 	}
 	e.add |= like.add &^ Runtime
 	e.remove |= like.remove
-	e.downloads, e.input = like.downloads, like.input
+	e.code, e.downloads, e.input = cmp.Or(e.code, like.code), like.downloads, like.input
+	e.marked = append(e.marked, like.marked...)
 }
 
 func (e *entry) parseOption(token string) option {
@@ -138,7 +163,8 @@ func (e *entry) parseEffect(to *effect, token string) {
 	switch {
 	case namesCommand(token):
 		key, command, _ := strings.Cut(token, "=")
-		to.is = append(to.is, amount{words: strings.Split(strings.ReplaceAll(command, "NAME", e.names[0]), ","), akin: key == "+akin"})
+		words := strings.Split(strings.ReplaceAll(command, "NAME", e.names[0]), ",")
+		to.is = append(to.is, spelling{words: words, akin: key == "+akin"})
 	case strings.HasPrefix(token, "+input="):
 		to.input = e.parseRole(token[len("+input="):])
 	case token[0] == '+':
@@ -191,7 +217,12 @@ func (e *entry) subFor(arg string) *entry {
 	return sub
 }
 
-func (e *entry) hasSubs() bool { return e != nil && (e.subs != nil || e.like.hasSubs()) }
+func (e *entry) hasSubs() bool {
+	if e == nil {
+		return false
+	}
+	return e.subs != nil || e.like.hasSubs()
+}
 
 // option returns the option of that name or, if abbreviations count, the only
 // one that begins with it.

@@ -77,7 +77,9 @@ func TestLayout(t *testing.T) {
 				problem = "want names, a colon and a space; or, indented, more options"
 			case line[0] == '\t' && !inEntry:
 				problem = "this continues no entry"
-			case line[0] != '\t' && programs.find(strings.FieldsFunc(first, func(r rune) bool { return r == ',' || r == '|' || r == ':' })[0]) == nil:
+			case len(line) > 120:
+				problem = "continue this long line on the next"
+			case line[0] != '\t' && programs.find(first[:1+strings.IndexAny(first[1:], ",|:")]) == nil:
 				problem = "the file is not embedded"
 			}
 			if inEntry = line != "" && line[0] != '#'; problem != "" {
@@ -91,6 +93,7 @@ func TestBadEntries(t *testing.T) {
 	for source, want := range map[string]string{
 		"x: raed*":            `x: unknown role "raed"`,
 		"x: -o=edti":          `x: unknown role "edti"`,
+		"x: +code=nosuch":     `x: unknown code "nosuch"`,
 		"x: -r{+depp}":        `x: unknown trait "depp"`,
 		"x: +like=git,nosuch": `x: no entry for "git,nosuch"`,
 	} {
@@ -120,8 +123,8 @@ func TestREADMEExplainsAll(t *testing.T) {
 
 func TestLookup(t *testing.T) {
 	for name, want := range map[string]string{
-		"python3.12": "python", "gcc-13": "gcc", "node.exe": "node", "gawk": "awk", "sha256sum": "sha256sum", "podman": "podman",
-		"gcp": "cp", "genv": "env", "gdu": "", "gpip": "",
+		"python3.12": "python", "gcc-13": "gcc", "node.exe": "node", "gawk": "awk", "sha256sum": "sha256sum",
+		"podman": "podman", "gcp": "cp", "genv": "env", "gdu": "", "gpip": "",
 		"": "", "7": "", "cat,tac": "", "gi": "", "rm|": "",
 	} {
 		got := ""
@@ -142,5 +145,29 @@ func BenchmarkFirstLookup(b *testing.B) {
 				new(catalog).find(command[0]).sub(command[1])
 			}
 		})
+	}
+}
+
+func TestEveryCodeIsNamed(t *testing.T) {
+	var data strings.Builder
+	for i := range programs.files {
+		for _, row := range programs.file(i).rows {
+			data.WriteString(row.source)
+		}
+	}
+	for _, c := range codes() {
+		if !slices.Contains(strings.Fields(data.String()), "+code="+c.name) {
+			t.Errorf("no entry names the code %q", c.name)
+		}
+	}
+}
+
+func TestEveryTraitHasAName(t *testing.T) {
+	var named Trait
+	for _, trait := range traitNames {
+		named |= trait.trait
+	}
+	if want := Trait(1)<<len(traitNames) - 1; named != want {
+		t.Errorf("the traits %b have no name, or two", named^want)
 	}
 }

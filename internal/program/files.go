@@ -28,7 +28,9 @@ func (p *parser) fd() {
 	tree.Pick = func(name string, isDir bool, ignored func() bool) Choice {
 		choice := filtered(name, isDir, ignored)
 		named := !sure || strings.Contains(strings.ToLower(path.Base(name)), strings.ToLower(plain))
-		choice.Picked, choice.Unsure = choice.Picked && named && name != "" && (!isDir || !p.has("-e")), !sure || p.has("-t")
+		ofKind := !isDir || !p.has("-e")
+		choice.Picked = choice.Picked && named && ofKind && name != ""
+		choice.Unsure = !sure || p.has("-t")
 		return choice
 	}
 	var command []string
@@ -54,7 +56,8 @@ func (p *parser) fd() {
 
 // ripgrep counts -u: the first takes in ignored files, the second hidden ones.
 func (p *parser) ripgrep() {
-	if last := p.given("-u"); last != nil && last != &p.Words[slices.IndexFunc(p.Words, func(w Word) bool { return w.Option && w.Is("-u") })] {
+	first := slices.IndexFunc(p.Words, func(w Word) bool { return w.Option && w.Is("-u") })
+	if first >= 0 && p.given("-u") != &p.Words[first] {
 		p.Traits &^= hidden
 	}
 }
@@ -74,7 +77,7 @@ func (p *parser) unbundle() {
 
 // tar writes or reads its archive, depending on the mode.
 func (p *parser) tar() {
-	writes := p.has("-c") || p.has("-r") || p.has("-u") || p.has("-A") || p.has("--delete")
+	writes := p.hasAny("-c", "-r", "-u", "-A", "--delete")
 	if file := p.given("-f"); file != nil && file.Value != "-" {
 		use := Use{Kind: Reads, Text: file.Value} // -C does not apply to it
 		if writes {
@@ -86,6 +89,9 @@ func (p *parser) tar() {
 		if command, ok := strings.CutPrefix(w.Value, "exec="); ok && w.Is("--checkpoint-action") {
 			p.use(roleDoor, command)
 		}
+	}
+	if p.value("-T", "") == "-" && writes {
+		p.input = roleRead
 	}
 	if p.has("-x") && !p.has("-O") {
 		p.roles = []operand{{roleEdit, true}}
@@ -128,6 +134,79 @@ func (p *parser) hardLinks() {
 	if operands := p.operandTexts(); !p.has("-s") && len(operands) > 0 {
 		for _, source := range operands[:max(len(operands)-1, 1)] {
 			p.path(roleEdit, source)
+		}
+	}
+}
+
+// patch applies the patch on its input or in -i, unless its operands say which file changes.
+func (p *parser) patch() {
+	if len(p.operands) == 0 {
+		p.patches(p.value("-i", ""), p.value("-p", "4096"))
+	}
+}
+
+func (p *parser) applyPatch() { p.patches(strings.Join(p.operandTexts(), ""), "") }
+
+// unpacksHere notes that an archive is unpacked into the current folder, unless an option names another.
+func (p *parser) unpacksHere() {
+	if !slices.ContainsFunc(p.Uses, func(u Use) bool { return u.Kind == Edits }) {
+		p.path(roleEdit, ".")
+	}
+}
+
+// zstd notes the file that zstd or brotli writes beside each operand, unless an option names another place.
+func (p *parser) zstd() {
+	if p.hasAny("-c", "-o", "-l", "-t", "--output-dir-flat") {
+		return
+	}
+	for _, w := range p.Words {
+		if w.Option || w.Text == "-" {
+			continue
+		}
+		if p.has("-d") || p.Names[0] == "unzstd" {
+			p.path(roleEdit, strings.TrimSuffix(w.Text, path.Ext(w.Text)))
+		} else {
+			p.path(roleEdit, w.Text+".zst")
+		}
+	}
+}
+
+// yq takes a lone operand for the file, if there is one of that name.
+func (p *parser) yq() {
+	operands := p.operandTexts()
+	if len(operands) == 1 && p.roles[0].role == roleText && strings.Trim(operands[0], "./") != "" {
+		p.roles = []operand{{role: roleAny}}
+	}
+}
+
+// imageFormats finds the file in ImageMagick's png:FILE, FILE[0] and label:@FILE.
+func (p *parser) imageFormats() {
+	for i := range p.Uses {
+		use := &p.Uses[i]
+		format, file, found := strings.Cut(use.Text, ":")
+		if !found || !subcommandLike(strings.ToLower(format)) {
+			file = use.Text
+		}
+		if frames := strings.LastIndexByte(file, '['); frames > 0 && strings.HasSuffix(file, "]") {
+			file = file[:frames]
+		}
+		if use.Text = strings.TrimPrefix(file, "@"); use.Text == "" || use.Text == "-" {
+			use.Text = "/dev/null" // null:, info: and png:- name no file
+		}
+	}
+}
+
+// linkerFiles finds the files in options that a compiler passes on, such as -Wl,-Map=FILE.
+func (p *parser) linkerFiles() {
+	for _, w := range p.Words {
+		if !w.Is("-W") || !among("?,*", w.Value) {
+			continue
+		}
+		parts := strings.Split(strings.ReplaceAll(w.Value, "=", ","), ",")
+		for i := 2; i < len(parts); i++ {
+			if among("-Map --Map -o --output -MD -MMD -MF --out-implib --dependency-file", parts[i-1]) {
+				p.path(roleEdit, parts[i])
+			}
 		}
 	}
 }

@@ -54,10 +54,11 @@ const maxFindNesting = 100
 
 func (p *parser) find() {
 	args, follows := p.Args[1:], false
-	for len(args) > 0 && slices.Contains([]string{"-H", "-L", "-P", "-E", "-X", "-s", "-x", "-d", "-O1", "-O2", "-O3", "--"}, args[0]) {
+	p.next = len(p.Args)
+	for len(args) > 0 && among("-H -L -P -E -X -s -x -d -O1 -O2 -O3 --", args[0]) {
 		args, follows = args[1:], follows || args[0] == "-L"
 	}
-	n := slices.IndexFunc(args, func(arg string) bool { return len(arg) > 1 && arg[0] == '-' || arg == "(" || arg == "!" })
+	n := slices.IndexFunc(args, func(arg string) bool { return among("-?* ( !", arg) })
 	if n < 0 {
 		n = len(args)
 	}
@@ -76,7 +77,8 @@ func (p *parser) find() {
 		test = both(test, f.action("-print"))
 	}
 	if f.nesting > maxFindNesting {
-		p.add(Use{Kind: Obscures, Text: "find's expression nests deeper than the limit of " + strconv.Itoa(maxFindNesting)})
+		why := "find's expression nests deeper than the limit of " + strconv.Itoa(maxFindNesting)
+		p.add(Use{Kind: Obscures, Text: why})
 	}
 	for _, folder := range folders {
 		p.path(roleName, folder)
@@ -233,7 +235,11 @@ func (f *finder) primary() findTest {
 	case "-type":
 		types := f.value()
 		return func(file *findFile) truth {
-			return truthOf(unknown.In(types) || strings.Contains(types, "d") && file.isDir || strings.Contains(types, "f") && !file.isDir)
+			own := "f"
+			if file.isDir {
+				own = "d"
+			}
+			return truthOf(unknown.In(types) || strings.Contains(types, own))
 		}
 	case "-mindepth":
 		f.minDepth, _ = strconv.Atoi(f.value())
@@ -255,7 +261,10 @@ func (f *finder) primary() findTest {
 		return f.action(name, f.value())
 	case "-exec", "-execdir", "-ok", "-okdir":
 		words := []string{name}
-		for len(f.args) > 0 && !f.skip(";") && (words[len(words)-1] != "{}" || !f.skip("+")) {
+		for len(f.args) > 0 && !f.skip(";") {
+			if words[len(words)-1] == "{}" && f.skip("+") {
+				break
+			}
 			words = append(words, f.value())
 		}
 		return f.action(words...)
@@ -265,7 +274,7 @@ func (f *finder) primary() findTest {
 	case "-readable", "-writable", "-executable", "-nouser", "-nogroup", "-quit":
 		return constant(maybe)
 	default:
-		if strings.HasPrefix(name, "-") && len(f.args) > 0 && !slices.Contains([]string{"-delete", "-exec", "-execdir"}, f.args[0]) {
+		if strings.HasPrefix(name, "-") && len(f.args) > 0 && !among("-delete -exec -execdir", f.args[0]) {
 			f.value()
 		}
 		return constant(maybe)

@@ -20,7 +20,8 @@ func (p *parser) launch(r role, first string) {
 	} else if r == roleCommand || r == roleScript {
 		p.inner = args
 	}
-	if p.Traits&Remote == 0 && slices.ContainsFunc(p.Args[1:p.next-1], func(s string) bool { return strings.Contains(s, unknown.Words) }) {
+	splits := func(arg string) bool { return strings.Contains(arg, unknown.Words) }
+	if !p.Has(Remote) && slices.ContainsFunc(p.Args[1:p.next-1], splits) {
 		p.add(Use{Kind: Obscures, Text: "an unquoted value, known only at run time, could hold the command"})
 	}
 	before := len(p.Words)
@@ -29,7 +30,7 @@ func (p *parser) launch(r role, first string) {
 	} else {
 		p.launched(args)
 	}
-	p.next, p.foreign = len(p.Args), len(p.Words)-before
+	p.next, p.launchedWords = len(p.Args), len(p.Words)-before
 	p.start(r, args)
 }
 
@@ -39,13 +40,13 @@ func (p *parser) launched(args []string) {
 	at, name := p.next-1, path.Base(args[0])
 	if n := len(p.Words); n == 0 || !p.Words[n-1].Valued || p.Words[n-1].Value != args[0] {
 		names := []string{name}
-		if p.Traits&packages != 0 {
+		if p.Has(packages) {
 			names = append(names, unpackaged(args[:1])[0])
 		}
 		p.Words = append(p.Words, Word{Text: args[0], Names: names, Arg: at, Theirs: true})
 	}
 	e := lookup(name)
-	if p.Traits&Remote != 0 && e != nil && e.add&Shell != 0 && len(args) == 3 && among("-*c", args[1]) {
+	if p.Has(Remote) && e != nil && e.add&Shell != 0 && len(args) == 3 && among("-*c", args[1]) {
 		args = append(args[:2:2], lineWords(args[2:])...)
 	}
 	for i, arg := range args[1:] {
@@ -110,10 +111,10 @@ func (p *parser) start(r role, args []string) {
 	for _, arg := range args {
 		p.Opaque = p.Opaque || unknown.In(arg)
 	}
-	if p.Traits&packages != 0 && r != roleLine {
+	if p.Has(packages) && r != roleLine {
 		args = unpackaged(args)
 	}
-	if r == roleCommand && p.Traits&Interpreter != 0 { // python -m pip.__main__
+	if r == roleCommand && p.Has(Interpreter) { // python -m pip.__main__
 		module, _, _ := strings.Cut(strings.TrimSuffix(args[0], ".__main__"), "._internal")
 		args = append([]string{cmp.Or(module, args[0])}, args[1:]...)
 	}
@@ -122,11 +123,11 @@ func (p *parser) start(r role, args []string) {
 		p.use(roleShell, strings.Join(args, " "))
 	case r == roleScript:
 		p.scriptFile(args)
-	case p.Traits&scripts != 0 && among("format eval", args[0]): // rules deny these, and here they can only be scripts
+	case p.Has(scripts) && among("format eval", args[0]): // rules deny these, and here they can only be scripts
 		for _, arg := range args[1:] {
 			p.path(roleAny, arg)
 		}
-	case p.Traits&door != 0:
+	case p.Has(door):
 		p.inner, p.exact = nil, true
 		p.add(Use{Kind: Runs, Args: args, Door: true})
 	default:
@@ -156,11 +157,11 @@ func (p *parser) scriptFile(args []string) {
 	switch {
 	case file == "-" || strings.HasPrefix(file, "/dev/") || strings.HasPrefix(file, "/proc/"):
 		p.inner, p.launching = nil, false
-		if p.Traits&Shell != 0 && file != "-" && file != "/dev/stdin" {
+		if p.Has(Shell) && file != "-" && file != "/dev/stdin" {
 			p.add(Use{Kind: Obscures, Text: "the shell runs the output of another command"})
 		}
 	case unknown.In(path.Base(file)):
-		if p.inner = nil; p.Traits&Shell != 0 && strings.HasPrefix(file, unknown.Words) {
+		if p.inner = nil; p.Has(Shell) && strings.HasPrefix(file, unknown.Words) {
 			p.add(Use{Kind: Obscures, Text: "what the shell runs is known only at run time"})
 		}
 	case strings.Trim(path.Base(file), ".") == "": // a folder with no name to go by
@@ -189,14 +190,19 @@ func asProgram(args []string) []string {
 // is none if the launcher is given more, as in uv run --env-file prod.env, for
 // that may be the point. Nor is there for a lone name that may be a script's.
 func (inv *Invocation) Wrapped() []string {
-	if inv.inner == nil || inv.Traits&(Runner|Interpreter|Shell|environment) == 0 || inv.Traits&(Remote|environment) == Remote {
+	elsewhere := inv.Has(Remote) && !inv.Has(environment)
+	if inv.inner == nil || !inv.Has(Runner|Interpreter|Shell|environment) || elsewhere {
 		return nil
 	}
-	if inv.Traits&scripts != 0 && (len(inv.inner) == 1 || inv.inner[1] == "*") {
+	if loneName := len(inv.inner) == 1 || inv.inner[1] == "*"; loneName && inv.Has(scripts) {
 		return nil
 	}
 	for _, w := range inv.Words {
-		if w.Arg < len(inv.Args)-len(inv.inner) && (w.Option && !among("-- -m -y --yes", w.Text) || !w.Option && w.Names == nil) {
+		givesMore := w.Names == nil // an operand that is no subcommand
+		if w.Option {
+			givesMore = !among("-- -m -y --yes", w.Text)
+		}
+		if givesMore && w.Arg < len(inv.Args)-len(inv.inner) {
 			return nil
 		}
 	}

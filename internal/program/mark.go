@@ -1,102 +1,129 @@
 package program
 
+// This file works out the marks: what a command puts at stake.
+
 import (
 	"slices"
 	"strings"
 )
 
+// The verbs of network clients. There are too many clients, with too many
+// subcommands, to mark each; but nearly all name them alike.
+const (
+	irreversibleVerbs = "delete del destroy remove rm rmi rb terminate purge prune drop reset wipe flush flushall " +
+		"flushdb truncate erase uninstall revoke deploy redeploy publish unpublish promote rollback apply merge"
+	readingVerbs = "list ls get describe show view status logs info"
+)
+
 // settleMarks works out the marks from those in the data and from what the command line does.
 func (p *parser) settleMarks() {
+	p.markByName()
 	if p.Has(Utility|Free|Transparent) && !p.Has(NetworkClient) {
 		p.Traits |= ReadsOnly
 	}
-	if p.Has(dry) || p.asksForHelp() {
+	if p.Has(dry) {
 		p.Traits &^= Destructive | Irreversible | RewritesTree | Removes
-	}
-	if p.Has(ReadsOnly) {
-		p.Traits |= ChangesOnlyFiles
 	}
 	if p.Has(Irreversible) {
 		p.Traits |= Destructive
 	}
+	if p.Has(ReadsOnly) {
+		p.Traits = p.Traits&^ThroughDaemon | ChangesOnlyFiles
+	}
 	if p.Has(Destructive|RewritesTree) || slices.ContainsFunc(p.Uses, Use.changes) {
 		p.Traits &^= ReadsOnly
+	}
+	if p.Has(NetworkClient) && !p.Has(ReadsOnly) {
+		p.Traits &^= ChangesOnlyFiles
 	}
 	if p.Has(Irreversible|Signals) || slices.ContainsFunc(p.Uses, Use.unforeseen) {
 		p.Traits &^= ReadsOnly | ChangesOnlyFiles
 	}
 }
 
-// asksForHelp reports whether the command's last argument is its own --help.
-func (p *parser) asksForHelp() bool {
-	help := p.given("--help")
-	return help != nil && !help.Valued && help.Arg == len(p.Args)-1 && !p.launching
+// markedNames returns the marks that the program and its subcommands give by name.
+func (p *parser) markedNames() (all []markedNames) {
+	if p.Has(targets) { // the script in npm run ls is not npm ls
+		return p.entry.marked
+	}
+	for _, e := range p.entered {
+		all = append(all, e.marked...)
+	}
+	return all
+}
+
+// markByName adds the marks that follow from the names of the subcommands and tasks.
+func (p *parser) markByName() {
+	names := slices.Concat(p.subNames, p.tasks)
+	for _, m := range p.markedNames() {
+		if slices.ContainsFunc(names, func(name string) bool { return among(m.patterns, name) }) {
+			p.Traits |= m.mark
+		}
+	}
+	switch {
+	case !p.Listed && p.head == 2 && among("deploy publish", p.Args[1]):
+		p.Traits |= Irreversible
+	case p.Has(NetworkClient) && irreversibleVerb(names):
+		p.Traits |= Irreversible
+	}
+	if p.rehearses {
+		p.Traits &^= Destructive | Irreversible
+	}
+}
+
+// irreversibleVerb reports whether the first verb in names such as delete-bucket or pg:reset is irreversible.
+func irreversibleVerb(names []string) bool {
+	for _, name := range names {
+		for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == ':' || r == '-' }) {
+			if among(readingVerbs, word) {
+				return false
+			}
+			if among(irreversibleVerbs, word) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// onlyInforms reports whether the command asks a listed program for nothing but its help or its version.
+func (p *parser) onlyInforms() bool {
+	if !p.Listed || p.launching || len(p.Words) != len(p.subs)+1 || len(p.Args) != len(p.Words)+1 {
+		return false
+	}
+	last := &p.Words[len(p.Words)-1]
+	asksVersion := last.Is("--version") && len(p.subs) == 0
+	asks := last.Is("--help") || asksVersion
+	return asks && last.Option && !last.Valued
+}
+
+// inform takes all effects from such a command. A program of the project may still load the project.
+func (p *parser) inform() {
+	p.Uses, p.Also, p.Akin = nil, nil, nil
+	if p.Traits &^= marks | Removes | Signals; !strings.Contains(p.Args[0], "/") {
+		p.Traits |= ReadsOnly | ChangesOnlyFiles
+	}
 }
 
 // changes reports whether the use changes a file.
 func (u Use) changes() bool {
-	return slices.Contains([]Kind{Edits, Makes, Copies, Moves, Links, Patches}, u.Kind)
+	return slices.Contains([]Kind{Edits, Makes, Copies, Moves, Links, Patches, MayEdit}, u.Kind)
 }
 
 // unforeseen reports whether the use lets a program do more than its entry says.
 func (u Use) unforeseen() bool { return u.Kind == Taints || u.Kind == Obscures || u.Kind == CallsAlias }
 
-// Downloads returns the ecosystem from whose registries the command may download,
-// such as "npm" or "pypi", or "git" for a fetch. For any other command it returns "".
-func (inv *Invocation) Downloads() string { return inv.downloads }
-
 // Script returns the package script or the target that a runner is given, or "".
 func (inv *Invocation) Script() string {
-	if !inv.Has(targets | scripts) {
-		return ""
-	}
-	if inv.Has(scripts) && inv.inner != nil {
+	switch {
+	case inv.Has(scripts) && inv.inner != nil:
 		return inv.inner[0]
-	}
-	return inv.target
-}
-
-// Hosts returns the other machines that the command's own arguments name, in lower case and without ports.
-func (inv *Invocation) Hosts() []string {
-	hosts := slices.Clone(inv.hosts)
-	for _, w := range inv.Words {
-		if !w.Theirs {
-			hosts = append(hosts, urlHost(w.Text), urlHost(w.Value))
-		}
-	}
-	for _, use := range inv.Uses {
-		if use.Kind == Fetches && !strings.Contains(use.Text, "://") {
-			hosts = append(hosts, hostName(use.Text))
-		}
-	}
-	slices.Sort(hosts)
-	return slices.DeleteFunc(slices.Compact(hosts), func(host string) bool { return host == "" })
-}
-
-// urlHost returns the host of an argument that is a URL or git's user@host:path, or "".
-func urlHost(arg string) string {
-	if strings.ContainsAny(arg, " \n") {
-		return ""
-	}
-	if _, rest, ok := strings.Cut(arg, "://"); ok {
-		return hostName(rest)
-	}
-	if rest, ok := strings.CutPrefix(arg, "git@"); ok && strings.Contains(rest, ":") {
-		return hostName(rest)
+	case inv.Has(targets) && len(inv.tasks) > 0:
+		return inv.tasks[0]
 	}
 	return ""
 }
 
-// hostName returns the host in user@host:port/path, or "" if that is no host's name.
-func hostName(address string) string {
-	address = address[:strings.IndexAny(address+"/", "/?#")]
-	address = strings.ToLower(address[strings.LastIndexByte(address, '@')+1:])
-	host, _, _ := strings.Cut(address, ":")
-	if inside, ok := strings.CutPrefix(address, "["); ok {
-		host, _, _ = strings.Cut(inside, "]")
-	}
-	if strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789.-_:") != "" {
-		return ""
-	}
-	return host
-}
+// ScriptDir returns the folder whose package has the Script, as seen from the command's
+// folder. It is not known if an option such as --workspace or --filter chooses the package.
+func (inv *Invocation) ScriptDir() (dir string, known bool) { return inv.dir, !inv.Has(relocated) }

@@ -8,23 +8,31 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
-// download adds the files that curl -O and wget name after their URLs, and puts that of curl -o in its folder.
-func (p *parser) download() {
-	saves, folder := p.has("-O"), p.given("--output-dir")
-	if p.Names[0] == "wget" {
-		saves, folder = !p.has("-O") && !p.has("--spider"), p.given("-P")
-	}
-	if folder != nil && p.Names[0] == "curl" {
-		output := p.value("-o", "")
-		for i, use := range p.Uses {
-			if use.Kind == Edits && use.Text == output {
-				p.Uses[i].Text = folder.Value + "/" + use.Text
-			}
+// curl puts the file of -o in its folder, adds those of -O, and finds the method.
+func (p *parser) curl() {
+	folder := p.given("--output-dir")
+	for i, use := range p.Uses {
+		if folder != nil && use.Kind == Edits && use.Text == p.value("-o", "") {
+			p.Uses[i].Text = folder.Value + "/" + use.Text
 		}
 	}
-	if !saves {
+	if p.has("-O") {
+		p.savesByName(folder)
+	}
+	p.curlMethod()
+}
+
+func (p *parser) wget() {
+	if p.hasAny("-O", "--spider") {
 		return
 	}
+	if p.savesByName(p.given("-P")); p.has("-i") {
+		p.path(roleEdit, p.value("-P", "."))
+	}
+}
+
+// savesByName adds the files that are named after their URLs, in the folder of an option if it is given.
+func (p *parser) savesByName(folder *Word) {
 	for _, url := range p.operandTexts() {
 		url, _, _ = strings.Cut(url, "?")
 		_, name, _ := strings.Cut(strings.Replace(url, "://", "", 1), "/")
@@ -44,7 +52,7 @@ const maxChoices = 16
 
 // curlSets replaces each URL that has {a,b} in it with those that curl makes of it.
 func (p *parser) curlSets() {
-	if p.Names[0] != "curl" || p.has("-g") {
+	if p.has("-g") {
 		return
 	}
 	uses := p.Uses
@@ -69,9 +77,10 @@ func (p *parser) curlSets() {
 
 // curlMethod lets a rule about -X POST hold where curl picks the method itself.
 func (p *parser) curlMethod() {
+	sends := p.hasAny("-d", "--data-binary", "--data-raw", "--data-urlencode", "--json", "-F", "--form-string")
 	if p.has("-T") {
 		p.imply("-X", "PUT")
-	} else if !p.has("-G") && slices.ContainsFunc([]string{"-d", "--data-binary", "--data-raw", "--data-urlencode", "--json", "-F", "--form-string"}, p.has) {
+	} else if sends && !p.has("-G") {
 		p.imply("-X", "POST")
 	}
 }
@@ -81,17 +90,20 @@ func (p *parser) apiMethod() {
 	if method := p.given("-X"); method != nil {
 		method.Value = strings.ToUpper(method.Value)
 	}
-	if p.entry.names[0] != "api" || !p.has("-f") && !p.has("-F") && !p.has("--input") {
-		return
-	}
-	if !slices.Contains(p.operandTexts(), "graphql") || slices.ContainsFunc(p.Args, func(arg string) bool { return strings.Contains(arg, "mutation") }) {
+	mutates := slices.ContainsFunc(p.Args, func(arg string) bool { return strings.Contains(arg, "mutation") })
+	isQuery := slices.Contains(p.operandTexts(), "graphql") && !mutates
+	if p.hasAny("-f", "-F", "--input") && !isQuery {
 		p.imply("-X", "POST")
+	}
+	if p.value("-X", "") == "DELETE" {
+		p.Traits |= Irreversible
 	}
 }
 
 // httpie takes an optional method, a URL, in which :3000 is short for localhost, and items.
 func (p *parser) httpie() {
-	if len(p.operands) > 1 && among("GET POST PUT PATCH DELETE HEAD OPTIONS", strings.ToUpper(p.Words[p.operands[0]].Text)) {
+	const methods = "GET POST PUT PATCH DELETE HEAD OPTIONS"
+	if len(p.operands) > 1 && among(methods, strings.ToUpper(p.Words[p.operands[0]].Text)) {
 		method := &p.Words[p.operands[0]]
 		method.Names, p.operands = []string{strings.ToUpper(method.Text), strings.ToLower(method.Text)}, p.operands[1:]
 	}
@@ -128,7 +140,8 @@ func (p *parser) sshOption(arg string) {
 // remoteShell reads the value of rsync -e. Only ssh with plain options is no side door.
 func (p *parser) remoteShell(arg string) {
 	words := strings.Fields(arg)
-	if len(words) == 0 || words[0] != "ssh" || strings.ContainsAny(arg, `'"\`) || slices.ContainsFunc(Parse(words).Words, mayHoldCommand) {
+	plainSSH := len(words) > 0 && words[0] == "ssh" && !strings.ContainsAny(arg, `'"\`)
+	if !plainSSH || slices.ContainsFunc(Parse(words).Words, mayHoldCommand) {
 		p.use(roleDoor, arg)
 		return
 	}
@@ -142,7 +155,10 @@ func (p *parser) remoteShell(arg string) {
 
 // mayHoldCommand reports whether a word of ssh is unknown, but for a port, a user or a key.
 func mayHoldCommand(w Word) bool {
-	return unknown.In(w.Text) || unknown.In(w.Value) && !w.Is("-p") && !w.Is("-l") && !w.Is("-i")
+	if w.Is("-p") || w.Is("-l") || w.Is("-i") {
+		return false
+	}
+	return unknown.In(w.Text + w.Value)
 }
 
 // filesAfter reads the file that any value, or any part after KEY=, may name
@@ -150,7 +166,7 @@ func mayHoldCommand(w Word) bool {
 func (p *parser) filesAfter(marks ...string) {
 	for _, arg := range p.Args[1:] {
 		for _, mark := range marks {
-			if before, file, ok := strings.Cut(arg, mark); ok && (before == "" || strings.HasSuffix(before, "=")) {
+			if before, file, ok := strings.Cut("="+arg, mark); ok && strings.HasSuffix(before, "=") {
 				p.path(roleRead, file)
 			}
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 func (p *parser) lookup(name string) *option {
-	abbreviated := p.Traits&gnu != 0 && len(name) > 3 && name[1] == '-'
+	abbreviated := p.Has(gnu) && len(name) > 3 && name[1] == '-'
 	if o := p.entry.option(name, abbreviated); o != nil {
 		return o
 	}
@@ -28,7 +28,8 @@ func (p *parser) option(arg string) bool {
 	if !p.closed && p.bourne() && p.shellOption(arg) {
 		return true
 	}
-	if p.closed || len(arg) < 2 && (arg != "-" || p.lookup(arg) == nil) { // env - is env -i
+	isDash := arg == "-" && p.lookup(arg) != nil // env - is env -i
+	if tooShort := len(arg) < 2 && !isDash; p.closed || tooShort {
 		return false
 	}
 	name, value, attached := strings.Cut(arg, "=")
@@ -43,17 +44,20 @@ func (p *parser) option(arg string) bool {
 		return false
 	}
 	o := p.lookup(name)
-	if o == nil && p.Traits&long != 0 && len(name) > 2 {
+	if o == nil && p.Has(long) && len(name) > 2 {
 		o = p.lookup("-" + strings.TrimLeft(name, "-"))
 	}
+	// To a GNU program, -n=1 is -n with the value =1.
+	keepsEquals := len(name) == 2 && attached && p.Has(gnu)
+	isNumber := len(arg) > 1 && digit(arg[1]) && p.lookup(arg[:2]) == nil
 	switch {
 	case arg == "--":
 		if o != nil {
 			p.assign()
 		}
 		p.take(o, arg, "", false)
-		p.closed, p.unlisted = !p.wantsSub && p.Traits&open == 0, false
-	case o != nil && (len(name) > 2 || !attached || p.Traits&gnu == 0), arg[1] == '-', p.Traits&long != 0, !p.Listed, digit(arg[1]) && p.lookup(arg[:2]) == nil:
+		p.closed, p.unlisted = !p.wantsSub && !p.Has(open), false
+	case o != nil && !keepsEquals, arg[1] == '-', p.Has(long), !p.Listed, isNumber:
 		p.take(o, name, value, attached)
 	default:
 		p.cluster(arg)
@@ -66,10 +70,14 @@ func letter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
 // cluster reads one or more single-letter options, such as -rf or -n5.
 func (p *parser) cluster(arg string) {
-	first, spare := len(p.Words), len(p.spare)
+	first, before := len(p.Words), len(p.harmless)
+	matters := func(w Word) bool {
+		o := p.lookup(w.Text)
+		return o == nil || !o.harmless
+	}
 	defer func() { // one letter that matters keeps them all
-		if slices.ContainsFunc(p.Words[first:], func(w Word) bool { o := p.lookup(w.Text); return o == nil || !o.harmless }) {
-			p.spare = p.spare[:min(spare, len(p.spare))]
+		if slices.ContainsFunc(p.Words[first:], matters) {
+			p.harmless = p.harmless[:min(before, len(p.harmless))]
 		}
 	}()
 	for i := 1; i < len(arg); i++ {
@@ -78,7 +86,7 @@ func (p *parser) cluster(arg string) {
 			name = "-" + arg[i:i+1]
 		}
 		o := p.lookup(name)
-		if rest != "" && (o != nil && o.values != nil && !o.longOnly || o == nil && !letter(rest[0]) && !digit(rest[0])) {
+		if rest != "" && takesRest(o, rest) {
 			p.take(o, name, rest, true)
 			return
 		}
@@ -86,18 +94,29 @@ func (p *parser) cluster(arg string) {
 	}
 }
 
+// takesRest reports whether what follows an option's letter is its value. The option is nil if it is unlisted.
+func takesRest(o *option, rest string) bool {
+	if o == nil {
+		return !letter(rest[0]) && !digit(rest[0])
+	}
+	return o.values != nil && !o.longOnly
+}
+
 // take records an option, which is unlisted if o is nil, and reads its values.
 func (p *parser) take(o *option, name, value string, attached bool) {
 	start := p.next - 1
-	p.Words = append(p.Words, Word{Text: name, Value: value, Valued: attached, Arg: start, Option: true, Global: p.wantsSub})
+	p.Words = append(p.Words, Word{Text: name, Value: value, Valued: attached, Arg: start, Option: true})
 	word := &p.Words[len(p.Words)-1]
-	word.Local = p.isFrom > 1 && !slices.ContainsFunc(p.outer, func(e *entry) bool { return e.option(name, false) != nil })
+	word.Global = p.wantsSub
+	isOuter := slices.ContainsFunc(p.outer, func(e *entry) bool { return e.option(name, false) != nil })
+	word.Local = p.isFrom > 1 && !isOuter
 	p.Opaque = p.Opaque || unknown.In(name)
 	if p.unlisted = o == nil && !attached; o == nil {
 		p.negate(name)
 		if attached {
-			p.use(roleAny, value)
-		} else if len(name) > 2 && letter(name[1]) && (name[2] == '/' || name[2] == '.') { // -o/tmp/x
+			p.Opaque = p.Opaque || unknown.In(value)
+			p.unlistedValue(name, value)
+		} else if len(name) > 2 && letter(name[1]) && strings.Contains("/.", name[2:3]) { // -o/tmp/x
 			p.use(roleAny, name[2:])
 		}
 		return
@@ -108,7 +127,7 @@ func (p *parser) take(o *option, name, value string, attached bool) {
 	}
 	for i, role := range o.values {
 		if i > 0 || !attached {
-			if p.next == len(p.Args) || o.optional && (role != roleNumber || strings.Trim(p.Args[p.next], "0123456789") != "") {
+			if p.next == len(p.Args) || !o.takesNext(role, p.Args[p.next]) {
 				break
 			}
 			value = p.Args[p.next]
@@ -118,7 +137,7 @@ func (p *parser) take(o *option, name, value string, attached bool) {
 			word.Value, word.Valued = value, true
 		}
 		if role.rest() {
-			p.dropSpare()
+			p.dropHarmless()
 			p.launch(role, value)
 			return
 		}
@@ -130,12 +149,18 @@ func (p *parser) take(o *option, name, value string, attached bool) {
 	}
 	if o.harmless {
 		for i := start; i < p.next; i++ {
-			p.spare = append(p.spare, i)
+			p.harmless = append(p.harmless, i)
 		}
 	}
 }
 
-// negate takes back what an earlier option has spared, as --no-dry-run does.
+// takesNext reports whether the option takes the next argument as its value in the role r.
+func (o *option) takesNext(r role, next string) bool {
+	isNumber := r == roleNumber && strings.Trim(next, "0123456789") == ""
+	return !o.optional || isNumber
+}
+
+// negate takes back an earlier option that made the command harmless, as --no-dry-run does.
 func (p *parser) negate(name string) {
 	positive, ok := strings.CutPrefix(name, "--no-")
 	if !ok || positive == "" {
@@ -145,7 +170,10 @@ func (p *parser) negate(name string) {
 	if o == nil || o.effect == nil {
 		return
 	}
-	if p.Traits &^= o.effect.add & dry; o.effect.operands != nil && slices.Equal(p.roles, o.effect.operands) && !slices.ContainsFunc(p.roles, func(o operand) bool { return o.role.writes() }) {
+	p.Traits = p.Traits&^(o.effect.add&dry) | o.effect.remove&(Irreversible|NetworkClient)&p.entry.add
+	p.rehearses = p.rehearses && o.effect.remove&Irreversible == 0
+	writes := slices.ContainsFunc(p.roles, func(o operand) bool { return o.role.writes() })
+	if o.effect.operands != nil && slices.Equal(p.roles, o.effect.operands) && !writes {
 		p.roles = p.entry.operands
 	}
 }

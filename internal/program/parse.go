@@ -2,27 +2,27 @@ package program
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
-
-	"github.com/leitplanke/planke/internal/unknown"
 )
 
 // A parser reads one command line by its program's entry.
 type parser struct {
 	*Invocation
-	entry  *entry   // the program, or the innermost subcommand so far
-	outer  []*entry // the entries above it whose options still count
-	roles  []operand
-	next   int // the index in Args of what is not yet read
-	isFrom int // where the arguments of entry begin
+	entry   *entry   // the program, or the innermost subcommand so far
+	entered []*entry // the program and its subcommands
+	outer   []*entry // those above entry whose options still count
+	roles   []operand
+	next    int // the index in Args of what is not yet read
+	isFrom  int // where the arguments of entry begin
 
-	operands  []int // the indexes in Words of the operands that have no role yet
-	dropped   []int // the indexes in Args of what Plain leaves out
-	spare     []int // those of harmless options, which are left out once an operand follows
-	subs      []int // those of the subcommands
-	amounts   []amount
-	dir       string
+	operands  []int    // the indexes in Words of the operands that have no role yet
+	dropped   []int    // the indexes in Args of what Plain leaves out
+	harmless  []int    // those of harmless options, which are left out once an operand follows
+	subs      []int    // those of the subcommands
+	subNames  []string // the usual name of each, and the name of an unlisted one
+	spellings []spelling
 	filters   []nameFilter
 	scripts   []string // the program text given to sed or awk
 	sources   []string // what is copied, moved or linked
@@ -30,28 +30,40 @@ type parser struct {
 	line      []string // the words of the last argument, if that is a line of mere words
 	transfer  Kind
 	into      string
-	doubts    int  // how many operands may have been values, so that the command starts later
-	guesses   int  // how many words have been taken for a possible start of the command
-	foreign   int  // how many of the last Words are the launched command's
-	wantsSub  bool // the next operand may be a subcommand
-	closed    bool // no option can follow
-	unlisted  bool // the last argument was an option that may take the next as its value
-	lettered  bool // a shell has been given a short option
-	assigning bool // the operands are getting their roles
-	launching bool // it has named something to run
+
+	maybeValues   int // how many operands may have been values, so that the command starts later
+	guesses       int // how many words have been taken for a possible start of the command
+	launchedWords int // how many of the last Words are the launched command's
+
+	wantsSub    bool // the next operand may be a subcommand
+	unlistedSub bool // the entry does not list the subcommand, so its roles may not fit
+	closed      bool // no option can follow
+	unlisted    bool // the last argument was an option that may take the next as its value
+	sawLetter   bool // a shell has been given a short option
+	assigning   bool // the operands are getting their roles
+	launching   bool // it has named something to run
+	rehearses   bool // an option such as --dry-run has taken back the marks
+	isPath      bool // see OnDisk
+}
+
+func newParser(args []string) *parser {
+	name := path.Base(args[0])
+	inv := &Invocation{Args: args, Plain: args, head: 1, Words: make([]Word, 0, len(args)-1)}
+	p := &parser{Invocation: inv, entry: lookup(name), next: 1}
+	if inv.Listed = p.entry != nil; inv.Listed {
+		inv.Names = p.entry.names
+	} else {
+		inv.Names, p.entry = []string{name}, &entry{}
+		if sub, ok := strings.CutPrefix(name, "git-"); ok {
+			inv.Also = append(inv.Also, append([]string{"git", sub}, args[1:]...))
+		}
+	}
+	return p
 }
 
 func (p *parser) parse() {
-	p.next = 1
 	p.enter(p.entry)
-	switch p.Names[0] {
-	case "find":
-		p.find()
-		p.settleMarks()
-		return
-	case "tar":
-		p.unbundle()
-	}
+	p.runCodes(func(c *code) func(*parser) { return c.start })
 	for p.next < len(p.Args) {
 		arg := p.Args[p.next]
 		p.next++
@@ -60,38 +72,53 @@ func (p *parser) parse() {
 		}
 	}
 	if none := p.entry.sub(noSub); none != nil && p.wantsSub && len(p.operands) == 0 && !p.asksAbout() {
-		p.amountTo(none.is, p.isFrom)
-		p.Traits |= none.add
+		p.entered = append(p.entered, none)
+		p.apply(&none.effect)
 	}
-	p.special()
+	if p.Has(Shell) {
+		p.shell()
+	}
+	p.runCodes(func(c *code) func(*parser) { return c.adjust })
 	p.assign()
-	p.curlSets()
+	p.runCodes(func(c *code) func(*parser) { return c.end })
 	p.finish()
+}
+
+// runCodes runs one step of each code that the program or a subcommand names.
+func (p *parser) runCodes(step func(*code) func(*parser)) {
+	for i, e := range p.entered {
+		if e.code == nil || step(e.code) == nil {
+			continue
+		}
+		if !slices.ContainsFunc(p.entered[:i], func(above *entry) bool { return above.code == e.code }) {
+			step(e.code)(p)
+		}
+	}
 }
 
 // enter makes e, a program or a subcommand, the one that reads what follows.
 func (p *parser) enter(e *entry) {
-	if e != p.entry && p.Traits&posix == 0 {
+	if e != p.entry && !p.Has(posix) {
 		p.outer = append(p.outer, p.entry)
 	}
-	p.Traits &= gnu | long | Utility | dry | inplace | marks
-	if e.downloads != "" {
-		p.downloads = strings.TrimSuffix(e.downloads, "none")
-	}
-	if e.add&targets != 0 && e.names[0] != "run" && !slices.ContainsFunc(e.operands, isTask) { // npm test
-		p.target = e.names[0]
+	p.Traits &= inherited
+	p.downloads = cmp.Or(e.downloads, p.downloads)
+	if e.add&targets != 0 && !slices.ContainsFunc(e.operands, isTask) { // npm test
+		p.tasks = append(p.tasks, e.names[0])
 	}
 	p.entry, p.roles, p.wantsSub, p.isFrom = e, nil, e.hasSubs(), p.next
+	p.entered = append(p.entered, e)
 	p.apply(&e.effect)
 }
 
 func (p *parser) apply(e *effect) {
 	p.Traits = (p.Traits | e.add) &^ e.remove
+	p.rehearses = p.rehearses || e.remove&Irreversible != 0
 	if e.operands != nil {
 		p.roles = e.operands
 	}
 	p.input = cmp.Or(e.input, p.input)
-	p.amountTo(e.is, p.isFrom)
+	p.spellAs(e.is, p.isFrom)
 }
 
 // drop leaves the arguments from start to the last one read out of Plain.
@@ -101,109 +128,10 @@ func (p *parser) drop(start int) {
 	}
 }
 
-// dropSpare leaves out the harmless options so far. Those at the end of a
+// dropHarmless leaves out the harmless options so far. Those at the end of a
 // command stay: as in OpenCode, npm test alone misses npm test --silent.
-func (p *parser) dropSpare() {
-	p.dropped, p.spare = append(p.dropped, p.spare...), p.spare[:0]
-}
-
-func (p *parser) operand(arg string) {
-	word := Word{Text: arg, Arg: p.next - 1, Loose: p.unlisted, Closed: p.closed}
-	p.unlisted = false
-	p.dropSpare()
-	if p.wantsSub && p.subcommand(&word) {
-		return
-	}
-	if name, _, ok := strings.Cut(arg, "="); ok && p.Traits&assigns != 0 && name != "" && !unknown.In(name) {
-		word.Loose = true
-		p.Words = append(p.Words, word)
-		p.use(roleEnv, arg)
-		return
-	}
-	if n := len(p.operands); n < len(p.roles) && p.roles[n].role.rest() {
-		if (word.Loose || p.doubts > 0) && p.next < len(p.Args) && p.guesses < maxGuesses {
-			// Either this word starts the command, or it or an earlier one is a value and a later one does.
-			if p.guesses++; !word.Loose {
-				p.doubts--
-			}
-			p.Words = append(p.Words, word)
-			p.start(p.roles[n].role, p.Args[word.Arg:])
-			p.Traits &^= Transparent
-			return
-		}
-		if p.guesses == maxGuesses {
-			p.add(Use{Kind: Obscures, Text: "so many options are unknown that the command could start anywhere"})
-		}
-		p.launch(p.roles[n].role, arg)
-		return
-	}
-	if !p.Listed && word.Arg == 1 && subcommandLike(arg) {
-		p.head = 2
-	}
-	if word.Loose && !p.wantsSub {
-		p.doubts++
-	}
-	p.closed = p.closed || p.Traits&posix != 0 && !p.wantsSub && p.doubts == 0
-	p.operands = append(p.operands, len(p.Words))
-	p.Words = append(p.Words, word)
-}
-
-// assign gives the operands their roles: those around the one that repeats
-// take the first and the last operands.
-func (p *parser) assign() {
-	roles := p.roles
-	repeats := slices.IndexFunc(roles, func(o operand) bool { return o.repeats })
-	if repeats < 0 && slices.ContainsFunc(roles, func(o operand) bool { return o.role.writes() }) {
-		p.setValuesAside(len(p.operands) - len(roles))
-	}
-	p.assigning = true
-	spare := len(p.operands) - len(roles)
-	for i, at := range p.operands {
-		word, role := &p.Words[at], roleAny
-		value := word.Loose // perhaps that of an unlisted option
-		switch {
-		case repeats >= 0 && i >= repeats && i <= max(repeats+spare, repeats):
-			role = roles[repeats].role
-			word.Loose = word.Loose || role.listed() && len(p.operands) > repeats+1
-		case repeats >= 0 && i > repeats:
-			role = roles[i-max(spare, 0)].role
-		case i < len(roles):
-			role = roles[i].role
-		}
-		if role == roleTask && (i == 0 || (repeats < 0 || i < repeats) && !value && subcommandLike(word.Text)) {
-			p.head = max(p.head, word.Arg+1)
-		}
-		if role == roleTask && !value && p.target == "" {
-			p.target = word.Text
-		}
-		if role == roleTask && value {
-			role = roleAny
-		}
-		if role == roleKeyword {
-			word.Names = []string{strings.ToUpper(word.Text), strings.ToLower(word.Text)}
-		}
-		p.use(role, word.Text)
-	}
-	if repeats >= 0 && len(p.operands) <= repeats && p.Traits&cwd != 0 && (p.Traits&deep != 0 || roles[repeats].role != roleRead) {
-		n := len(p.Uses)
-		if p.use(roles[repeats].role, "."); len(p.Uses) > n {
-			p.Uses[n].Implicit = p.Traits&filter != 0
-		}
-	}
-	p.operands, p.assigning = nil, false
-}
-
-// setValuesAside takes up to n operands, which are too many, for the values of
-// the unlisted options before them, so that the others keep their roles.
-func (p *parser) setValuesAside(n int) {
-	for i := len(p.operands) - 1; i >= 0 && n > 0; i-- {
-		if word := &p.Words[p.operands[i]]; word.Loose {
-			p.use(roleAny, word.Text)
-			p.operands[i] = -1
-			n--
-		}
-	}
-	p.operands = slices.DeleteFunc(p.operands, func(at int) bool { return at < 0 })
+func (p *parser) dropHarmless() {
+	p.dropped, p.harmless = append(p.dropped, p.harmless...), p.harmless[:0]
 }
 
 func (p *parser) finish() {
@@ -212,27 +140,32 @@ func (p *parser) finish() {
 			p.into = "."
 		}
 		p.mirror()
-		p.add(Use{Kind: p.transfer, Text: p.into, Args: p.sources, Tree: p.tree(p.sources...), Exact: p.Traits&exact != 0})
+		p.add(Use{Kind: p.transfer, Text: p.into, Args: p.sources, Tree: p.tree(p.sources...), Exact: p.Has(exact)})
 	}
 	if !p.launching {
 		p.Traits &^= Transparent
 		p.setsOwn()
-		if p.Traits&Shell != 0 {
+		if p.Has(Shell) {
 			p.add(Use{Kind: Obeys})
 		}
 	}
-	p.exact = p.exact || p.inner == nil && p.openEnded()
-	p.spellAmounts()
-	p.scriptEffects()
-	if p.Traits&dry != 0 {
-		p.Uses = slices.DeleteFunc(p.Uses, func(u Use) bool { return u.Kind != Names && u.Kind != Mentions && u.Kind != Reads && !u.Door })
+	if p.inner == nil && p.openEnded() && !p.Has(dry) {
+		p.exact = true
+	}
+	p.writeSpellings()
+	if p.Has(dry) {
+		p.Uses = slices.DeleteFunc(p.Uses, func(u Use) bool {
+			return u.Kind != Names && u.Kind != Mentions && u.Kind != Reads && !u.Door
+		})
 		p.Traits &^= Transparent
 		p.inner = nil
 	}
-	if p.dir != "" && len(p.subs) == 0 && p.head == 1 { // make -C sub is cd sub && make
-		p.dropSpare()
+	if p.settleMarks(); p.onlyInforms() {
+		p.inform()
 	}
-	p.settleMarks()
+	if p.dir != "" && len(p.subs) == 0 && p.head == 1 { // make -C sub is cd sub && make
+		p.dropHarmless()
+	}
 	p.leaveOut()
 	if p.line != nil {
 		p.Plain = slices.Concat(p.Plain[:len(p.Plain)-1], p.line)
@@ -241,8 +174,12 @@ func (p *parser) finish() {
 
 // setsOwn notes the variables that change what the program itself runs, as in make CC=x.
 func (p *parser) setsOwn() {
-	for i := range p.Uses {
-		if name, value, _ := strings.Cut(p.Uses[i].Text, "="); p.Uses[i].Kind == Sets && (Variable(name, value) > ProjectCode || computes(name, value)) {
+	for _, use := range p.Uses {
+		name, value, _ := strings.Cut(use.Text, "=")
+		if use.Kind != Sets {
+			continue
+		}
+		if Variable(name, value) > ProjectCode || computes(name, value) {
 			p.add(Use{Kind: Taints, Text: name})
 		}
 	}

@@ -1,14 +1,12 @@
 // Package program knows what programs do with their arguments.
 //
-// The knowledge is data, in the folder data, whose README gives the format.
-// Only programs with a language of their own, such as find and sed, have code.
+// The knowledge is data, in the folder data, whose README gives the format. Where
+// the format cannot say what a program does, its entry names a piece of code.
 // Arguments may hold the marks of package unknown. Nothing here does I/O.
 package program
 
 import (
-	"path"
 	"slices"
-	"strings"
 )
 
 // An Invocation is a command line, read as its program reads it.
@@ -43,8 +41,10 @@ type Invocation struct {
 	inner []string // the command that it launches, at the end of Plain
 	exact bool     // no prefix of the command says what it does
 
+	dir       string // that the program has changed to, or ""
 	downloads string
-	target    string   // the first operand that is a task
+	tasks     []string // the operands that are tasks
+	maybePath string   // an operand that is a path only if there is such a file
 	hosts     []string // those that are named other than in a URL
 	input     role     // of its standard input, or roleWord
 	database  string   // the file that its SQL works on
@@ -96,7 +96,8 @@ const (
 	WritesAlias // defines the git alias Text as Args[0]
 	Switches    // checks out the git branch Text
 	Pushes      // pushes the git branch that is checked out; see OnBranch
-	Stages      // adds the files in the folder Text that Tree picks to git's index
+	Stages      // adds the file Text, or those in it that Tree picks, to git's index
+	MayEdit     // gives Text to an option that the entry does not list, and that may write there
 	Obscures    // does what cannot be known; Text says why
 )
 
@@ -110,25 +111,26 @@ type Use struct {
 
 	Door     bool // the command runs through a side door, which no allow for the program covers
 	Feeds    bool // see Runs; if also Exact, blanks or line ends part the words
-	Implicit bool // the path is a default, used only when no input is piped in
+	Implicit bool // the path is a default, used only when no input is piped in; for Stages, the whole work tree
 	Exact    bool // Text is the new name, also if it is a folder
 }
 
 // Parse reads a command line, which must not be empty.
 func Parse(args []string) *Invocation {
-	name := path.Base(args[0])
-	inv := &Invocation{Args: args, Plain: args, head: 1, Words: make([]Word, 0, len(args)-1)}
-	p := parser{Invocation: inv, entry: lookup(name)}
-	if inv.Listed = p.entry != nil; inv.Listed {
-		inv.Names = p.entry.names
-	} else {
-		inv.Names, p.entry = []string{name}, &entry{}
-		if sub, ok := strings.CutPrefix(name, "git-"); ok {
-			inv.Also = append(inv.Also, append([]string{"git", sub}, args[1:]...))
-		}
-	}
+	p := newParser(args)
 	p.parse()
-	return inv
+	return p.Invocation
+}
+
+// OnDisk settles whether an operand is a path, as docs may be in git checkout docs.
+// The path that exists is given is relative to the command's folder, or absolute.
+func (inv *Invocation) OnDisk(exists func(path string) bool) {
+	if inv.maybePath != "" && exists(inv.maybePath) {
+		p := newParser(inv.Args)
+		p.isPath = true
+		p.parse()
+		*inv = *p.Invocation
+	}
 }
 
 // Alike returns Args with the options that Plain leaves out in their other
@@ -138,11 +140,14 @@ func (inv *Invocation) Alike() [][]string {
 	next := 0
 	for _, w := range inv.Words {
 		arg := inv.Args[w.Arg]
-		if !w.Option || !w.Unseen || len(w.Names) < 2 || w.Arg < next || arg != w.Text && arg != w.Text+"="+w.Value {
+		standsAlone := arg == w.Text || arg == w.Text+"="+w.Value
+		if !w.Option || !w.Unseen || len(w.Names) < 2 || w.Arg < next || !standsAlone {
 			continue
 		}
 		before, name := inv.Args[next:w.Arg], w.Names[len(w.Names)-1]
-		short, long, joined = append(append(short, before...), w.Names[0]), append(append(long, before...), name), append(append(joined, before...), name)
+		short = append(append(short, before...), w.Names[0])
+		long = append(append(long, before...), name)
+		joined = append(append(joined, before...), name)
 		if next = w.Arg + 1; w.Valued {
 			short, long = append(short, w.Value), append(long, w.Value)
 			if joined[len(joined)-1] += "=" + w.Value; arg == w.Text {
@@ -158,46 +163,22 @@ func (inv *Invocation) Alike() [][]string {
 }
 
 // OnlyParses reports whether the program is a shell that checks a script's syntax, and runs none of it.
-func (inv *Invocation) OnlyParses() bool { return inv.Traits&(Shell|dry) == Shell|dry }
+func (inv *Invocation) OnlyParses() bool { return inv.Has(Shell) && inv.Has(dry) }
 
 // Inline reports whether the program is an interpreter that runs code from its
 // arguments or its input, and not from a file.
 func (inv *Invocation) Inline() bool {
-	return inv.Traits&Interpreter != 0 && (inv.exact || !slices.ContainsFunc(inv.Uses, func(u Use) bool { return u.Kind == Runs }) && inv.bare())
+	if !inv.Has(Interpreter) || inv.Has(ReadsOnly) {
+		return false
+	}
+	fromInput := !slices.ContainsFunc(inv.Uses, func(u Use) bool { return u.Kind == Runs }) && inv.bare()
+	return inv.exact || fromInput
 }
 
 // bare reports whether the program is given nothing to work on but its input.
 func (inv *Invocation) bare() bool {
-	return !slices.ContainsFunc(inv.Words, func(w Word) bool { return len(w.Text) > 1 && !w.Option || w.Valued || len(w.Text) > 2 })
-}
-
-// Prefix returns the first of Plain, which say what the command does: git
-// status, npm run build. If whole, no shorter part says so, as in python -c.
-// For a shell or an interpreter that reads its input, there is no prefix.
-func (inv *Invocation) Prefix() (words []string, complete bool) {
-	switch {
-	case inv.inner != nil:
-		words, complete = Parse(inv.inner).Prefix()
-		n := len(inv.Plain) - len(inv.inner)
-		if words == nil || n < 0 {
-			return nil, false
-		}
-		// Here the launched command keeps the options that its own Plain leaves out.
-		for ; n < len(inv.Plain) && len(words) > 0; n++ {
-			if inv.Plain[n] == words[0] {
-				words = words[1:]
-			}
-		}
-		if complete || len(words) > 0 {
-			return inv.Plain, true
-		}
-		return inv.Plain[:n], false
-	case inv.exact, inv.Has(whole | Destructive):
-		return inv.Plain, true
-	case inv.Traits&(Shell|Interpreter) != 0 && inv.bare():
-		return nil, false
-	case inv.Traits&(Shell|Interpreter|Transparent|Runner|Remote) != 0:
-		return inv.Plain, true
-	}
-	return inv.Plain[:min(inv.head, len(inv.Plain))], false
+	return !slices.ContainsFunc(inv.Words, func(w Word) bool {
+		isOperand := !w.Option && len(w.Text) > 1
+		return isOperand || w.Valued || len(w.Text) > 2
+	})
 }

@@ -45,7 +45,7 @@ func show(args ...string) string {
 func describe(inv *Invocation) string {
 	var parts []string
 	for _, use := range inv.Uses {
-		parts = append(parts, describeUse(use, inv.Traits&Remote != 0))
+		parts = append(parts, describeUse(use, inv.Has(Remote)))
 	}
 	for _, args := range inv.Also {
 		parts = append(parts, "also "+show(args...))
@@ -64,10 +64,11 @@ func describe(inv *Invocation) string {
 
 func describeUse(use Use, remote bool) string {
 	s := [...]string{
-		Names: "names", Mentions: "mentions", Reads: "reads", Edits: "edits", Makes: "makes", Copies: "copies", Moves: "moves",
-		Links: "links", Lists: "lists", Patches: "patches", Fetches: "fetches", Runs: "runs", Interprets: "sh", Obeys: "obeys",
+		Names: "names", Mentions: "mentions", Reads: "reads", Edits: "edits", Makes: "makes", Copies: "copies",
+		Moves: "moves", Links: "links", Lists: "lists", Patches: "patches", Fetches: "fetches", Runs: "runs",
+		Interprets: "sh", Obeys: "obeys",
 		Sets: "sets", Taints: "taints", CallsAlias: "alias", WritesAlias: "defines", Obscures: "obscures",
-		Stages: "stages", Switches: "switches", Pushes: "pushes",
+		Stages: "stages", MayEdit: "may edit", Switches: "switches", Pushes: "pushes",
 	}[use.Kind]
 	switch use.Kind {
 	case Obeys, Obscures, Pushes:
@@ -241,6 +242,13 @@ func TestPrefix(t *testing.T) {
 		"git bisect run make test":            "git bisect run make test",
 		"find . -exec rm {} +":                "find . -exec rm {} +",
 		"psql -c 'select 1'":                  "psql -c select 1",
+		"git checkout -b x":                   "git checkout -b x",
+		"git stash":                           "git stash",
+		"git stash list -3":                   "git stash list *",
+		"npx supabase@2 db diff -f a":         "npx supabase@2 db diff *",
+		"command -v node":                     "command -v *",
+		"find . -name a":                      "find . -name a",
+		"docker compose down":                 "docker compose down",
 		"rm -f a":                             "rm -f a",
 		"bash":                                "",
 		"python -":                            "",
@@ -343,6 +351,11 @@ func checkParse(t *testing.T, args []string) {
 	inv.Prefix()
 	inv.Inline()
 	inv.Alike()
+	inv.Hosts()
+	inv.Script()
+	inv.InputUses(args[len(args)-1])
+	Parse(args).OnDisk(func(string) bool { return true })
+	Running(args)
 	if !slices.Equal(args, before) || len(inv.Plain) == 0 || inv.Plain[0] != args[0] {
 		t.Fatalf("%q became %q, plain %q", before, args, inv.Plain)
 	}
@@ -375,7 +388,10 @@ func BenchmarkParse(b *testing.B) {
 
 // BenchmarkLong shows that the time grows in step with the number of arguments.
 func BenchmarkLong(b *testing.B) {
-	for _, line := range []string{"rm a", "sudo --x a", "npm -s a", "pnpm --x a", "kubectl delete po/a", "zip a b -x c", "docker run -it", "grep -r --exclude=a b"} {
+	for _, line := range []string{
+		"rm a", "sudo --x a", "npm -s a", "pnpm --x a", "kubectl delete po/a", "zip a b -x c", "docker run -it",
+		"grep -r --exclude=a b", "git checkout a.b", "make --x a",
+	} {
 		for _, n := range []int{1000, 10000} {
 			args := split(b, line)
 			args = append(args, slices.Repeat(args[max(1, len(args)-2):], n)...)

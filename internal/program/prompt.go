@@ -15,7 +15,7 @@ func (inv *Invocation) InputUses(text string) []Use {
 	if inv.input == roleWord {
 		return nil
 	}
-	p := parser{Invocation: &Invocation{Traits: inv.Traits, database: inv.database}}
+	p := parser{Invocation: &Invocation{Listed: true, Traits: inv.Traits, database: inv.database}}
 	if inv.input == rolePrompt {
 		p.prompt(text)
 	} else {
@@ -99,7 +99,8 @@ func (p *parser) statements(sql string) {
 	case discards && p.database != "":
 		p.Traits |= Destructive
 	}
-	if changes && p.database != "" {
+	if changes {
+		p.Traits &^= ReadsOnly
 		p.path(roleEdit, p.database)
 	}
 }
@@ -127,7 +128,7 @@ func (p *parser) sqlFiles(words []string) {
 			switch {
 			case before == "writefile", before == "into" && words[0] == "vacuum", before == "to" && copies:
 				p.path(roleEdit, file)
-			case among("readfile read_* infile", before), before == "from":
+			case among("readfile read_* infile", before), before == "from" && copies:
 				p.path(roleRead, file)
 			case words[0] == "attach":
 				p.path(roleAny, file)
@@ -197,4 +198,11 @@ func (p *parser) sqlite() {
 		}
 	}
 	p.statements(p.value("-cmd", "") + ";" + p.value("-c", ""))
+}
+
+// mongo notes the calls in the code of mongosh --eval that discard data.
+func (p *parser) mongo() {
+	if among("*.drop* *.delete* *.remove(* *.updateMany(*", p.value("--eval", "")) {
+		p.Traits |= Irreversible
+	}
 }

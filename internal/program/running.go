@@ -48,20 +48,25 @@ func (inv *Invocation) interpreted() []string {
 }
 
 // scriptProgram returns the listed program that a script file is, or "". A file in
-// an installed package goes by its own name, and else by that of the package.
+// an installed JavaScript package goes by the name of the package.
 func scriptProgram(file string) string {
 	base := path.Base(file)
 	names := []string{base}
 	folder, installed := packageFolder(file)
-	if installed || strings.HasSuffix(base, ".phar") {
-		stem := strings.TrimSuffix(base, path.Ext(base))
-		names = []string{strings.TrimSuffix(stem, "-cli"), folder, strings.TrimSuffix(folder, "-cli")}
+	switch stem := strings.TrimSuffix(base, path.Ext(base)); {
+	case stem == "npx-cli":
+		names = []string{"npx"}
+	case installed:
+		names = []string{folder, strings.TrimSuffix(folder, "-cli")}
+	case strings.HasSuffix(base, ".phar"):
+		names = append(names, stem)
+	case among("org.gradle.* gradle-wrapper.jar gradle-*-main-*.jar", base):
+		names = []string{"gradle"}
+	case among("org.codehaus.plexus.classworlds.* org.apache.maven.*", base):
+		names = []string{"mvn"}
 	}
-	for _, name := range names {
-		// A package may have a file called test.js or install.js.
-		if e := lookup(name); e != nil && (!installed || e.add&(Utility|Free) == 0 || name == folder) {
-			return name
-		}
+	if i := slices.IndexFunc(names, func(name string) bool { return lookup(name) != nil }); i >= 0 {
+		return names[i]
 	}
 	return ""
 }
@@ -80,7 +85,7 @@ func packageFolder(file string) (name string, installed bool) {
 			if name == ".bin" {
 				name = rest
 			}
-			return strings.TrimSuffix(name, "-tools"), true
+			return strings.TrimSuffix(strings.TrimSuffix(name, ".cjs"), "-tools"), true
 		}
 	}
 	return "", false

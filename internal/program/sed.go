@@ -2,17 +2,6 @@ package program
 
 import "strings"
 
-// scriptEffects adds the files and commands that a sed or awk program names.
-func (p *parser) scriptEffects() {
-	switch {
-	case p.scripts == nil:
-	case p.Names[0] == "sed":
-		p.sed(strings.Join(p.scripts, "\n"))
-	default:
-		p.awk(strings.Join(p.scripts, "\n"))
-	}
-}
-
 // sedSuffix passes over the operand that macOS takes for the suffix of -i.
 // Neither an empty one nor .bak is a program that GNU's sed would be given.
 func (p *parser) sedSuffix() {
@@ -20,13 +9,15 @@ func (p *parser) sedSuffix() {
 	if inPlace == nil || inPlace.Valued || p.scripts != nil || p.has("-f") || len(p.operands) < 3 {
 		return
 	}
-	if first := p.Words[p.operands[0]]; first.Arg == inPlace.Arg+1 && (first.Text == "" || first.Text[0] == '.') {
+	first := p.Words[p.operands[0]]
+	if isSuffix := first.Text == "" || first.Text[0] == '.'; isSuffix && first.Arg == inPlace.Arg+1 {
 		p.operands = p.operands[1:]
 	}
 }
 
 // sed finds the commands r, w and e, and the flags w and e of s.
-func (p *parser) sed(script string) {
+func (p *parser) sed() {
+	script := strings.Join(p.scripts, "\n")
 	for script != "" {
 		c := script[0]
 		script = script[1:]

@@ -8,22 +8,22 @@ import (
 )
 
 // bashOptions are the long options, which bash also takes with one dash before any short one.
-const bashOptions = "debug debugger dump-po-strings dump-strings help init-file login noediting noprofile norc posix " +
-	"pretty-print rcfile restricted verbose version"
+const bashOptions = "debug debugger dump-po-strings dump-strings help init-file login noediting noprofile " +
+	"norc posix pretty-print rcfile restricted verbose version"
 
 // bourne reports whether the program is such a shell. Only their entry lists +o.
-func (p *parser) bourne() bool { return p.Traits&Shell != 0 && p.lookup("+o") != nil }
+func (p *parser) bourne() bool { return p.Has(Shell) && p.lookup("+o") != nil }
 
 // shellOption reads arg if it is an option with one - or +, and reports whether it was.
 func (p *parser) shellOption(arg string) bool {
-	if arg == "" || arg[0] != '-' && arg[0] != '+' || strings.HasPrefix(arg, "--") {
+	if arg == "" || !strings.Contains("-+", arg[:1]) || strings.HasPrefix(arg, "--") {
 		return false
 	}
 	switch {
 	case arg == "-":
 		p.take(nil, arg, "", false)
 		p.closed = true
-	case !p.lettered && among(bashOptions, arg[1:]):
+	case !p.sawLetter && among(bashOptions, arg[1:]):
 		p.take(p.lookup("-"+arg), "-"+arg, "", false)
 	default:
 		p.shellLetters(arg)
@@ -43,7 +43,7 @@ func (p *parser) shellLetters(arg string) {
 		}
 		p.take(o, name, "", false)
 	}
-	p.lettered = p.lettered || len(p.Words) > first
+	p.sawLetter = p.sawLetter || len(p.Words) > first
 	for i := first; i < len(p.Words); i++ {
 		if p.Words[i].Arg = at; arg[0] == '+' {
 			p.Words[i].Names = nil
@@ -54,11 +54,13 @@ func (p *parser) shellLetters(arg string) {
 // shell finds the script of -c, and whether -n stands.
 func (p *parser) shell() {
 	if slices.ContainsFunc(p.Words, func(w Word) bool {
-		return w.Option && !w.Theirs && (w.Text[0] == '+' || w.Text == "-i" || w.Text == "-o" || w.Names == nil && len(w.Text) > 2)
+		unlistedLong := w.Names == nil && len(w.Text) > 2
+		mayRun := among("+* -i -o", w.Text) || unlistedLong
+		return w.Option && !w.Theirs && mayRun
 	}) {
 		p.Traits &^= dry // any of these may undo it
 	}
-	if (p.has("-c") || p.has("+c")) && len(p.operands) > 0 && p.roles[0].role == roleShell {
+	if p.hasAny("-c", "+c") && len(p.operands) > 0 && p.roles[0].role == roleShell {
 		args := p.operandTexts()
 		p.use(roleShell, args[0])
 		p.Uses[len(p.Uses)-1].Args, p.operands = args[1:], nil

@@ -17,7 +17,7 @@ func (p *parser) subcommand(word *Word) bool {
 	} else if sub != nil {
 		word.Names, word.Loose = sub.names, false
 		p.Words = append(p.Words, *word)
-		p.head, p.subs = p.next, append(p.subs, word.Arg)
+		p.head, p.subs, p.subNames = p.next, append(p.subs, word.Arg), append(p.subNames, sub.names[0])
 		p.assign()
 		p.enter(sub)
 		return true
@@ -26,7 +26,7 @@ func (p *parser) subcommand(word *Word) bool {
 	if word.Loose = word.Loose || strings.HasPrefix(word.Text, "+"); word.Loose { // cargo +nightly build
 		if other != nil && p.guesses < maxGuesses {
 			p.guesses++
-			p.amountTo(other.is, word.Arg)
+			p.spellAs(other.is, word.Arg)
 			if len(other.operands) > 0 && other.operands[0].role == roleCommand {
 				p.Traits |= other.add & Remote
 				p.start(roleCommand, p.Args[word.Arg:])
@@ -36,12 +36,12 @@ func (p *parser) subcommand(word *Word) bool {
 	}
 	p.wantsSub = false
 	if subcommandLike(word.Text) {
-		p.head = p.next
+		p.head, p.subNames = p.next, append(p.subNames, word.Text)
 	}
-	if p.Names[0] == "git" && p.entry.names[0] == "git" {
+	if p.unlistedSub = other == nil && subcommandLike(word.Text); p.Has(aliases) {
 		p.gitAlias(word.Text)
 	}
-	if other == nil && p.Traits&posix != 0 && p.roles == nil {
+	if other == nil && p.Has(posix) && p.roles == nil {
 		other = &entry{names: []string{word.Text}}
 	}
 	if other != nil {
@@ -53,60 +53,23 @@ func (p *parser) subcommand(word *Word) bool {
 	return false
 }
 
+const lowerCase = "abcdefghijklmnopqrstuvwxyz"
+
 func subcommandLike(arg string) bool {
-	return arg != "" && letter(arg[0]) && strings.Trim(arg, "abcdefghijklmnopqrstuvwxyz0123456789-_:") == ""
+	return arg != "" && letter(arg[0]) && strings.Trim(arg, lowerCase+"0123456789-_:") == ""
 }
 
 // openEnded reports whether a further word could be any subcommand, task or
 // command, as after git --version, make or env.
 func (p *parser) openEnded() bool {
 	return p.wantsSub || slices.ContainsFunc(p.roles, func(o operand) bool {
-		return o.role == roleCommand || o.role == roleLine || o.role == roleTask && p.head <= p.isFrom
+		lacksTask := o.role == roleTask && p.head <= p.isFrom
+		return o.role == roleCommand || o.role == roleLine || lacksTask
 	})
 }
 
 // asksAbout reports whether the program is only asked for its version or its help.
 func (p *parser) asksAbout() bool {
-	return p.has("--version") || p.has("-v") || p.has("--help") || p.has("-h")
-}
-
-// An amount is another command for the one at hand. Its arguments are those from Args[from] on.
-type amount struct {
-	words []string
-	from  int
-	akin  bool
-}
-
-func (p *parser) amountTo(commands []amount, from int) {
-	for _, c := range commands {
-		c.from = from
-		if !slices.ContainsFunc(p.amounts, func(a amount) bool { return a.from == from && slices.Equal(a.words, c.words) }) {
-			p.amounts = append(p.amounts, c)
-		}
-	}
-}
-
-// spellAmounts adds them to Also and Akin. A spelling of the same program keeps the
-// options that stand before the subcommand.
-func (p *parser) spellAmounts() {
-	for _, a := range p.amounts {
-		start := a.words[:1]
-		if a.words[0] == "PROGRAM" {
-			start = []string{p.Names[0]}
-			for i := 1; i < a.from; i++ {
-				if !slices.Contains(p.subs, i) {
-					start = append(start, p.Args[i])
-				}
-			}
-		}
-		command := slices.Concat(start, a.words[1:], p.Args[a.from:])
-		to := &p.Also
-		if a.akin || a.words[0] == "PROGRAM" {
-			to = &p.Akin
-		}
-		same := func(c []string) bool { return slices.Equal(c, command) }
-		if !same(p.Args) && !slices.ContainsFunc(*to, same) {
-			*to = append(*to, command)
-		}
-	}
+	asksVersion := len(p.subs) == 0 && p.hasAny("--version", "-v")
+	return asksVersion || p.hasAny("--help", "-h")
 }

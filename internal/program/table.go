@@ -31,6 +31,8 @@ var (
 	containersData string
 	//go:embed data/clouds.txt
 	cloudsData string
+	//go:embed data/databases.txt
+	databasesData string
 	//go:embed data/system.txt
 	systemData string
 	//go:embed data/media.txt
@@ -54,7 +56,7 @@ type row struct {
 // A catalog has a table for each file of the data, which it reads only once a
 // name is not found in the files before it.
 type catalog struct {
-	files [12]struct {
+	files [13]struct {
 		once sync.Once
 		table
 	}
@@ -72,7 +74,8 @@ func (c *catalog) file(i int) *table {
 	f := &c.files[i]
 	f.once.Do(func() {
 		data := [len(c.files)]string{
-			gitData, filesData, launchersData, nodeData, pythonData, networkData, languagesData, buildData, containersData, cloudsData, systemData, mediaData,
+			gitData, filesData, launchersData, nodeData, pythonData, networkData, languagesData, buildData,
+			containersData, cloudsData, databasesData, systemData, mediaData,
 		}[i]
 		for data != "" {
 			var source string
@@ -129,7 +132,7 @@ func cutEntry(text string, depth int) (first, rest string) {
 			return text, ""
 		}
 		end += n + 1
-		if next := text[end:]; len(next) <= depth || next[depth] != '\t' || strings.Count(next[:depth], "\t") < depth {
+		if next := text[end:]; len(next)-len(strings.TrimLeft(next, "\t")) <= depth {
 			return text[:end], next
 		}
 	}
@@ -197,7 +200,7 @@ func (t *table) complete(short string) *entry {
 	var found *entry
 	parts := strings.Split(short, ":")
 	for name := range strings.SplitSeq(string(t.names), ",") {
-		if name != "" && name[0] == short[0] && slices.EqualFunc(strings.Split(name, ":"), parts, strings.HasPrefix) {
+		if strings.HasPrefix(name, short[:1]) && slices.EqualFunc(strings.Split(name, ":"), parts, strings.HasPrefix) {
 			e := t.find(name)
 			if found != nil && found.names[0] != e.names[0] {
 				return nil

@@ -62,10 +62,17 @@ const (
 	targets
 	environment
 	mirrors
+	aliases
+	pathspecs
+	relocated
 )
 
-// marks are the traits that a subcommand takes over from the entry above it.
-const marks = ReadsOnly | ChangesOnlyFiles | Destructive | Irreversible | NetworkClient | ThroughDaemon | RewritesTree
+const (
+	marks = ReadsOnly | ChangesOnlyFiles | Destructive | Irreversible | NetworkClient | ThroughDaemon | RewritesTree
+
+	// inherited are the traits that a subcommand takes over from the entry above it.
+	inherited = marks | Utility | Loads | relocated | gnu | long | dry | inplace
+)
 
 // traitNames has each trait's name in the data.
 var traitNames = [...]struct {
@@ -121,6 +128,9 @@ var traitNames = [...]struct {
 	{targets, "targets"},
 	{environment, "environment"},
 	{mirrors, "mirrors"},
+	{aliases, "aliases"},
+	{pathspecs, "pathspecs"},
+	{relocated, "relocated"},
 }
 
 // Has reports whether the command has any of the traits.

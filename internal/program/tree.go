@@ -36,7 +36,7 @@ type nameFilter struct {
 // tree returns what the program takes of a folder, or nil if it does not
 // descend. Where that is one folder, filters may name files by way of it.
 func (p *parser) tree(folders ...string) *Tree {
-	if p.Traits&deep == 0 {
+	if !p.Has(deep) {
 		return nil
 	}
 	traits, filters, folder := p.Traits, p.filters, "."
@@ -46,7 +46,10 @@ func (p *parser) tree(folders ...string) *Tree {
 	tree := &Tree{Follows: traits&follows != 0}
 	tree.Pick = func(name string, isDir bool, ignored func() bool) Choice {
 		keep := name == "" || passes(filters, folder, name, isDir, func(typed bool) bool {
-			return traits&hidden != 0 && !typed && path.Base(name)[0] == '.' || traits&ignores != 0 && ignored()
+			if traits&hidden != 0 && !typed && path.Base(name)[0] == '.' {
+				return true
+			}
+			return traits&ignores != 0 && ignored()
 		})
 		return Choice{Picked: keep, Enters: keep}
 	}
@@ -68,7 +71,10 @@ func (p *parser) tree(folders ...string) *Tree {
 func passes(filters []nameFilter, folder, name string, isDir bool, skipped func(typed bool) bool) bool {
 	narrowed, typed, ofType := false, false, no
 	if slices.ContainsFunc(filters, func(f nameFilter) bool {
-		return f.role == roleRescue && (isDir || unknown.In(f.pattern) || f.names(folder, name, isDir))
+		if f.role != roleRescue {
+			return false
+		}
+		return isDir || unknown.In(f.pattern) || f.names(folder, name, isDir)
 	}) {
 		return true
 	}
@@ -80,11 +86,12 @@ func passes(filters []nameFilter, folder, name string, isDir bool, skipped func(
 		}
 		switch {
 		case unknown.In(pattern) || strings.Count(pattern, "{") > maxAlternatives:
-			if f.role == roleInclude || f.role == roleGlob && !negated {
+			if includes := f.role == roleGlob && !negated; includes || f.role == roleInclude {
 				return true
 			}
 		case f.role == roleGlob:
-			if slices.ContainsFunc(alternatives(pattern), func(p string) bool { return glob.Ignore(p, strings.TrimPrefix(whole, "/"), isDir) }) {
+			matches := func(p string) bool { return glob.Ignore(p, strings.TrimPrefix(whole, "/"), isDir) }
+			if slices.ContainsFunc(alternatives(pattern), matches) {
 				return !negated
 			}
 			narrowed = narrowed || !negated
@@ -95,18 +102,22 @@ func passes(filters []nameFilter, folder, name string, isDir bool, skipped func(
 				return !skipped(false)
 			}
 			narrowed = narrowed || i == slices.IndexFunc(filters, func(f nameFilter) bool { return f.role != rolePrune })
-		case f.role == roleExclude || f.role == rolePrune && isDir:
+		case f.role == roleExclude, f.role == rolePrune && isDir:
 			if f.names(folder, name, isDir) {
 				return false
 			}
 		}
 	}
-	return (isDir || !narrowed && typed == (ofType != no)) && !skipped(ofType == yes && !isDir)
+	if leftOut := narrowed || typed != (ofType != no); leftOut && !isDir {
+		return false
+	}
+	return !skipped(ofType == yes && !isDir)
 }
 
 // names reports whether the filter matches a file, by its path below the folder or by way of it.
 func (f nameFilter) names(folder, name string, isDir bool) bool {
-	return glob.Ignore(strings.TrimPrefix(f.pattern, "./"), name, isDir) || glob.Text(f.pattern, folder+"/"+name) || glob.Text(f.pattern, path.Join(folder, name))
+	return glob.Ignore(strings.TrimPrefix(f.pattern, "./"), name, isDir) ||
+		glob.Text(f.pattern, folder+"/"+name) || glob.Text(f.pattern, path.Join(folder, name))
 }
 
 // maxAlternatives is how many braces a glob may have and still narrow a search.
@@ -180,7 +191,11 @@ func TypeEndings(fileType string) []string {
 
 // mirror adds what a program such as rsync --delete removes from a local target.
 func (p *parser) mirror() {
-	if p.Traits&(mirrors|dry) != mirrors || p.into == "" {
+	if !p.Has(mirrors) || p.Has(dry) {
+		return
+	}
+	if p.into == "" { // on another machine
+		p.Traits |= Irreversible
 		return
 	}
 	if filters := p.filters; slices.Contains(p.Args, "--delete-excluded") {
@@ -189,7 +204,8 @@ func (p *parser) mirror() {
 	}
 	for _, source := range p.written {
 		folder := p.into
-		if source = source[strings.LastIndexAny(source, ":/")+1:]; p.Traits&exact == 0 && strings.Trim(source, ".") != "" {
+		source = source[strings.LastIndexAny(source, ":/")+1:]
+		if !p.Has(exact) && strings.Trim(source, ".") != "" {
 			folder = path.Join(folder, source)
 		}
 		p.add(Use{Kind: Edits, Text: folder, Tree: p.tree(folder)})

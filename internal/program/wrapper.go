@@ -62,7 +62,8 @@ func (p *parser) parallel() {
 			p.use(roleShell, list)
 			return
 		}
-		script := strings.NewReplacer("{}", `"$1"`, "{.}", `"$2"`, "{/}", `"$2"`, "{//}", `"$2"`, "{/.}", `"$2"`).Replace(line)
+		places := strings.NewReplacer("{}", `"$1"`, "{.}", `"$2"`, "{/}", `"$2"`, "{//}", `"$2"`, "{/.}", `"$2"`)
+		script := places.Replace(line)
 		if script == line {
 			script += ` "$1"`
 		}
@@ -73,7 +74,7 @@ func (p *parser) parallel() {
 // sendKeys takes a line that tmux types into a pane for a command, as it is if the pane has a shell.
 func (p *parser) sendKeys() {
 	keys := p.operandTexts()
-	if p.entry.names[0] != "send-keys" || len(keys) < 2 || !among("Enter C-m", keys[len(keys)-1]) {
+	if len(keys) < 2 || !among("Enter C-m", keys[len(keys)-1]) {
 		return
 	}
 	p.mayRun(keys[:len(keys)-1])
@@ -81,16 +82,26 @@ func (p *parser) sendKeys() {
 
 // windowsShell does the same for the line after pwsh -Command or cmd /c.
 func (p *parser) windowsShell() {
-	if i := slices.IndexFunc(p.Args, func(arg string) bool { return among("-c -command /c /k", strings.ToLower(arg)) }); i > 0 {
+	startsLine := func(arg string) bool { return among("-c -command /c /k", strings.ToLower(arg)) }
+	if i := slices.IndexFunc(p.Args, startsLine); i > 0 {
 		p.mayRun(p.Args[i+1:])
 	}
 }
 
 // mayRun lets asks and denies hold for the commands in a line that may not be bash's.
 func (p *parser) mayRun(line []string) {
-	for command := range strings.FieldsFuncSeq(strings.Join(line, " "), func(r rune) bool { return strings.ContainsRune(";&|\n", r) }) {
+	endsCommand := func(r rune) bool { return strings.ContainsRune(";&|\n", r) }
+	for command := range strings.FieldsFuncSeq(strings.Join(line, " "), endsCommand) {
 		if words := strings.Fields(command); len(words) > 0 && !unknown.In(words[0]) {
 			p.Also = append(p.Also, words)
 		}
+	}
+}
+
+// source reads source FILE as another way to run that file.
+func (p *parser) source() {
+	p.head = len(p.Args) - max(0, len(p.operands)-1) // the file says what it does
+	if args := p.operandTexts(); len(args) > 0 && !unknown.In(args[0]) {
+		p.Also = append(p.Also, asProgram(args))
 	}
 }

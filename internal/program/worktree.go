@@ -1,0 +1,171 @@
+package program
+
+// This file has the git commands that change or stage the files of the work tree.
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/glob"
+	"github.com/leitplanke/planke/internal/unknown"
+)
+
+// gitCheckout tells a branch from paths. Without a -- before them, all operands
+// but the first are paths, and that one too if no branch would have such a name.
+func (p *parser) gitCheckout() {
+	operands := p.operandTexts()
+	revision, paths := "", operands
+	switch {
+	case p.has("--"):
+		if i := slices.IndexFunc(p.Words, func(w Word) bool { return !w.Option && !w.Closed && w.Names == nil }); i >= 0 {
+			revision = p.Words[i].Text
+		}
+	case len(operands) == 0 || p.hasAny("-b", "-B", "--orphan", "-t", "-d"):
+		paths = nil
+	case !p.isPath && !p.hasAny("--ours", "--theirs") && !noBranchName(operands[0]):
+		revision, paths = operands[0], operands[1:]
+		p.roles, p.maybePath = []operand{{role: roleWord}, {roleEdit, true}}, p.inDir(revision)
+	default:
+		p.roles = []operand{{roleEdit, true}}
+	}
+	if len(paths) == 0 && !p.hasAny("-p", "--pathspec-from-file") {
+		p.switchesTo(operands)
+		return
+	}
+	p.discardsPaths(revision, paths)
+}
+
+// noBranchName reports whether an operand looks like a path, and not like a branch or a tag.
+func noBranchName(operand string) bool {
+	ending := strings.TrimPrefix(path.Ext(operand), ".")
+	if len(ending) > 1 && strings.Trim(ending, lowerCase) == "" && !strings.Contains(operand, "..") {
+		return true
+	}
+	return among(".* /* */ :*", operand) || strings.ContainsAny(operand, "*"+unknown.File)
+}
+
+func (p *parser) gitSwitch() { p.switchesTo(p.operandTexts()) }
+
+// switchesTo notes a checkout of a branch. A new one that starts here leaves the files as they are.
+func (p *parser) switchesTo(operands []string) {
+	p.switches(operands)
+	if p.has("-f") {
+		p.spellInFull("reset", "--hard")
+		p.spellInFull(append([]string{"checkout", "-f"}, operands...)...)
+	} else if len(operands) == 0 {
+		p.Traits &^= RewritesTree
+	}
+}
+
+func (p *parser) gitRestore() {
+	if p.has("-S") && !p.has("-W") {
+		p.Traits &^= Destructive | RewritesTree
+		return
+	}
+	p.roles = []operand{{roleEdit, true}}
+	p.discardsPaths(p.value("-s", ""), p.operandTexts())
+}
+
+// discardsPaths notes that files are replaced with those of a revision or of the index, in each way to say so.
+func (p *parser) discardsPaths(revision string, paths []string) {
+	p.Traits |= Destructive
+	checkout, restore := []string{"checkout"}, []string{"restore"}
+	if revision != "" {
+		checkout, restore = append(checkout, revision), append(restore, "--source", revision)
+	}
+	p.spellInFull(slices.Concat(checkout, []string{"--"}, paths)...)
+	p.spellInFull(slices.Concat(checkout, paths)...)
+	p.spellInFull(slices.Concat(restore, paths)...)
+	if revision == "HEAD" {
+		p.discardsPaths("", paths)
+	}
+}
+
+// pathspec returns the folder or file at which one of git's pathspecs begins, and the part
+// of it that the pathspec takes. It returns no folder for a pathspec that leaves files out.
+func (p *parser) pathspec(spec string) (string, *Tree) {
+	if among(`:!* :^* :(*exclude*`, spec) {
+		return "", nil
+	}
+	if magic, rest, ok := strings.Cut(spec, ")"); ok && strings.HasPrefix(magic, ":(") {
+		spec = rest
+	}
+	if spec = strings.TrimPrefix(spec, ":/"); spec == "" {
+		spec = "."
+	}
+	wildcard := strings.IndexAny(spec, "*?")
+	if wildcard < 0 {
+		return spec, p.tree(spec)
+	}
+	folder := path.Clean(spec[:strings.LastIndexByte(spec[:wildcard], '/')+1])
+	tree := p.tree(folder)
+	all := tree.Pick
+	tree.Pick = func(name string, isDir bool, ignored func() bool) Choice {
+		choice := all(name, isDir, ignored)
+		choice.Picked = choice.Picked && !isDir && glob.Text(path.Clean(spec), path.Join(folder, name))
+		return choice
+	}
+	return folder, tree
+}
+
+// gitAdd notes the files that git add may stage without their being named.
+func (p *parser) gitAdd() {
+	if p.hasAny("-u", "-n", "-p") {
+		return
+	}
+	specs := p.operandTexts()
+	for _, spec := range specs {
+		if among(":!* :^*", spec) {
+			p.filters = append(p.filters, nameFilter{roleExclude, spec[2:]})
+		} else if pattern, ok := strings.CutPrefix(spec, ":(exclude)"); ok {
+			p.filters = append(p.filters, nameFilter{roleExclude, pattern})
+		}
+	}
+	takesAll := p.has("-A") || len(specs) > 0
+	if takesAll && len(specs) == len(p.filters) {
+		specs = []string{":/"}
+	}
+	for _, spec := range specs {
+		if folder, tree := p.pathspec(spec); folder != "" {
+			tree.Hint = "':!%s'"
+			p.add(Use{Kind: Stages, Text: folder, Tree: tree, Implicit: spec == ":/"})
+		}
+	}
+}
+
+func (p *parser) gitClean() {
+	if p.Has(dry) {
+		return
+	}
+	operands, rm := p.operandTexts(), []string{"rm", "-f"}
+	if p.has("-d") {
+		rm = append(rm, "-r")
+	}
+	if p.hasAny("-x", "-X") {
+		p.cleansIgnored(operands)
+	}
+	if len(operands) == 0 {
+		operands = []string{Found(".")}
+	}
+	p.Also = append(p.Also, append(rm, operands...))
+}
+
+// cleansIgnored adds the ignored files that git clean -x removes, such as a .env.
+func (p *parser) cleansIgnored(folders []string) {
+	if len(folders) == 0 {
+		folders = []string{"."}
+	}
+	filters := p.filters
+	tree := &Tree{Hint: "-e '%s'", Pick: func(name string, isDir bool, ignored func() bool) Choice {
+		kept := name != "" && slices.ContainsFunc(filters, func(f nameFilter) bool { return f.names(".", name, isDir) })
+		goes := name != "" && !kept && ignored()
+		return Choice{Picked: goes, Enters: !goes && !kept}
+	}}
+	if p.has("-X") { // there -e adds to what goes
+		filters = nil
+	}
+	for _, folder := range folders {
+		p.add(Use{Kind: Edits, Text: folder, Tree: tree})
+	}
+}
