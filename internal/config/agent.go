@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -113,18 +114,32 @@ func (a *agentFolder) find(want func(*agentFile) bool) []*File {
 			continue
 		}
 		if f.file == nil {
-			f.file = &File{Path: f.path, Scope: a.scope, Agent: f.name}
-			data, _, err := a.config.read(f.path)
-			if err == nil {
-				f.file.Err = f.file.addMarkdown(data)
-			} else if !errors.Is(err, fs.ErrNotExist) {
-				f.file.Err = err
-			}
-			a.config.resolve(f.file, nil)
+			f.file = a.read(f)
 		}
 		files = append(files, f.file)
 	}
 	return files
+}
+
+func (a *agentFolder) read(f *agentFile) *File {
+	data, _, err := a.config.read(f.path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return &File{Path: f.path, Scope: a.scope, Agent: f.name, Err: err}
+	}
+	return a.parse(f, data)
+}
+
+func (a *agentFolder) parse(f *agentFile, data []byte) *File {
+	file := &File{Path: f.path, Scope: a.scope, Agent: f.name}
+	err := file.addMarkdown(data)
+	if ours := ourSide(decodeMarkdown(data), err); ours != nil {
+		file = a.parse(f, ours)
+		file.Err = cmp.Or(file.Err, err)
+		return file
+	}
+	file.Err = err
+	a.config.resolve(file, nil)
+	return file
 }
 
 func (a *agentFolder) list(dir, prefix string, deep bool) {

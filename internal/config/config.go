@@ -4,8 +4,6 @@
 package config
 
 import (
-	"bytes"
-	"errors"
 	"path/filepath"
 	"slices"
 
@@ -46,7 +44,7 @@ type File struct {
 
 	Rules    []rule.Rule
 	Policies []rule.Rule // denies, and the exceptions that follow them
-	Err      error       // if set, the rules are not to be relied on
+	Err      error       // if set, the rules are not to be relied on; but see Conflicted
 
 	// Entries are the rules as written.
 	Entries []Entry
@@ -83,29 +81,6 @@ type Error struct {
 	Pos        rule.Pos
 	Cause, Fix string
 }
-
-// conflictCause is the Cause of the Error that Conflicted looks for.
-const conflictCause = "a merge conflict is unresolved"
-
-// Conflicted reports whether err says that a file holds git's conflict markers.
-func Conflicted(err error) bool {
-	mistake, ok := errors.AsType[*Error](err)
-	return ok && mistake.Cause == conflictCause
-}
-
-// conflict returns the error for the first conflict marker in a file's text, or nil.
-func conflict(path string, text []byte) error {
-	pos := rule.Pos{File: path, Column: 1}
-	for line := range bytes.Lines(text) {
-		pos.Line++
-		if bytes.HasPrefix(line, []byte("<<<<<<<")) || bytes.HasPrefix(line, []byte(">>>>>>>")) {
-			return &Error{pos, conflictCause, "resolve it, or abort the merge"}
-		}
-	}
-	return nil
-}
-
-func (e *Error) Error() string { return e.Pos.String() + ": " + e.Cause + "; " + e.Fix }
 
 // UserDir returns the folder of the user's own config, or "" without a home.
 func (c *Config) UserDir() string { return spec.OpenCode.UserDir(c.Getenv) }

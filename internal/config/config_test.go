@@ -363,6 +363,31 @@ func TestNameAmongManyAgents(t *testing.T) {
 	}
 }
 
+func TestConflictKeepsOurSide(t *testing.T) {
+	sides := func(ours, theirs string) string {
+		return "\n<<<<<<< HEAD\n" + ours + "\n||||||| base\nold\n=======\n" + theirs + "\n>>>>>>> topic\n"
+	}
+	tr := newTree(t, map[string]string{
+		"opencode.json":         bash("{" + sides(`"a": "deny"`, `"a": "allow"`) + "}"),
+		"planke.json":           `{"sandbox": {` + sides(`"dotenv": "hidden"`, `"level": "none"`) + "}}",
+		".opencode/agents/r.md": "---\npermission:" + sides("  edit: deny", "  edit: allow") + "---\n",
+		"sub/opencode.json":     bash("{" + sides(`"a"`, `"a": "allow"`) + "}"),
+	})
+	c := tr.load("sub")
+	blocks, err := c.Agent("r")
+	for _, f := range []*File{c.Files[0], blocks[0]} {
+		if !Conflicted(f.Err) || len(f.Rules) != 1 || f.Rules[0].Action.String() != "deny" {
+			t.Errorf("%s has %v and the error %v", f.Path, f.Rules, f.Err)
+		}
+	}
+	if !Conflicted(err) || c.Files[1].Err == nil || Conflicted(c.Files[1].Err) {
+		t.Errorf("the agent's error is %v, and that of a broken side %v", err, c.Files[1].Err)
+	}
+	if settings, err := c.Settings(Snapshot{}); err != nil || !settings.HidesDotenv() || !Conflicted(c.SettingsErr()) {
+		t.Errorf("the settings are %v, %v", settings, err)
+	}
+}
+
 func TestStraySpacesInCommand(t *testing.T) {
 	tr := newTree(t, map[string]string{"opencode.json": bash("{\" git\u00a0push\u00a0*\": \"deny\"}")})
 	if got := tr.show(tr.load(".").Files); got != "bash git push * deny" {

@@ -35,7 +35,7 @@ func (t *jsonText) syntaxError(err error, offset int) error {
 	case bytes.IndexByte(t.src, 0) >= 0:
 		cause, fix = "the file holds NUL bytes", "save it as UTF-8"
 	case strings.HasPrefix(rest, "======="):
-		return &Error{t.pos(offset), conflictCause, "remove this marker"}
+		cause, fix = "this marker is left from a merge conflict", "remove it"
 	case strings.HasPrefix(rest, "/*"):
 		cause, fix = "this comment is never closed", "end it with */"
 	case errors.Is(err, io.ErrUnexpectedEOF):

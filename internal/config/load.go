@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -143,7 +144,8 @@ func (l *loader) repeats(id fileID, scope Scope) bool {
 // parse fills a source from the text of its file.
 func (c *Config) parse(s *source, data []byte) {
 	s.top = &File{Path: s.path, Scope: s.scope}
-	root, err := parseJSON(s.path, Decode(data))
+	text := Decode(data)
+	root, err := parseJSON(s.path, text)
 	switch {
 	case err != nil:
 		s.top.Err = err
@@ -154,5 +156,9 @@ func (c *Config) parse(s *source, data []byte) {
 	}
 	for _, f := range s.loaded() {
 		c.resolve(f, nil)
+	}
+	if ours := ourSide(text, err); ours != nil {
+		c.parse(s, ours)
+		s.top.Err = cmp.Or(s.top.Err, err)
 	}
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path/filepath"
@@ -89,11 +90,12 @@ func (settings Settings) UndoLimits() (size int64, age time.Duration) {
 }
 
 // Settings returns the settings of every planke.json. After them come the levels
-// and the tightening settings that a trusted file has dropped since.
+// and the tightening settings that a trusted file has dropped since. A file with a
+// merge conflict gives the settings of our side; see SettingsErr.
 func (c *Config) Settings(trusted Snapshot) (Settings, error) {
 	var settings Settings
 	for _, f := range c.settingsFiles() {
-		if f.Err != nil {
+		if f.Err != nil && !Conflicted(f.Err) {
 			return nil, f.Err
 		}
 		for _, e := range f.Entries {
@@ -118,6 +120,16 @@ func (c *Config) Settings(trusted Snapshot) (Settings, error) {
 		}
 	}
 	return settings, nil
+}
+
+// SettingsErr returns the first mistake in a planke.json, a merge conflict included.
+func (c *Config) SettingsErr() error {
+	for _, f := range c.settingsFiles() {
+		if f.Err != nil {
+			return f.Err
+		}
+	}
+	return nil
 }
 
 // holds reports whether the snapshot has a setting in the file at path.
@@ -150,6 +162,9 @@ func (c *Config) settingsFiles() (files []*File) {
 		}
 		if f.Err = err; err == nil {
 			f.Err = f.addSettings(data)
+		}
+		if ours := ourSide(Decode(data), f.Err); ours != nil {
+			f.Err = cmp.Or(f.addSettings(ours), f.Err)
 		}
 		files = append(files, f)
 	}

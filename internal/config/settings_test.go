@@ -68,6 +68,53 @@ func TestSettingsUnderTrust(t *testing.T) {
 	}
 }
 
+func TestTighteningSettings(t *testing.T) {
+	dir := t.TempDir()
+	c := withSettings(t, dir, `{"sandbox": {"dotenv": "hidden", "mask": ["A"], "unmask": ["B"], "network": ["a.test"]}}`)
+	want := "dotenv=hidden true, mask=A true, unmask=B false, network=a.test false"
+	if got := describeSettings(c, config.Snapshot{}); got != want {
+		t.Errorf("untrusted: got %s, want %s", got, want)
+	}
+	trusted := c.Snapshot()
+	c = withSettings(t, dir, `{"sandbox": {"dotenv": "open"}}`)
+	if settings, _ := c.Settings(trusted); !settings.HidesDotenv() || len(settings.Values(config.Mask)) != 1 {
+		t.Errorf("dropping them should need trust, but the settings are %v", settings)
+	}
+	if settings, _ := c.Settings(c.Snapshot()); settings.HidesDotenv() {
+		t.Errorf("trusted anew, the settings are %v", settings)
+	}
+}
+
+func TestUndoLimits(t *testing.T) {
+	for text, want := range map[string]string{
+		`"maxSize": "1.5 GB", "maxAge": "2 weeks"`: "1610612736 336h0m0s",
+		`"MaxSize": "500mib", "maxAge": "12h"`:     "524288000 12h0m0s",
+		`"maxSize": 500`:                           "this is not a size",
+		`"maxSize": "99999999999TB"`:               "this is not a size",
+		`"maxAge": "-1d"`:                          "this is not an age",
+	} {
+		c := withSettings(t, t.TempDir(), `{"undo": {`+text+`}}`)
+		settings, err := c.Settings(c.Snapshot())
+		size, age := settings.UndoLimits()
+		if got := fmt.Sprint(size, age, err); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestAddHosts(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"Sandbox": {"network": ["a.test"]}} // mine`: `{"Sandbox": {"network": ["a.test", "b.test:443"]}} // mine`,
+		`{"SANDBOX": {"level": "full"}}`:               `{"SANDBOX": {"level": "full", "network": ["a.test", "b.test:443"]}}`,
+		`{"sandbox": {"network": ["https://a/"]}}`:     "this is no host",
+	} {
+		change, err := withSettings(t, t.TempDir(), text).AddHosts("a.test", "b.test:443")
+		if got := fmt.Sprint(err, " ", string(change.New)); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s", text, got)
+		}
+	}
+}
+
 func TestSchemaNamesTheSettings(t *testing.T) {
 	type object struct{ Properties map[string]object }
 	var schema object

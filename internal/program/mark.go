@@ -12,7 +12,7 @@ import (
 const (
 	irreversibleVerbs = "delete del destroy remove rm rmi rb terminate purge prune drop reset wipe flush flushall " +
 		"flushdb truncate erase uninstall revoke deploy redeploy publish unpublish promote rollback apply merge"
-	readingVerbs = "list ls get describe show view status logs info"
+	readingVerbs = "list ls get describe show view status logs info diff"
 )
 
 // settleMarks works out the marks from those in the data and from what the command line does.

@@ -94,16 +94,20 @@ func (p *parser) pathspec(spec string) (string, *Tree) {
 	if spec = strings.TrimPrefix(spec, ":/"); spec == "" {
 		spec = "."
 	}
-	wildcard := strings.IndexAny(spec, "*?")
-	if wildcard < 0 {
-		return spec, p.tree(spec)
+	folder, wildcard := spec, strings.IndexAny(spec, "*?")
+	if wildcard >= 0 {
+		folder = path.Clean(spec[:strings.LastIndexByte(spec[:wildcard], '/')+1])
 	}
-	folder := path.Clean(spec[:strings.LastIndexByte(spec[:wildcard], '/')+1])
 	tree := p.tree(folder)
 	all := tree.Pick
 	tree.Pick = func(name string, isDir bool, ignored func() bool) Choice {
+		if path.Base(name) == ".git" {
+			return Choice{}
+		}
 		choice := all(name, isDir, ignored)
-		choice.Picked = choice.Picked && !isDir && glob.Text(path.Clean(spec), path.Join(folder, name))
+		if wildcard >= 0 {
+			choice.Picked = choice.Picked && !isDir && glob.Text(path.Clean(spec), path.Join(folder, name))
+		}
 		return choice
 	}
 	return folder, tree
@@ -158,7 +162,8 @@ func (p *parser) cleansIgnored(folders []string) {
 	}
 	filters := p.filters
 	tree := &Tree{Hint: "-e '%s'", Pick: func(name string, isDir bool, ignored func() bool) Choice {
-		kept := name != "" && slices.ContainsFunc(filters, func(f nameFilter) bool { return f.names(".", name, isDir) })
+		excluded := name != "" && slices.ContainsFunc(filters, func(f nameFilter) bool { return f.names(".", name, isDir) })
+		kept := excluded || path.Base(name) == ".git"
 		goes := name != "" && !kept && ignored()
 		return Choice{Picked: goes, Enters: !goes && !kept}
 	}}
