@@ -1,12 +1,89 @@
 package sandbox
 
-import "github.com/leitplanke/planke/internal/sandbox/linux"
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/credential"
+	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/sandbox/linux"
+	"github.com/leitplanke/planke/internal/sandbox/network"
+	"github.com/leitplanke/planke/internal/session"
+	"github.com/leitplanke/planke/internal/state"
+)
 
 // connections decide where the command may connect to.
-type connections struct{}
+type connections struct {
+	gate *network.Gate // nil if there is nothing to check
+}
 
 // startNetwork is called before a supervised command starts.
-func (s *supervisor) startNetwork(*linux.Command) linux.Network { return nil }
+func (s *supervisor) startNetwork(cmd *linux.Command) linux.Network {
+	if !s.checksConnections() {
+		return nil
+	}
+	p, req := s.policy, s.policy.Request
+	downloads := func(c eval.Command) bool { return c.Downloads() != "" }
+	s.network.gate = network.New(network.Call{
+		Place: p.Rules.Place, Getenv: p.Getenv, Store: state.Open(p.Getenv), Session: req.Session,
+		Auto: req.Auto && !req.Safe, Safe: req.Safe, Chosen: req.Chosen || req.Approved, Approved: req.Approved,
+		Hosts: p.Decision.Facts.Hosts, Downloads: slices.ContainsFunc(p.Decision.Facts.Commands, downloads),
+		Check: func(host string, port int) eval.Reason {
+			return p.Strictest(func(a *eval.Agent) eval.Reason { return a.Connection(host, port) })
+		},
+		CheckURL: func(url string) eval.Reason {
+			return p.Strictest(func(a *eval.Agent) eval.Reason { return a.Check(rule.WebFetch, url) })
+		},
+		Listed:     p.Values(config.Network),
+		Advice:     func(subject string) string { return p.Advice(config.Network, strconv.Quote(subject)) },
+		Production: s.productionHosts,
+		Ask: func(r eval.Reason, program string) (bool, string) {
+			return s.session.AskDuring(context.Background(), req, r, program)
+		},
+		Log: s.logConnection,
+		Say: s.notes.say,
+	})
+	cmd.Sockets = true
+	return s.network.gate
+}
+
+// checksConnections reports whether any connection of the command could be
+// refused. If not, the network is left alone.
+func (s *supervisor) checksConnections() bool {
+	restricts := func(r rule.Rule) bool { return r.Action != rule.Allow }
+	for _, agent := range s.policy.Agents {
+		if slices.ContainsFunc(agent.Rules(rule.WebFetch), restricts) || agent.Connection("", 1).Action != rule.Allow {
+			return true
+		}
+	}
+	return s.policy.Request.Safe || slices.ContainsFunc(s.productionHosts(), network.IsRemote)
+}
+
+func (s *supervisor) productionHosts() []string {
+	found, _ := s.policy.ProjectSecrets()
+	return credential.HostsWithPassword(slices.DeleteFunc(slices.Collect(maps.Keys(found)), func(path string) bool {
+		return !credential.IsDotenv(filepath.Base(path))
+	}))
+}
+
+func (s *supervisor) logConnection(r eval.Reason) {
+	outcome := session.Denied
+	if r.Action == rule.Allow {
+		outcome = session.Allowed
+	}
+	if !s.policy.Request.Nested {
+		s.session.LogDuring(s.policy.Request, r, outcome)
+	}
+}
 
 // endNetwork is called when the command's first process has ended, before the notes close.
-func (s *supervisor) endNetwork() {}
+func (s *supervisor) endNetwork() {
+	if s.network.gate != nil {
+		s.network.gate.End()
+	}
+}

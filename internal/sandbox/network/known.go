@@ -2,6 +2,7 @@ package network
 
 import (
 	_ "embed" // for hosts.txt
+	"net/netip"
 	"path"
 	"slices"
 	"strings"
@@ -60,3 +61,11 @@ const (
 
 // databasePort reports whether PostgreSQL, MySQL, Redis or MongoDB usually listens on a port.
 func databasePort(port int) bool { return slices.Contains([]int{5432, 3306, 33060, 6379, 27017}, port) }
+
+// IsRemote reports whether a name or an address may be that of another machine.
+func IsRemote(host string) bool {
+	if address, err := netip.ParseAddr(host); err == nil {
+		return !address.IsLoopback() && !address.IsUnspecified()
+	}
+	return host != "localhost" && !knownHosts().has(loopbackHosts, host)
+}
