@@ -55,13 +55,9 @@ func (s *supervisor) startNetwork(cmd *linux.Command) linux.Network {
 // checksConnections reports whether any connection of the command could be
 // refused. If not, the network is left alone.
 func (s *supervisor) checksConnections() bool {
-	restricts := func(r rule.Rule) bool { return r.Action != rule.Allow }
-	for _, agent := range s.policy.Agents {
-		if slices.ContainsFunc(agent.Rules(rule.WebFetch), restricts) || agent.Connection("", 1).Action != rule.Allow {
-			return true
-		}
-	}
-	return s.policy.Request.Safe || slices.ContainsFunc(s.productionHosts(), network.IsRemote)
+	restricts := func(a *eval.Agent) bool { return a.Restricts(rule.WebFetch) }
+	return s.policy.Request.Safe || slices.ContainsFunc(s.policy.Agents, restricts) ||
+		slices.ContainsFunc(s.productionHosts(), network.IsRemote)
 }
 
 func (s *supervisor) productionHosts() []string {

@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"maps"
 	"net"
 	"net/netip"
 	"slices"
@@ -172,10 +171,8 @@ func (g *Gate) mayLookUp(host string) bool {
 	case g.book.addresses(host) != nil, slices.Contains(names, m.name):
 		return true
 	}
-	ecosystems := slices.AppendSeq(strings.Fields("npm composer pypi go cargo"), maps.Keys(g.settings().Sources))
 	for _, name := range names {
-		isSource := slices.ContainsFunc(ecosystems, func(ecosystem string) bool { return g.isSource(ecosystem, name) })
-		if isSource && !v.Specific || g.isProxyHost(name) {
+		if forDownloads := !v.Specific && g.isAnySource(name); forDownloads || g.isProxyHost(name) {
 			return true
 		}
 	}

@@ -5,6 +5,7 @@ package network
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net"
 	"net/netip"
 	"slices"
@@ -81,10 +82,11 @@ func (g *Gate) judge(c *caller, names []string, port int) (highest verdict) {
 func (g *Gate) judgeHost(c *caller, host string, port int) verdict {
 	r := g.check(host, port)
 	byRules, inText := byRule(r), slices.Contains(g.call.Hosts, host)
+	isProduction := slices.Contains(g.call.Production(), host)
 	switch {
 	case byRules.particular && r.Action != rule.Ask:
 		return byRules
-	case g.lists(host, port):
+	case g.lists(host, port, isProduction):
 		return because(r, allowed, "sandbox.network lists it")
 	case inText && g.call.Approved:
 		return because(r, allowed, "the approved command names it")
@@ -92,7 +94,7 @@ func (g *Gate) judgeHost(c *caller, host string, port int) verdict {
 		return byRules
 	}
 	v := g.byCatchAll(r)
-	if slices.Contains(g.call.Production(), host) && v.outcome != denied {
+	if isProduction && v.outcome != denied {
 		v = because(r, asks, "a dotenv file names it with a password, so it may be production")
 	}
 	switch {
@@ -104,7 +106,7 @@ func (g *Gate) judgeHost(c *caller, host string, port int) verdict {
 		return because(r, allowed, "it is a registry or remote of "+c.name())
 	case g.fetchesAllowedURL(c, host):
 		return because(r, allowed, "a rule allows the URL")
-	case g.call.Chosen && !slices.Contains(g.call.Production(), host) && c.isClient():
+	case g.call.Chosen && !isProduction && c.isClient():
 		return because(r, allowed, "the chosen command's "+c.name()+" uses it")
 	case g.isNeedless(c, host):
 		return because(r, needless, "it is telemetry, an update check or a search for devices")
@@ -140,11 +142,12 @@ func (g *Gate) byCatchAll(r eval.Reason) verdict {
 func (g *Gate) guardsLocal() bool { return g.call.Safe && !g.call.Chosen }
 
 // lists reports whether sandbox.network allows a host. An entry without a port
-// holds for every port, and every entry for what has no port.
-func (g *Gate) lists(host string, port int) bool {
+// holds for every port, and every entry for what has no port. The entry * is a
+// catch-all, which is not enough for a host that must be named.
+func (g *Gate) lists(host string, port int, mustName bool) bool {
 	return slices.ContainsFunc(g.call.Listed, func(entry string) bool {
-		if isSocketPath(entry) {
-			return false
+		if entry == "*" || isSocketPath(entry) {
+			return entry == "*" && !mustName
 		}
 		if addresses, err := netip.ParsePrefix(entry); err == nil {
 			address, _ := netip.ParseAddr(host)
@@ -158,7 +161,7 @@ func (g *Gate) lists(host string, port int) bool {
 				entry = name
 			}
 		}
-		return entry == "*" || subject.MatchHost(entry, host, cmp.Or(port, 443), true)
+		return subject.MatchHost(entry, host, cmp.Or(port, 443), true)
 	})
 }
 
@@ -199,6 +202,12 @@ func (g *Gate) isSource(ecosystem, host string) bool {
 	isOrLeadsTo := func(source string) bool { return source == host || g.known().has(source, host) }
 	return slices.ContainsFunc(g.known()[ecosystem], isOrLeadsTo) ||
 		slices.ContainsFunc(g.settings().Sources[ecosystem], isOrLeadsTo)
+}
+
+// isAnySource reports whether a host is a source of any ecosystem.
+func (g *Gate) isAnySource(host string) bool {
+	ecosystems := slices.AppendSeq(g.known().ecosystems(), maps.Keys(g.settings().Sources))
+	return slices.ContainsFunc(ecosystems, func(ecosystem string) bool { return g.isSource(ecosystem, host) })
 }
 
 // downloadsFrom reports whether the caller is a package manager or git, and the host one of its sources.

@@ -2,6 +2,7 @@ package network
 
 import (
 	_ "embed" // for hosts.txt
+	"maps"
 	"net/netip"
 	"path"
 	"slices"
@@ -31,6 +32,12 @@ func knownHosts() groups {
 		}
 	}
 	return known
+}
+
+func (g groups) ecosystems() []string {
+	return slices.DeleteFunc(slices.Collect(maps.Keys(g)), func(name string) bool {
+		return strings.Contains(name, ".") || name == telemetryHosts || name == browserHosts || name == loopbackHosts
+	})
 }
 
 func (g groups) has(group, host string) bool { return matchAny(g[group], host) }

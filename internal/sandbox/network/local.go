@@ -23,7 +23,7 @@ func (g *Gate) permitsLocal(c *caller, port int) bool {
 	if !g.guardsLocal() {
 		return true
 	}
-	listed := g.lists("localhost", port) || g.lists("127.0.0.1", port)
+	listed := g.lists("localhost", port, false) || g.lists("127.0.0.1", port, false)
 	switch {
 	case slices.Contains(g.tunnels.ports(), port):
 		return g.permitsServer(c, g.check("localhost", port).Subject, listed, aTunnel)
