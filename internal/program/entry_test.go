@@ -69,11 +69,12 @@ func TestLayout(t *testing.T) {
 		for i, line := range strings.Split(string(data), "\n") {
 			first, _, _ := strings.Cut(strings.TrimLeft(line, "\t"), " ")
 			problem := ""
+			continues := strings.HasPrefix(line, "\t") && among("-* ~* +* !*", first)
 			switch {
 			case line == "" || line[0] == '#':
 			case line[0] == ' ' || strings.Contains(line, "\t ") || strings.TrimRight(line, " \t\r") != line:
 				problem = "indent with tabs, and end the line after its last word"
-			case heading(line) == "" && (line[0] != '\t' || !strings.ContainsAny(first[:1], "-~+!")):
+			case heading(line) == "" && !continues:
 				problem = "want names, a colon and a space; or, indented, more options"
 			case line[0] == '\t' && !inEntry:
 				problem = "this continues no entry"

@@ -121,10 +121,7 @@ func TestRisks(t *testing.T) {
 		for _, example := range Risks(strings.Fields(prefix)) {
 			got = append(got, strings.Join(example, " "))
 		}
-		if got == nil {
-			got = []string{""}
-		}
-		if !slices.Contains(got, want) {
+		if !slices.Contains(orEmpty(got), want) {
 			t.Errorf("%s: got %q, want %q among them", prefix, got, want)
 		}
 	}

@@ -110,7 +110,7 @@ func (p *parser) task(word *Word, first, repeated, mayBeValue bool) role {
 		p.head = max(p.head, word.Arg+1)
 	}
 	p.tasks = append(p.tasks, word.Text)
-	if mayBeValue {
+	if mayBePath := !first && !repeated && !namesCommand; mayBeValue || mayBePath {
 		return roleAny
 	}
 	return roleTask

@@ -80,9 +80,10 @@ func describeUse(use Use, remote bool) string {
 		s += " " + show(append([]string{use.Text}, use.Args...)...)
 	}
 	var notes []string
+	runs := use.Kind == Runs || use.Kind == Interprets || use.Kind == Obeys
 	for note, holds := range map[string]bool{
 		"deep": use.Tree != nil, "door": use.Door, "fed": use.Feeds, "in " + use.Dir: use.Dir != "",
-		"remote": remote && !use.Door && (use.Kind == Runs || use.Kind == Interprets || use.Kind == Obeys),
+		"remote": remote && !use.Door && runs,
 	} {
 		if holds {
 			notes = append(notes, note)
@@ -184,10 +185,18 @@ func TestNames(t *testing.T) {
 	} {
 		words := Parse(split(t, c.command)).Words
 		i := slices.IndexFunc(words, func(w Word) bool { return w.Text == c.word })
-		if i < 0 || c.name == "" && words[i].Names != nil || c.name != "" && !slices.Contains(words[i].Names, c.name) {
+		if i < 0 || !slices.Contains(orEmpty(words[i].Names), c.name) {
 			t.Errorf("%s: want %s to have the name %q, got %+v", c.command, c.word, c.name, words)
 		}
 	}
+}
+
+// orEmpty lets a table write "" for an empty list.
+func orEmpty(list []string) []string {
+	if len(list) == 0 {
+		return []string{""}
+	}
+	return list
 }
 
 func TestImpliedMethod(t *testing.T) {
