@@ -127,7 +127,7 @@ func notInName(r rune) bool {
 
 // cutValue returns the value that text begins with, and the lines after it.
 func cutValue(text string) (value, rest string) {
-	if end := closingQuote(text); end > 0 {
+	if end := ClosingQuote(text); end > 0 {
 		after, rest, _ := strings.Cut(text[end+1:], "\n")
 		// Where more follows, the quote was left open or is a part of the value.
 		if after = strings.Trim(after, " \t\u00a0;,"); after == "" || after[0] == '#' {
@@ -144,9 +144,9 @@ func cutValue(text string) (value, rest string) {
 	return strings.Trim(strings.TrimSpace(value), "\"'`“”„‘’"), rest
 }
 
-// closingQuote returns the index of the quote that closes the one at the start
+// ClosingQuote returns the index of the quote that closes the one at the start
 // of text, or 0.
-func closingQuote(text string) int {
+func ClosingQuote(text string) int {
 	if text == "" || !strings.ContainsAny(text[:1], "\"'`") {
 		return 0
 	}

@@ -63,7 +63,7 @@ func (m *Masker) text(s string) string {
 			continue
 		}
 		name, rest := s[:n], s[n:]
-		if isToken(name) {
+		if IsToken(name) {
 			name = m.hide(name)
 		}
 		b.WriteString(name)
@@ -98,7 +98,7 @@ func (m *Masker) location(s string) string {
 	}
 	segments := strings.Split(s, "/")
 	for i, segment := range segments {
-		if isToken(segment) {
+		if IsToken(segment) {
 			segments[i] = m.hide(segment)
 		}
 	}
@@ -128,40 +128,9 @@ func valueOf(name, rest string) (start, end int) {
 	return start, start + span(rest[start:], func(c byte) bool { return strings.IndexByte(stops, c) < 0 })
 }
 
-// secretName reports whether an option, variable or field of that name is
-// likely to hold a secret.
-func secretName(name string) bool {
-	name = strings.ToLower(strings.TrimLeft(name, "-"))
-	for _, end := range [...]string{
-		"token", "secret", "password", "passwd", "passphrase", "pass", "pwd", "key", "auth",
-		"authorization", "credential", "credentials", "cookie", "bearer", "otp", "jwt", "secret-string",
-	} {
-		if strings.HasSuffix(name, end) {
-			return true
-		}
-	}
-	return false
-}
-
-// isToken reports whether a word looks like the key of a well-known service.
-func isToken(word string) bool {
-	if len(word) < 16 {
-		return false
-	}
-	for _, prefix := range [...]string{
-		"sk-", "sk_live_", "sk_test_", "rk_live_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-",
-		"xoxb-", "xoxp-", "xapp-", "AKIA", "ASIA", "AIza", "ya29.", "npm_", "pypi-", "hf_", "eyJ",
-	} {
-		if rest, ok := strings.CutPrefix(word, prefix); ok {
-			return strings.ContainsFunc(rest, func(r rune) bool { return r >= '0' && r <= '9' || r >= 'A' && r <= 'Z' })
-		}
-	}
-	return false
-}
-
-func isNameByte(c byte) bool {
-	return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9' || c == '_' || c == '-' || c == '.'
-}
+// secretName reports whether an option, variable or field of that name may hold
+// a secret.
+func secretName(name string) bool { return HintOf(name) >= Perhaps }
 
 // span returns the length of the longest prefix of s whose bytes are all in.
 func span(s string, in func(byte) bool) int {

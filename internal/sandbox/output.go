@@ -1,20 +1,154 @@
 package sandbox
 
-import "github.com/leitplanke/planke/internal/sandbox/linux"
+// This file passes a command's output on, with secret values masked.
 
-// An output relays what the command prints, with secret values masked.
-type output struct{}
+import (
+	"context"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"github.com/leitplanke/planke/internal/credential"
+	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/sandbox/linux"
+	"github.com/leitplanke/planke/internal/sandbox/plan"
+	"github.com/leitplanke/planke/internal/secret"
+	"github.com/leitplanke/planke/internal/session"
+)
+
+// An output relays what the command prints.
+type output struct {
+	once   sync.Once
+	finder *secret.Finder
+
+	relays   []*relay
+	terminal *terminal // nil unless the command has one of its own
+	logged   []string  // the names of the masked values
+}
+
+// secrets returns the finder of the values that the command must not show.
+func (s *supervisor) secrets() *secret.Finder {
+	s.output.once.Do(func() {
+		facts := s.policy.Decision.Facts
+		s.output.finder = secret.NewFinder(secret.Sources{
+			Place: s.policy.Rules.Place, Settings: s.policy.Rules.Settings, Environ: os.Environ(), Getenv: s.policy.Getenv,
+			Exposed: !s.features.Supervised() && (!facts.ReadsOnly || facts.Unknown),
+		})
+	})
+	return s.output.finder
+}
+
+// revealed is called before a program gets a file, to read or to write.
+func (s *supervisor) revealed(path string) { s.secrets().Notice(path) }
 
 // startOutput returns the command's streams, whose files are closed once it has
-// them. The supervisor's own 0, 1 and 2 then lead nowhere.
-func (s *supervisor) startOutput(*linux.Command) (linux.Streams, error) { return linux.Streams{}, nil }
+// them. It also takes the model's keys out of the command's environment.
+func (s *supervisor) startOutput(cmd *linux.Command) (streams linux.Streams, err error) {
+	finder := s.secrets()
+	go finder.Prepare()
+	const longCommand = 20 * time.Millisecond // which will hardly notice the search of a large project
+	time.AfterFunc(longCommand, func() { finder.Set() })
+	if !s.policy.NamesSecretsCommand() {
+		cmd.Env = credential.WithoutModelKeys(cmd.Env, s.policy.Request.Host, finder.Prepare)
+	}
 
-// revealed is called before a program reads, writes or makes a file, which may hold secret values.
-func (s *supervisor) revealed(path string) {}
+	for _, fd := range []int{unix.Stdout, unix.Stderr} {
+		var r *relay
+		switch {
+		case discards(fd):
+			continue
+		case fd == unix.Stderr && sameFile(unix.Stdout, unix.Stderr): // one relay keeps their order
+			r = s.output.relays[0]
+		default:
+			if r, err = newRelay(fd, finder.Set); err != nil {
+				return streams, err
+			}
+			s.output.relays = append(s.output.relays, r)
+		}
+		if streams.Files[fd], err = r.input(); err != nil {
+			return streams, err
+		}
+		if fd == unix.Stderr {
+			s.notes.out.Close()
+			s.notes.out, r.noting = r, true
+		}
+	}
+	if term.IsTerminal(unix.Stdout) && sameFile(unix.Stdin, unix.Stdout) && mayReadTerminal(unix.Stdin) {
+		if streams.Files[unix.Stdin], err = s.output.relays[0].input(); err != nil {
+			return streams, err
+		}
+		if s.output.terminal, err = openTerminal(s.output.relays[0]); err != nil {
+			return streams, err
+		}
+		s.session = terminalSession{s.session, s.output.terminal}
+		streams.LeadTerminal(cmd)
+	}
+	for _, r := range s.output.relays {
+		go r.run()
+	}
+	return streams, nil
+}
+
+// discards reports whether nobody can see what is written to a descriptor.
+func discards(fd int) bool {
+	var st, null unix.Stat_t
+	if unix.Fstat(fd, &st) != nil {
+		return true
+	}
+	return st.Mode&unix.S_IFMT == unix.S_IFCHR && unix.Stat(os.DevNull, &null) == nil && st.Rdev == null.Rdev
+}
+
+func sameFile(a, b int) bool {
+	var first, second unix.Stat_t
+	return unix.Fstat(a, &first) == nil && unix.Fstat(b, &second) == nil &&
+		first.Dev == second.Dev && first.Ino == second.Ino
+}
+
+// A terminalSession lets go of the user's terminal while an ask may need it.
+type terminalSession struct {
+	Session
+	terminal *terminal
+}
+
+func (t terminalSession) AskDuring(ctx context.Context, req plan.Request, r eval.Reason, program string) (bool, string) {
+	defer t.terminal.pause()()
+	return t.Session.AskDuring(ctx, req, r, program)
+}
 
 // endOutput is called when the command's first process has ended. It passes on
 // what was printed so far, and reports whether more may come.
-func (s *supervisor) endOutput() (lingers bool) { return false }
+func (s *supervisor) endOutput() (lingers bool) {
+	for _, r := range s.output.relays {
+		if r.end() {
+			lingers = true
+		}
+	}
+	if s.output.terminal != nil {
+		s.output.terminal.close()
+	}
+	s.logMasks()
+	return lingers
+}
 
 // closeOutput is called last, and returns when nothing more can be printed.
-func (s *supervisor) closeOutput() {}
+func (s *supervisor) closeOutput() {
+	for _, r := range s.output.relays {
+		<-r.done
+	}
+	s.logMasks()
+}
+
+func (s *supervisor) logMasks() {
+	for _, r := range s.output.relays {
+		for _, name := range r.masked() {
+			if !slices.Contains(s.output.logged, name) {
+				s.output.logged = append(s.output.logged, name)
+				s.session.LogDuring(s.policy.Request, secret.Reason(name), session.Masked)
+			}
+		}
+	}
+}

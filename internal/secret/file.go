@@ -1,0 +1,166 @@
+package secret
+
+// This file takes the names and values from files.
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/credential"
+	"github.com/leitplanke/planke/internal/mask"
+)
+
+// MayHoldValues reports whether a file's name is that of a dotenv file, or of a
+// config file whose values are secret if git ignores it.
+func MayHoldValues(name string) bool { return credential.IsDotenv(name) || isConfig(name) }
+
+// isConfig reports whether a file's name says that it holds settings or keys.
+func isConfig(name string) bool {
+	switch ext := filepath.Ext(name); ext {
+	case ".envrc", ".npmrc", ".yarnrc", ".netrc", ".pypirc", ".pgpass", ".flaskenv", ".sentryclirc", ".htpasswd",
+		".secret", ".secrets", ".token", ".pem", ".key", ".tfvars", ".ini", ".cnf", ".conf", ".cfg", ".properties":
+		return true
+	case "", ".json", ".jsonc", ".yml", ".yaml", ".toml", ".xml", ".neon", ".txt", ".config", ".local", ".sh":
+		return slices.ContainsFunc(mask.Words(name), configWord)
+	default:
+		return isCode(name) && slices.ContainsFunc(mask.Words(name), configWord)
+	}
+}
+
+func configWord(word string) bool {
+	switch word {
+	case "config", "configuration", "conf", "settings", "appsettings", "parameters", "env", "environment", "local",
+		"override", "additional", "database", "db", "sftp", "ftp", "deploy", "mcp", "yarnrc", "account", "adminsdk",
+		"auth", "secret", "secrets", "credentials", "key", "keys", "token", "tokens", "password", "passwords", "salts":
+		return true
+	}
+	return false
+}
+
+// isCode reports whether a file is a program, in which a value has quotes.
+func isCode(name string) bool {
+	switch filepath.Ext(name) {
+	case ".php", ".inc", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".py", ".rb", ".exs", ".go":
+		return true
+	}
+	return false
+}
+
+// file picks from the text of the chooser's place.
+func (c *chooser) file(text string) {
+	name := filepath.Base(c.place)
+	c.onlyRandom = credential.IsTemplate(name) || strings.Contains(name, "hist")
+	var settings []credential.Variable
+	switch {
+	case credential.IsDotenv(name) && !isCode(name):
+		settings = credential.ParseDotenv(text)
+		for i, v := range settings {
+			if strings.Contains(v.Value, "${") {
+				settings[i].Value = credential.Expand(v.Value, settings)
+			}
+		}
+	case name == ".pgpass":
+		for line := range strings.Lines(text) {
+			if fields := strings.SplitN(strings.TrimSpace(line), ":", 5); len(fields) == 5 {
+				settings = append(settings, credential.Variable{Name: "PGPASSWORD", Value: fields[4]})
+			}
+		}
+	default:
+		settings = assignments(text, isCode(name))
+	}
+	// A line that is no assignment, or a comment, may still have a key in it.
+	for _, v := range settings {
+		if v.Name == "" {
+			for word := range strings.FieldsSeq(v.Value) {
+				c.loose(word)
+			}
+		}
+	}
+	c.settings(slices.DeleteFunc(settings, func(v credential.Variable) bool { return v.Name == "" }))
+	if !isCode(name) || strings.Contains(text, "PRIVATE KEY") {
+		c.privateKeys("", text)
+	}
+}
+
+// loose picks from a word that stands in no assignment of its own.
+func (c *chooser) loose(word string) {
+	name, value, assigns := strings.Cut(word, "=")
+	switch {
+	case strings.Contains(word, "://"):
+		c.logins("", word, true)
+	case assigns && strings.Trim(value, "=") != "":
+		c.setting(name, strings.Trim(value, `"'`))
+	case !c.onlyRandom || mask.IsToken(word):
+		c.setting("", strings.Trim(word, `"'`))
+	}
+}
+
+// assignments returns the names and values in a config file of any common
+// syntax: JSON, YAML, TOML, INI, XML, a shell's or a program's. It goes by the
+// look of each line, so that no mistake in the file hides a value. A line without
+// an assignment has no name.
+func assignments(text string, onlyQuoted bool) (found []credential.Variable) {
+	const most = 5000 // a file with more is data
+	inKey := false
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "-----") || inKey { // which is for privateKeys
+			inKey = !strings.HasPrefix(line, "-----END")
+			continue
+		}
+		before := len(found)
+		for rest := line; rest != "" && len(found) < most; {
+			start := span(rest, func(c byte) bool { return !isNameByte(c) })
+			end := start + span(rest[start:], isNameByte)
+			inCall := strings.HasSuffix(strings.TrimRight(rest[:start], `"' `), "(") // define('NAME', 'value')
+			value, quoted, after := valueAfter(rest[start:end], rest[end:], inCall)
+			if value != "" && (quoted || !onlyQuoted) {
+				found = append(found, credential.Variable{Name: rest[start:end], Value: value})
+			}
+			rest = after
+		}
+		bare := len(found) == before || strings.Contains(line, "://")
+		if bare && line != "" && !onlyQuoted {
+			found = append(found, credential.Variable{Value: line})
+		}
+	}
+	return found
+}
+
+// valueAfter returns the value that follows a name, if any, and the text in which
+// to look for the next name.
+func valueAfter(name, text string, inCall bool) (value string, quoted bool, rest string) {
+	rest = strings.TrimLeft(text, "\"'] \t")
+	stops := ""
+	switch {
+	case rest == "" || strings.HasPrefix(rest, "://"):
+		return "", false, text
+	case strings.HasPrefix(rest, "=>"):
+		rest = rest[2:]
+	case rest[0] == ':' && text[0] == '"': // in JSON
+		rest, stops = rest[1:], ",}"
+	case rest[0] == '=', rest[0] == ':', rest[0] == ',' && inCall:
+		rest = rest[1:]
+	case text[0] == '>':
+		rest, stops = rest[1:], "<"
+	case text[0] == ' ' && (name == "password" || strings.HasPrefix(name, "--")): // in .netrc, and options
+		stops = " "
+	default:
+		return "", false, text
+	}
+	rest = strings.TrimLeft(rest, " \t")
+	if rest == "" || rest[0] == '{' || rest[0] == '[' {
+		return "", false, rest
+	}
+	if end := credential.ClosingQuote(rest); end > 0 {
+		return rest[1:end], true, rest[end+1:]
+	}
+	const longest = 4 << 10
+	value, _, _ = strings.Cut(rest[:min(len(rest), longest)], " #")
+	if i := strings.IndexAny(value, stops); i >= 0 {
+		value = value[:i]
+	}
+	// Another assignment may follow within it, as in //registry/:_authToken=value.
+	return strings.TrimRight(value, ",; "), false, rest
+}

@@ -1,0 +1,271 @@
+package secret
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/credential"
+	"github.com/leitplanke/planke/internal/git"
+	"github.com/leitplanke/planke/internal/place"
+)
+
+// Sources say where a [Finder] looks.
+type Sources struct {
+	place.Place
+	Settings config.Settings
+	Environ  []string
+	Getenv   func(string) string
+
+	// Exposed says that a program will run from which nothing is hidden. Other
+	// projects' dotenv files and the shells' histories are then read too.
+	Exposed bool
+}
+
+// A Finder gathers the secret values of a project, and keeps up with the files
+// that hold them. It never forgets a value. It is safe for concurrent use.
+type Finder struct {
+	sources     Sources
+	credentials credential.List
+
+	noticedMu sync.Mutex // its own, so that Notice never waits for a search
+	noticed   map[string]bool
+	unread    []string
+
+	mu     sync.Mutex
+	repo   *git.Repo        // nil without git
+	files  map[string]stamp // all that were read
+	watch  []string         // those of them that are looked at before each use
+	dotenv []string         // the project's own
+	values []Value
+	known  map[Value]bool
+	set    *Set // nil if there are new values
+
+	large        bool // a quick search cannot see all of the project
+	partial      bool // the latest search did not
+	lookedAround bool
+
+	searched time.Time     // when the latest search ended
+	took     time.Duration // and how long it took
+	cost     int           // and how many folders it read
+	spare    int           // how many more may be read without a pause
+}
+
+// Looking for the credentials takes as long as reading so many folders.
+const credentialsCost = 20
+
+// A stamp tells whether a file has changed.
+type stamp struct {
+	size     int64
+	modified time.Time
+}
+
+// NewFinder returns a finder, which searches when it is first asked.
+func NewFinder(sources Sources) *Finder {
+	const spareFolders = 500
+	return &Finder{
+		sources: sources, credentials: credential.In(sources.Home, sources.Getenv),
+		noticed: map[string]bool{}, files: map[string]stamp{}, known: map[Value]bool{}, spare: spareFolders,
+	}
+}
+
+// Notice adds a file that a program is about to read or write, if it is of a kind
+// that holds values. The file need not exist yet. Notice returns at once.
+func (f *Finder) Notice(path string) {
+	if !MayHoldValues(filepath.Base(path)) && f.credentials.Find(path) == nil {
+		return
+	}
+	f.noticedMu.Lock()
+	defer f.noticedMu.Unlock()
+	if !f.noticed[path] {
+		f.noticed[path], f.unread = true, append(f.unread, path)
+	}
+}
+
+// Prepare does ahead of time what can be done quickly, and returns the dotenv
+// files that it found in the project, with their templates.
+func (f *Finder) Prepare() (dotenvFiles []string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.start()
+	return f.dotenv
+}
+
+// Set returns the set for the values that were found so far. Each call looks at
+// the project's files again.
+func (f *Finder) Set() *Set {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.update(); f.set == nil {
+		f.set = NewSet(f.values)
+	}
+	return f.set
+}
+
+// Values returns one value for each name and place.
+func (f *Finder) Values() (values []Value) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.update()
+	for _, v := range f.values {
+		if listed := (Value{Name: v.Name, Place: v.Place}); v.kind != public && !slices.Contains(values, listed) {
+			values = append(values, listed)
+		}
+	}
+	return values
+}
+
+// Hosts returns the hosts that the project's dotenv files name in a URL with a password.
+func (f *Finder) Hosts() []string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.update()
+	return credential.HostsWithPassword(slices.DeleteFunc(slices.Clone(f.watch), func(path string) bool {
+		return !credential.IsDotenv(filepath.Base(path)) || credential.IsTemplate(filepath.Base(path))
+	}))
+}
+
+// start makes the first search, and reports whether that was still to do.
+func (f *Finder) start() bool {
+	if !f.searched.IsZero() {
+		return false
+	}
+	if f.sources.Git {
+		f.repo = git.Open(f.sources.Project, f.sources.Getenv)
+	}
+	f.search(true)
+	var environment []credential.Variable
+	for _, pair := range f.sources.Environ {
+		name, value, _ := strings.Cut(pair, "=")
+		if !strings.HasPrefix(name, "BASH_FUNC_") && name != "PWD" && name != "OLDPWD" {
+			environment = append(environment, credential.Variable{Name: name, Value: value})
+		}
+	}
+	c := f.chooser("")
+	c.settings(environment)
+	f.add(c.values)
+	return true
+}
+
+// update reads what has changed. A command that prints much must not spend its
+// time on searches, so after the first few they get a small share of it.
+func (f *Finder) update() {
+	const pausePerSearch = 30
+	switch first := f.start(); {
+	case f.partial:
+		f.large = true
+		f.search(false)
+	case first:
+	case f.spare >= f.cost:
+		f.spare -= f.cost
+		f.search(!f.large)
+	case time.Since(f.searched) > pausePerSearch*f.took:
+		f.search(!f.large)
+	}
+	if f.sources.Exposed && !f.lookedAround {
+		f.lookedAround = true
+		for _, path := range otherProjects(f.sources.Place) {
+			f.read(path)
+		}
+	}
+	f.noticedMu.Lock()
+	unread := f.unread
+	f.unread = nil
+	f.noticedMu.Unlock()
+	for _, path := range unread {
+		if f.holdsValues(path) {
+			f.follow(path)
+		}
+	}
+	for _, path := range f.watch {
+		f.read(path)
+	}
+}
+
+// search reads the project's files and the credentials.
+func (f *Finder) search(quick bool) {
+	began := time.Now()
+	found, complete := searchProject(f.sources, quick)
+	f.dotenv, f.partial = nil, !complete
+	f.follow(f.sources.Start + "/.env") // the one that a command most likely writes
+	for _, path := range found.files {
+		if name := filepath.Base(path); credential.IsDotenv(name) || strings.HasSuffix(name, ".env.example") {
+			f.dotenv = append(f.dotenv, path)
+		}
+		if f.holdsValues(path) {
+			f.follow(path)
+		}
+	}
+	if f.repo != nil {
+		f.follow(f.repo.CommonDir + "/config") // a remote's URL may hold a token
+	}
+	for _, c := range f.credentials.Present() {
+		if !c.Opaque && (len(c.Owners) > 0 || f.sources.Exposed) {
+			for _, path := range filesIn(c.Path) {
+				f.read(path)
+			}
+		}
+	}
+	f.searched = time.Now()
+	f.took, f.cost = f.searched.Sub(began), found.folders+credentialsCost
+}
+
+// follow reads a file, now and before each use.
+func (f *Finder) follow(path string) {
+	if !slices.Contains(f.watch, path) {
+		f.watch = append(f.watch, path)
+	}
+	f.read(path)
+}
+
+// holdsValues reports whether a file is a dotenv file, a credential or a config
+// file that is kept out of git.
+func (f *Finder) holdsValues(path string) bool {
+	name := filepath.Base(path)
+	if credential.IsDotenv(name) {
+		return true
+	}
+	if c := f.credentials.Find(path); c != nil {
+		return !c.Opaque
+	}
+	below, inside := strings.CutPrefix(path, f.sources.Project+"/")
+	if !inside || !isConfig(name) || credential.IsTemplate(name) || inDependencies(below) {
+		return false
+	}
+	return f.repo == nil || f.repo.Ignored(path, false) && !f.repo.Tracked(path)
+}
+
+// read picks the values from a file, unless it is as it was.
+func (f *Finder) read(path string) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return
+	}
+	now := stamp{info.Size(), info.ModTime()}
+	if before, ok := f.files[path]; ok && before == now {
+		return
+	}
+	f.files[path] = now
+	c := f.chooser(path)
+	c.file(credential.ReadText(path))
+	f.add(c.values)
+}
+
+func (f *Finder) chooser(path string) *chooser {
+	return &chooser{
+		place: path, mask: f.sources.Settings.Values(config.Mask), unmask: f.sources.Settings.Values(config.Unmask),
+		ordinary: []string{filepath.Base(f.sources.Project), filepath.Base(f.sources.Home)},
+	}
+}
+
+func (f *Finder) add(values []Value) {
+	for _, v := range values {
+		if !f.known[v] {
+			f.known[v], f.values, f.set = true, append(f.values, v), nil
+		}
+	}
+}

@@ -1,0 +1,123 @@
+package secret
+
+// This file finds the files that may hold values.
+
+import (
+	"cmp"
+	"math"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/leitplanke/planke/internal/credential"
+	"github.com/leitplanke/planke/internal/place"
+	"github.com/leitplanke/planke/internal/state"
+	"github.com/leitplanke/planke/internal/subject"
+	"github.com/leitplanke/planke/internal/walk"
+)
+
+// The most entries that each search reads.
+const (
+	quickLimit      = 2_000 // at a command's start
+	projectLimit    = 500_000
+	aroundLimit     = 10_000 // for each folder that holds the project
+	credentialLimit = 64
+)
+
+// A search finds files by name.
+type search struct {
+	enter func(dir, name string) bool
+	want  func(name string) bool
+	known *walk.Listings
+
+	mu      sync.Mutex
+	files   []string
+	folders int // how many it has read
+}
+
+// in adds the wanted files below root, the shallowest first, and reports whether
+// it stayed within the limit.
+func (s *search) in(root string, limit int) bool {
+	before := len(s.files)
+	complete := walk.Tree(root, math.MaxInt, limit, s.known, func(dir string) walk.Visitor {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.folders++
+		return func(name []byte, isDir bool) bool {
+			if !isDir && s.want(string(name)) {
+				s.mu.Lock()
+				defer s.mu.Unlock()
+				s.files = append(s.files, subject.Join(dir, string(name)))
+			}
+			return isDir && s.enter(dir, string(name))
+		}
+	})
+	slices.SortFunc(s.files[before:], func(a, b string) int {
+		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), strings.Compare(a, b))
+	})
+	return complete
+}
+
+// searchProject finds the project's files that may hold values. A quick search
+// gives up on a large project, and then reports false.
+func searchProject(sources Sources, quick bool) (s *search, complete bool) {
+	s = &search{
+		enter: func(dir, name string) bool {
+			inOutput := dir != sources.Project && place.Output(filepath.Base(dir))
+			return name != ".git" && !place.Dependencies(name) && !inOutput
+		},
+		want: func(name string) bool { return MayHoldValues(name) || strings.HasSuffix(name, ".env.example") },
+	}
+	switch {
+	case quick:
+		return s, s.in(sources.Project, quickLimit)
+	case !sources.Git && subject.Within(sources.Home, sources.Project): // no project, but all that the user has
+		s.in(sources.Project, aroundLimit)
+		return s, true
+	}
+	s.known = walk.OpenListings(state.Open(sources.Getenv), sources.Project, "values", func(string) func([]byte) bool {
+		return func(name []byte) bool { return s.want(string(name)) }
+	})
+	defer s.known.Save()
+	s.in(sources.Project, projectLimit)
+	return s, true
+}
+
+func inDependencies(path string) bool {
+	return slices.ContainsFunc(strings.Split(path, "/"), place.Dependencies)
+}
+
+// otherProjects returns the dotenv files around a project and in the home folder.
+func otherProjects(p place.Place) []string {
+	var roots []string
+	for dir := filepath.Dir(p.Project); dir != "/" && dir != p.Home; dir = filepath.Dir(dir) {
+		if roots = append(roots, dir); !subject.Within(dir, p.Home) {
+			break
+		}
+	}
+	if p.Home != "" {
+		roots = append(roots, p.Home)
+	}
+	enter := func(dir, name string) bool {
+		path := subject.Join(dir, name)
+		// A Mac asks the user before a program may list these.
+		private := runtime.GOOS == "darwin" && dir == p.Home &&
+			slices.Contains([]string{"Library", "Desktop", "Documents", "Downloads", "Pictures", "Movies", "Music"}, name)
+		tools := name[0] == '.' && name != ".config" || place.Dependencies(name) || place.Output(name)
+		return !private && !tools && path != p.Project && !slices.Contains(roots, path)
+	}
+	s := &search{enter: enter, want: credential.IsDotenv}
+	for _, root := range roots {
+		s.in(root, aroundLimit)
+	}
+	return s.files
+}
+
+// filesIn returns a credential's file, or the files in its folder.
+func filesIn(path string) []string {
+	s := &search{enter: func(_, _ string) bool { return true }, want: func(string) bool { return true }}
+	s.in(path, credentialLimit)
+	return append(s.files[:min(len(s.files), credentialLimit)], path)
+}
