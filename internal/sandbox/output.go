@@ -72,10 +72,6 @@ func (s *supervisor) startOutput(cmd *linux.Command) (streams linux.Streams, err
 		if streams.Files[fd], err = r.input(); err != nil {
 			return streams, err
 		}
-		if fd == unix.Stderr {
-			s.notes.out.Close()
-			s.notes.out, r.noting = r, true
-		}
 	}
 	if term.IsTerminal(unix.Stdout) && sameFile(unix.Stdin, unix.Stdout) && mayReadTerminal(unix.Stdin) {
 		if streams.Files[unix.Stdin], err = s.output.relays[0].input(); err != nil {
@@ -85,7 +81,7 @@ func (s *supervisor) startOutput(cmd *linux.Command) (streams linux.Streams, err
 			return streams, err
 		}
 		s.session = terminalSession{s.session, s.output.terminal}
-		streams.LeadTerminal(cmd)
+		streams.Terminal = true
 	}
 	for _, r := range s.output.relays {
 		go r.run()
