@@ -65,7 +65,7 @@ func (c *caller) name() string {
 // downloads returns the ecosystem from which the caller downloads, or "". If it
 // is ssh and does so for git, logins are the hosts that git has asked for.
 func (c *caller) downloads() (ecosystem string, logins []string) {
-	if ecosystem := packageManager(c.own()); ecosystem != "" || !carriesGit(c.own()) {
+	if ecosystem := c.own().Downloads(); ecosystem != "" || !carriesGit(c.own()) {
 		return ecosystem, nil
 	}
 	for _, inv := range c.lineage() {
@@ -79,17 +79,6 @@ func (c *caller) downloads() (ecosystem string, logins []string) {
 		}
 	}
 	return "", nil
-}
-
-// packageManager returns the ecosystem of a package manager's own process, unless
-// it publishes or runs the project's code itself. Whatever else it is asked to do,
-// it may look for updates or for something that is missing.
-func packageManager(inv *program.Invocation) string {
-	const more = program.NetworkClient | program.Irreversible | program.Interpreter
-	if inv.Downloads() != "" || !inv.Listed || inv.Has(more) {
-		return inv.Downloads()
-	}
-	return program.Parse([]string{inv.Names[0], "install"}).Downloads()
 }
 
 // carriesGit reports whether a program is one through which git may talk to a remote.
