@@ -42,8 +42,8 @@ func (s *supervisor) startNetwork(cmd *linux.Command) linux.Network {
 		Listed:     p.Values(config.Network),
 		Advice:     func(subject string) string { return p.Advice(config.Network, strconv.Quote(subject)) },
 		Production: s.productionHosts,
-		Ask: func(r eval.Reason, program string) (bool, string) {
-			return s.session.AskDuring(context.Background(), req, r, program)
+		Ask: func(ctx context.Context, r eval.Reason, program string) (bool, string) {
+			return s.session.AskDuring(ctx, req, r, program)
 		},
 		Log: s.logConnection,
 		Say: s.notes.say,
@@ -80,6 +80,6 @@ func (s *supervisor) logConnection(r eval.Reason) {
 // endNetwork is called when the command's first process has ended, before the notes close.
 func (s *supervisor) endNetwork() {
 	if s.network.gate != nil {
-		s.network.gate.End()
+		s.network.gate.End(s.box.Busy())
 	}
 }

@@ -248,7 +248,9 @@ func (g *Gate) settle(c *caller, v verdict) bool {
 		case allowed:
 			return true
 		case asks:
-			yes, message := g.call.Ask(v.Reason, c.name())
+			g.asking.RLock()
+			defer g.asking.RUnlock()
+			yes, message := g.call.Ask(g.alive, v.Reason, c.name())
 			if yes {
 				return true
 			}

@@ -8,6 +8,7 @@
 package network
 
 import (
+	"context"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -50,7 +51,7 @@ type Call struct {
 	// Production returns the hosts that dotenv files name with a password.
 	Production func() []string
 
-	Ask func(r eval.Reason, program string) (allowed bool, message string)
+	Ask func(ctx context.Context, r eval.Reason, program string) (allowed bool, message string)
 	Log func(r eval.Reason)
 	Say func(line string)
 }
@@ -69,12 +70,17 @@ type Gate struct {
 	relays  relays
 	answers answers
 	tunnels tunnels
+
+	asking   sync.RWMutex    // held for reading by each ask
+	alive    context.Context // until nothing of the command is left to wait for an answer
+	withdraw func()
 }
 
 // New returns the gate for a command that is about to start.
 func New(call Call) *Gate {
 	g := &Gate{call: call, known: sync.OnceValue(knownHosts), machine: sync.OnceValue(readMachine)}
 	g.call.Production = sync.OnceValue(call.Production)
+	g.alive, g.withdraw = context.WithCancel(context.Background())
 	g.proxies = sync.OnceValue(g.findProxies)
 	start := time.Now()
 	g.settings = sync.OnceValue(func() state.Network {
@@ -182,8 +188,30 @@ func (g *Gate) socket(c *caller, name, resolved string) error {
 }
 
 // End is called when the command's first process has ended, and returns once all
-// that is known to be refused has been said.
-func (g *Gate) End() { g.relays.flush() }
+// that was refused has been said. Unless something lingers, it withdraws the asks
+// that a program has given up waiting for.
+func (g *Gate) End(lingers bool) {
+	g.relays.flush()
+	if lingers {
+		return
+	}
+	g.withdraw()
+	if g.asking.TryLock() {
+		return
+	}
+	said := make(chan struct{})
+	go func() {
+		g.asking.Lock()
+		close(said)
+	}()
+	select {
+	case <-said:
+	case <-time.After(patience):
+	}
+}
+
+// patience bounds each wait at a command's end.
+const patience = time.Second
 
 // answers keeps what was decided about each subject, for the command's life.
 type answers struct {

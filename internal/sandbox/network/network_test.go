@@ -2,6 +2,7 @@ package network
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/netip"
 	"os"
@@ -70,7 +71,7 @@ func (f *fixture) gate(call Call) *Gate {
 	call.CheckURL = func(url string) eval.Reason { return agent.Check(rule.WebFetch, url) }
 	call.Advice = func(subject string) string { return "List " + subject + "." }
 	call.Production = func() []string { return []string{"prod.test", "192.0.2.99"} }
-	call.Ask = func(r eval.Reason, program string) (bool, string) {
+	call.Ask = func(_ context.Context, r eval.Reason, program string) (bool, string) {
 		f.record(&f.asked, program+" "+r.Subject)
 		return f.answer, "Nobody is there."
 	}

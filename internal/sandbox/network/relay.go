@@ -164,7 +164,7 @@ func (r *relays) flush() {
 		}
 		select {
 		case <-d.flushed:
-		case <-time.After(time.Second):
+		case <-time.After(patience):
 			return
 		}
 	}
