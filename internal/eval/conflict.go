@@ -30,18 +30,14 @@ func backsOut(c Command, file string) bool {
 	if c.Program != "git" || len(c.Taints) > 0 || at < 0 {
 		return false
 	}
-	has := func(names ...string) bool {
-		return slices.ContainsFunc(c.Words[at+1:], func(w program.Word) bool {
-			return slices.ContainsFunc(names, w.Is) || slices.Contains(names, filepath.Base(w.Text))
-		})
-	}
+	namesFile := slices.ContainsFunc(c.Words, func(w program.Word) bool { return filepath.Base(w.Text) == file })
 	switch c.Words[at].Text {
 	case "merge", "rebase", "cherry-pick", "revert", "am":
-		return has("--abort", "--quit", "--skip")
+		return has(c.Command, "--abort", "--quit", "--skip")
 	case "reset":
-		return has("--merge", file)
+		return namesFile || has(c.Command, "--merge")
 	case "checkout", "restore":
-		return has(file)
+		return namesFile
 	case "stash":
 		return !c.Has(program.Destructive)
 	}

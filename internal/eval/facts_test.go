@@ -49,7 +49,7 @@ func TestChosen(t *testing.T) {
 		"yarn *": "allow", "cat *": "allow"}}}`).policy()
 	for command, want := range map[string]bool{
 		"gh pr merge 1":                  true,
-		"CI=1 timeout 9 gh pr list | jq": true,
+		"CI=1 timeout 9 gh pr list | wc": true,
 		"npm run deploy":                 true,
 		"npx vercel --prod":              true,
 		"node deploy.js":                 true,

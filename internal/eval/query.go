@@ -4,7 +4,6 @@ import (
 	"net"
 	"strconv"
 
-	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/shell"
 	"github.com/leitplanke/planke/internal/subject"
@@ -106,7 +105,8 @@ func (p *Policy) Covers(patterns []string, command *shell.Command) bool {
 	for i, pattern := range patterns {
 		allows[i] = rule.Rule{Permission: rule.Bash, Pattern: pattern, Action: rule.Allow}
 	}
-	return p.allowing(rule.Bash, allows).command(spell(command, p.Project)).action == rule.Allow
+	v := p.allowing(rule.Bash, allows).command(spell(command, p.Project))
+	return v.action == rule.Allow && v.rule.Level == rule.Agent
 }
 
 // CoversArgs is Covers for a program that starts in dir with no shell. It looks
@@ -116,7 +116,7 @@ func (p *Policy) CoversArgs(patterns, args []string, dir string) (covers bool) {
 		return false
 	}
 	shell.AnalyzeArgs(args, shell.Env{Dir: dir, Getenv: p.getenv}, func(e shell.Effect) {
-		if e.Kind == shell.Run && !e.Command.Covered && e.Command.Traits&program.Shell == 0 {
+		if e.Kind == shell.Run && !e.Command.Covered {
 			covers = covers || p.Covers(patterns, e.Command)
 		}
 	})

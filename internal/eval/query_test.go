@@ -45,7 +45,7 @@ func TestConnection(t *testing.T) {
 
 func TestFinal(t *testing.T) {
 	agent := newProject(t, `{"permission": {"webfetch": "deny"},
-		"policies": [{"action": "webfetch", "resource": "https://a.test/*", "effect": "deny"}]}`).agent()
+		"policies": [{"action": "tool.use", "resource": "webfetch:https://a.test/*", "effect": "deny"}]}`).agent()
 	if !agent.Connection("a.test", 443).Final || agent.Connection("b.test", 443).Final {
 		t.Error("only the policy's deny should be final")
 	}

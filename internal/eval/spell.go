@@ -120,6 +120,11 @@ func (s *spelled) nameRelative() {
 	}
 }
 
+// has reports whether a command has one of the options, subcommands or operands.
+func has(c *shell.Command, names ...string) bool {
+	return slices.ContainsFunc(c.Words, func(w program.Word) bool { return slices.ContainsFunc(names, w.Is) })
+}
+
 // forms returns a command, and after it those that it amounts to.
 func forms(inv *program.Invocation) []*program.Invocation {
 	all := []*program.Invocation{inv}

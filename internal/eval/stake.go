@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/leitplanke/planke/internal/credential"
+	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
@@ -93,56 +94,78 @@ func (c *checker) ownStake(command *shell.Command) string {
 	return ""
 }
 
-// lostBy returns the files whose content an effect would take, and git does not have.
+// lostBy returns the files whose content an effect would take, and that git does not have.
 func (c *checker) lostBy(l loss) (lost []string) {
 	repo := c.worktree(l.path.Real)
-	if c.modified == nil {
-		c.modified = map[string][]string{}
-	}
-	modified, known := c.modified[repo.Root]
-	if !known {
-		modified = slices.Sorted(slices.Values(repo.Modified()))
-		c.modified[repo.Root] = modified
-	}
+	modified := c.modifiedIn(repo)
 	switch {
 	case l.Kind == shell.Rewrite:
 		return slices.Concat(modified, repo.Staged())
 	case l.ByGit:
-		return slices.DeleteFunc(slices.Clone(modified), func(path string) bool { return !subject.Within(path, l.path.Real) })
-	}
-	unsaved := func(path string) bool {
-		_, changed := slices.BinarySearch(modified, path)
-		return changed || !repo.Tracked(path)
-	}
-	rebuilt := func(path string) bool {
-		for dir := path; subject.Within(dir, repo.Root) && dir != repo.Root; dir = filepath.Dir(dir) {
-			if name := filepath.Base(dir); (place.Dependencies(name) || place.Output(name)) && repo.Ignored(dir, true) {
-				return true
-			}
+		if lost = slices.Clone(modified); resetsIndex(l.Command) {
+			lost = append(lost, repo.Staged()...)
 		}
-		return false
+		return slices.DeleteFunc(lost, func(path string) bool { return !subject.Within(path, l.path.Real) })
+	case !l.path.Exists || rebuilt(repo, l.path.Real):
+		return nil
 	}
-	switch {
-	case !l.path.Exists || rebuilt(l.path.Real):
-	case !l.path.IsDir && unsaved(l.path.Real):
-		return []string{l.path.Real}
-	case l.path.IsDir && l.Tree != nil:
-		c.walk(l.path, l.Tree, "", func(file found) bool {
-			removed := !file.IsDir && file.choice().Picked && !c.gitLeaves(l.Effect, file)
-			if removed && unsaved(file.Real) && !rebuilt(filepath.Dir(file.Real)) {
-				lost = append(lost, file.Real)
-			}
-			return true
+	note := func(file found) bool {
+		_, changed := slices.BinarySearch(modified, file.Real)
+		if changed || !repo.Tracked(file.Real) {
+			lost = append(lost, file.Real)
+		}
+		return true
+	}
+	tree := l.Tree
+	if tree == nil && has(l.Command, "clean") && !has(l.Command, "-X") {
+		tree = &program.Tree{Pick: func(name string, _ bool, ignored func() bool) program.Choice {
+			goes := name == "" || (filepath.Base(name) != ".git" && !ignored())
+			return program.Choice{Picked: goes, Enters: goes}
+		}}
+	}
+	if !l.path.IsDir {
+		note(found{Path: l.path})
+	} else if tree != nil {
+		c.walkAsGit(l.path, tree, "", func(file found) bool {
+			stays := file.IsDir || !file.choice().Picked || c.gitLeaves(l.Effect, file)
+			return stays || rebuilt(repo, filepath.Dir(file.Real)) || note(file)
 		})
 	}
 	return lost
+}
+
+// modifiedIn returns the sorted files of a worktree that differ from its index.
+func (c *checker) modifiedIn(repo *git.Repo) []string {
+	if c.modified == nil {
+		c.modified = map[string][]string{}
+	}
+	if _, known := c.modified[repo.Root]; !known {
+		c.modified[repo.Root] = slices.Sorted(slices.Values(repo.Modified()))
+	}
+	return c.modified[repo.Root]
+}
+
+// resetsIndex reports whether a git command that replaces files also discards what is staged of them.
+func resetsIndex(command *shell.Command) bool {
+	fromRevision := slices.ContainsFunc(command.Also, func(args []string) bool { return slices.Contains(args, "--source") })
+	return has(command, "--staged") || (fromRevision && has(command, "checkout"))
+}
+
+// rebuilt reports whether a path lies in an ignored folder of dependencies or build output.
+func rebuilt(repo *git.Repo, path string) bool {
+	for dir := path; subject.Within(dir, repo.Root) && dir != repo.Root; dir = filepath.Dir(dir) {
+		if name := filepath.Base(dir); (place.Dependencies(name) || place.Output(name)) && repo.Ignored(dir, true) {
+			return true
+		}
+	}
+	return false
 }
 
 // packageScript returns the text of the package script that a command runs,
 // with the scripts that run before and after it, or "".
 func (c *checker) packageScript(command *shell.Command) string {
 	name := command.Script()
-	dir, known := "", true
+	dir, known := command.ScriptDir()
 	if dir = filepath.Clean(subject.Join(command.Dir, dir)); name == "" || !known || unknown.In(name+dir) {
 		return ""
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/credential"
@@ -169,7 +168,7 @@ func (c *checker) gitLeaves(e shell.Effect, file found) bool {
 	case e.ByGit:
 		return !tracked && repo.Ignored(file.Real, file.IsDir)
 	}
-	return tracked && slices.ContainsFunc(e.Command.Words, func(w program.Word) bool { return w.Is("clean") })
+	return tracked && has(e.Command, "clean")
 }
 
 // maxFiltered is the size of the largest file that a filter gets to see.
