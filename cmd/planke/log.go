@@ -98,6 +98,7 @@ func logFilterFlags(cmd *cobra.Command) func() (func(*state.Entry) bool, error) 
 	actionName := flags.String("action", "", "only calls whose rules said this `action`: allow, ask or deny")
 	outcomes := flags.StringSlice("outcome", nil, "only these `outcomes`, such as denied,refused,rejected")
 	since := flags.String("since", "", "only from this `time` on: 90m, 48h or 7d ago, or a date")
+	hosts := flags.Bool("network", false, "only the connections that commands made or were refused")
 	return func() (func(*state.Entry) bool, error) {
 		var action rule.Action
 		if *actionName != "" {
@@ -118,16 +119,31 @@ func logFilterFlags(cmd *cobra.Command) func() (func(*state.Entry) bool, error) 
 		if *dir != "" {
 			project = projectOf(*dir)
 		}
-		whole := *id != "" && lastEntry(state.Open(os.Getenv), func(e *state.Entry) bool { return e.Session == *id }).Session != ""
+		inSession := sessionFilter(*id)
 		is := func(want, got string) bool { return want == "" || want == got }
 		return func(e *state.Entry) bool {
-			return is(project, e.Project) && is(*host, e.Host) && is(*agent, e.Agent) && is(config.Canonical(*tool), config.Canonical(e.Tool)) &&
-				(e.Session == *id || !whole && strings.HasPrefix(e.Session, *id)) &&
-				(*actionName == "" || e.Action == action) &&
-				(len(*outcomes) == 0 || slices.Contains(*outcomes, string(e.Outcome))) &&
-				!e.Time.Before(start)
+			byCaller := is(project, e.Project) && is(*host, e.Host) && is(*agent, e.Agent) && inSession(e)
+			byTool := is(config.Canonical(*tool), config.Canonical(e.Tool))
+			byAction := *actionName == "" || e.Action == action
+			byOutcome := len(*outcomes) == 0 || slices.Contains(*outcomes, string(e.Outcome))
+			byKind := !*hosts || isConnection(e)
+			return byCaller && byTool && byAction && byOutcome && byKind && !e.Time.Before(start)
 		}, nil
 	}
+}
+
+// sessionFilter picks the session with an ID or, if the log has none, those whose
+// ID starts with it.
+func sessionFilter(id string) func(*state.Entry) bool {
+	exact := func(e *state.Entry) bool { return e.Session == id }
+	if id != "" && lastEntry(state.Open(os.Getenv), exact).Session != "" {
+		return exact
+	}
+	return func(e *state.Entry) bool { return strings.HasPrefix(e.Session, id) }
+}
+
+func isConnection(e *state.Entry) bool {
+	return e.During && len(e.Reasons) > 0 && e.Reasons[0].Permission == rule.WebFetch
 }
 
 // parseSince returns the time that a value of --since stands for.
@@ -148,7 +164,8 @@ func parseSince(value string, now time.Time) (time.Time, error) {
 			return start, nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("--since takes a time such as 90m, 48h, 7d or %s, not %q", now.Format(time.DateOnly), value)
+	today := now.Format(time.DateOnly)
+	return time.Time{}, fmt.Errorf("--since takes a time such as 90m, 48h, 7d or %s, not %q", today, value)
 }
 
 func entryPrinter(w io.Writer, asJSON bool) func(*state.Entry) error {
@@ -161,15 +178,32 @@ func entryPrinter(w io.Writer, asJSON bool) func(*state.Entry) error {
 	var who string
 	return func(e *state.Entry) error {
 		// Who made the calls stands once, above each run of them.
-		if now := strings.Join([]string{e.Host, e.Agent, e.Project, cmp.Or(e.Session, "no session")}, "  "); now != who {
+		now := strings.Join([]string{e.Host, e.Agent, e.Project, cmp.Or(e.Session, "no session")}, "  ")
+		if now != who {
 			who = now
 			fmt.Fprintln(w, p.bold(text.Escape(who)))
 		}
 		_, err := fmt.Fprintf(w, "  %s  %s  %s%s\n", p.dim(e.Time.Local().Format(time.DateTime)),
 			p.action(e.Outcome.Action(), fmt.Sprintf("%-8s", text.Escape(string(e.Outcome)))),
-			text.Escape(strings.TrimSpace(e.Tool+" "+e.Subject())), p.dim(text.Escape(entryCause(e))))
+			text.Escape(entrySubject(e)), p.dim(text.Escape(entryCause(e))))
 		return err
 	}
+}
+
+// entrySubject names an entry's call, after what happened while it ran.
+func entrySubject(e *state.Entry) string {
+	call := strings.TrimSpace(e.Tool + " " + e.Subject())
+	if !e.During || len(e.Reasons) == 0 {
+		return call
+	}
+	what := e.Reasons[0].Permission + " " + e.Reasons[0].Subject
+	if isConnection(e) {
+		what = "connection to " + e.Reasons[0].Subject
+	}
+	if e.Program != "" {
+		what += " by " + e.Program
+	}
+	return "↳ " + what + ", during " + call
 }
 
 // entryCause names the rule that decided an entry, unless that is a default's allow.
@@ -178,7 +212,11 @@ func entryCause(e *state.Entry) string {
 		return "  (" + e.Error + ")"
 	}
 	for _, r := range e.Reasons {
-		if r.Action != rule.Allow || r.Source != (rule.Pos{}).String() {
+		if e.During && r.Note != "" {
+			return "  (" + r.Note + ")"
+		}
+		byDefault := r.Action == rule.Allow && r.Source == (rule.Pos{}).String()
+		if !byDefault && r.Source != "" {
 			return fmt.Sprintf("  (%s %q, %s)", r.Permission, r.Pattern, r.Source)
 		}
 	}

@@ -25,11 +25,14 @@ Claude Code's and Codex's transcripts. Nothing is run.`,
 	}
 	dir, asJSON, calls := dirFlag(cmd), jsonFlag(cmd), sourceFlags(cmd)
 	against := cmd.Flags().String("against", "", "try the rules of this `file` in place of the project's")
+	mode := autoFlag(cmd)
+	cmd.Flag("auto").Usage = "show what this auto mode would answer, with a full sandbox: =safe or =on"
 	cmd.RunE = func(*cobra.Command, []string) error {
 		cfg, current, err := loadJudge(*dir, "")
 		if err != nil {
 			return err
 		}
+		current.Mode = *mode
 		var other *replay.Judge
 		if *against != "" {
 			path, err := existingFile(*against)
@@ -42,9 +45,10 @@ Claude Code's and Codex's transcripts. Nothing is run.`,
 			if _, other, err = loadJudge(*dir, path); err != nil {
 				return err
 			}
+			other.Mode = *mode
 		}
 		r := replay.New(current, other)
-		skipped, err := calls.read(cfg, r.Add)
+		skipped, err := calls.read(cfg, r.Add, nil)
 		if err != nil {
 			return err
 		}
@@ -74,13 +78,15 @@ type callSource struct {
 }
 
 func sourceFlags(cmd *cobra.Command) callSource {
-	const usage = "read this `file` instead (- is standard input): a transcript, an OpenCode session export, or the input of check --jsonl"
+	const usage = "read this `file` instead (- is standard input): a transcript, " +
+		"an OpenCode session export, or the input of check --jsonl"
 	return callSource{cmd.Flags().StringArray("from", nil, usage), agentFlag(cmd)}
 }
 
 // read hands over each call, with progress on a terminal, and returns how many
 // lines it could not read.
-func (s callSource) read(cfg *config.Config, add func(replay.Record)) (skipped int, err error) {
+func (s callSource) read(cfg *config.Config, add func(replay.Record), connection replay.OnConnection) (int, error) {
+	var err error
 	warnOfAgents(cfg, *s.agent)
 	n, shown, terminal := 0, time.Now(), term.IsTerminal(int(os.Stderr.Fd()))
 	if terminal {
@@ -88,7 +94,7 @@ func (s callSource) read(cfg *config.Config, add func(replay.Record)) (skipped i
 	}
 	add, wait := replay.Parallel(add)
 	defer wait()
-	r := replay.Reader{Yield: func(record replay.Record) {
+	r := replay.Reader{Connection: connection, Yield: func(record replay.Record) {
 		record.Agent = cmp.Or(record.Agent, *s.agent)
 		add(record)
 		if n++; terminal && n%100 == 0 && time.Since(shown) > time.Second/5 {
@@ -98,7 +104,7 @@ func (s callSource) read(cfg *config.Config, add func(replay.Record)) (skipped i
 	}}
 	if len(*s.files) == 0 {
 		if err = r.History(cmp.Or(cfg.Root, cfg.Dir), os.Getenv); err == nil && n == 0 {
-			warnf("found no calls of this project in planke's log or in Claude Code's or Codex's transcripts; --from reads a file")
+			warnf("found no calls of this project in planke's log or in the agents' transcripts; --from reads a file")
 		}
 		return r.Skipped, err
 	}
@@ -113,7 +119,8 @@ func (s callSource) read(cfg *config.Config, add func(replay.Record)) (skipped i
 			return 0, err
 		}
 		if n == before && r.Skipped > skipped {
-			return 0, fmt.Errorf(`%s holds no calls that planke can read; write one a line, as {"tool":"bash","input":{"command":"ls"}}`, file)
+			const example = `{"tool":"bash","input":{"command":"ls"}}`
+			return 0, fmt.Errorf("%s holds no calls that planke can read; write one a line, as %s", file, example)
 		}
 	}
 	return r.Skipped, nil
@@ -134,7 +141,8 @@ func printSummary(s replay.Summary) {
 	p := paletteFor(os.Stdout)
 	fmt.Println(p.bold(plural(s.Calls, "call")) + skippedNote(s.Skipped))
 	for _, action := range []rule.Action{rule.Allow, rule.Ask, rule.Deny} {
-		fmt.Printf("  %s %7d %5s", p.action(action, fmt.Sprintf("%-5s", action)), *s.Of(action), percent(*s.Of(action), s.Calls))
+		calls := *s.Of(action)
+		fmt.Printf("  %s %7d %5s", p.action(action, fmt.Sprintf("%-5s", action)), calls, percent(calls, s.Calls))
 		if s.Before != nil {
 			fmt.Printf("   (current rules: %d)", *s.Before.Of(action))
 		}

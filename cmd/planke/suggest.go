@@ -23,6 +23,7 @@ type suggestReport struct {
 	Prompts     int                 `json:"prompts"`
 	Skipped     int                 `json:"skipped"`
 	Suggestions []replay.Suggestion `json:"suggestions"`
+	Hosts []replay.Host `json:"hosts,omitempty"`
 }
 
 func suggestCommand() *cobra.Command {
@@ -31,22 +32,23 @@ func suggestCommand() *cobra.Command {
 		Short: "Propose the few rules that remove the most prompts",
 		Long: `Propose narrow rules from the calls that replay reads: for read-only commands,
 and for what you approved at least three times and never rejected. None lifts a
-deny or a specific ask.`,
+deny or a specific ask, or takes in a destructive command. Hosts that commands
+asked to reach are proposed for planke.json in the same way.`,
 		Args: noArgs("--from names a file of calls, and " + dirHint),
 	}
 	dir, asJSON, calls := dirFlag(cmd), jsonFlag(cmd), sourceFlags(cmd)
-	write := cmd.Flags().Bool("write", false, "add the rules to the project's file")
+	write := cmd.Flags().Bool("write", false, "add the rules and hosts to the project's files")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		cfg, judge, err := loadJudge(*dir, "")
 		if err != nil {
 			return err
 		}
 		s := replay.NewSuggester(judge)
-		skipped, err := calls.read(cfg, s.Add)
+		skipped, err := calls.read(cfg, s.Add, s.AddConnection)
 		if err != nil {
 			return err
 		}
-		report, diffs := suggestReport{s.Calls, s.Prompts, s.Skipped + skipped, s.Suggest(12)}, os.Stdout
+		report, diffs := suggestReport{s.Calls, s.Prompts, s.Skipped + skipped, s.Suggest(12), s.Hosts(12)}, os.Stdout
 		if *asJSON {
 			diffs, err = os.Stderr, printJSON(os.Stdout, report)
 		} else {
@@ -55,7 +57,7 @@ deny or a specific ask.`,
 		if err != nil || !*write {
 			return err
 		}
-		return saveSuggestions(diffs, cfg, report.Suggestions)
+		return saveSuggestions(diffs, cfg, &report)
 	}
 	return cmd
 }
@@ -63,6 +65,29 @@ deny or a specific ask.`,
 func (r *suggestReport) print(write bool) {
 	p := paletteFor(os.Stdout)
 	fmt.Printf("%s in %s%s\n", p.bold(plural(r.Prompts, "prompt")), plural(r.Calls, "call"), skippedNote(r.Skipped))
+	r.printRules(p)
+	r.printHosts(p)
+	proposesHost := slices.ContainsFunc(r.Hosts, func(h replay.Host) bool { return h.Proposed })
+	if proposes := proposesHost || len(r.Suggestions) > 0; proposes && !write {
+		fmt.Println("--write adds them.")
+	}
+}
+
+func (r *suggestReport) printHosts(p palette) {
+	section := func(title string, proposed bool) {
+		for _, h := range r.Hosts {
+			if h.Proposed == proposed {
+				why := "approved " + plural(h.Approvals, "time")
+				fmt.Printf("%s  %7d  %-40s %s\n", title, h.Prompts, text.Escape(h.Host), p.dim(why))
+				title = ""
+			}
+		}
+	}
+	section("\nCommands asked for these hosts. List one in sandbox.network only if you know it:\n", false)
+	section("\nHosts for sandbox.network in planke.json:\n", true)
+}
+
+func (r *suggestReport) printRules(p palette) {
 	if len(r.Suggestions) == 0 {
 		fmt.Println("No safe rule would remove more than one.")
 		return
@@ -78,22 +103,29 @@ func (r *suggestReport) print(write bool) {
 			why += ", for agent " + s.Agent
 		}
 		removed += s.Prompts
-		fmt.Printf("  %7d  %-40s %s\n", s.Prompts, text.Escape(fmt.Sprintf("%s %q", s.Permission, s.Pattern)), p.dim(text.Escape(why)))
+		what := fmt.Sprintf("%s %q", s.Permission, s.Pattern)
+		fmt.Printf("  %7d  %-40s %s\n", s.Prompts, text.Escape(what), p.dim(text.Escape(why)))
 	}
 	fmt.Printf("\nAllowing these removes %s (%s).\n", plural(removed, "prompt"), percent(removed, r.Prompts))
-	if !write {
-		fmt.Println("--write adds them.")
-	}
 }
 
 // saveSuggestions adds the rules as saved grants are added, and shows the diffs.
-func saveSuggestions(diffs *os.File, cfg *config.Config, suggestions []replay.Suggestion) error {
+func saveSuggestions(diffs *os.File, cfg *config.Config, report *suggestReport) error {
 	var grants []state.Grant
 	old := map[string][]byte{}
-	for _, s := range suggestions {
-		grants = append(grants, state.Grant{Grant: session.Grant{Permission: s.Permission, Pattern: s.Pattern}, Agent: s.Agent})
-		path := cfg.FileFor(s.Agent)
+	add := func(path, agent, permission, pattern string) {
+		grant := session.Grant{Permission: permission, Pattern: pattern}
+		grants = append(grants, state.Grant{Grant: grant, Agent: agent})
 		old[path], _ = config.ReadFile(path) // it may be new
+	}
+	for _, s := range report.Suggestions {
+		add(cfg.FileFor(s.Agent), s.Agent, s.Permission, s.Pattern)
+	}
+	for _, h := range report.Hosts {
+		if h.Proposed {
+			change, _ := cfg.AddHosts(h.Host) // Save reports any trouble
+			add(change.Path, "", rule.WebFetch, h.Host)
+		}
 	}
 	saved, err := live.Save(cfg.Dir, os.Getenv, grants)
 	for _, path := range slices.Sorted(maps.Keys(old)) {

@@ -24,8 +24,14 @@ func (g *Guard) AskDuring(ctx context.Context, run plan.Request, r eval.Reason, 
 	req := requestOf(run)
 	req.Prompt = g.Prompt
 	c := g.begin(req)
+	c.recall()
+	stored := c.turn.Mode
 	settle := func(fresh []session.Grant) (eval.Decision, session.Outcome) {
-		c.recall(fresh...)
+		// The command keeps the mode that it started in, unless a person changes
+		// the mode while the ask waits.
+		if c.recall(fresh...); c.turn.Mode == stored {
+			c.turn.Mode = modeOf(run)
+		}
 		return c.turn.SettleDuring(r)
 	}
 	c.decision, c.outcome = settle(nil)
@@ -93,8 +99,15 @@ func requestOf(run plan.Request) Request {
 	if len(run.Callers) > 0 {
 		req.Call.Agent, req.Call.Via = run.Callers[0].Agent, run.Callers[0].Via
 	}
-	if run.Auto {
-		req.Mode = new(session.On)
-	}
 	return req
+}
+
+func modeOf(run plan.Request) session.Mode {
+	switch {
+	case run.Safe:
+		return session.Safe
+	case run.Auto:
+		return session.On
+	}
+	return session.Off
 }

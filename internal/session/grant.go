@@ -64,9 +64,24 @@ func covers(policy *eval.Policy, pattern string, r eval.Reason) bool {
 	if r.Command != nil {
 		return policy.Covers([]string{pattern}, r.Command)
 	}
-	if host, digits, err := net.SplitHostPort(r.Always); err == nil && r.Permission == rule.WebFetch {
-		port, _ := strconv.Atoi(digits)
-		return pattern == "*" || subject.MatchHost(pattern, host, port, false)
+	if r.Permission == rule.WebFetch {
+		return CoversHost(pattern, r.Always)
 	}
 	return rule.Match(pattern, r.Always)
+}
+
+// CoversHost reports whether a pattern allows a connection to an address, which is
+// host:port, a host alone, or the path of a socket.
+func CoversHost(pattern, address string) bool {
+	if pattern == "*" || filepath.IsAbs(address) {
+		return rule.Match(pattern, address)
+	}
+	host, digits, err := net.SplitHostPort(address)
+	if err != nil {
+		// Looking a name up needs an allow for any of its ports.
+		name, _, _ := net.SplitHostPort(pattern)
+		return subject.MatchHost(cmp.Or(name, pattern), address, 0, false)
+	}
+	port, _ := strconv.Atoi(digits)
+	return subject.MatchHost(pattern, host, port, false)
 }

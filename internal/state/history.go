@@ -62,7 +62,9 @@ func decodeHistory(data []byte) session.History {
 	h := make(session.History, count, count+1)
 	for i := range h {
 		step := data[i*stepSize:]
-		h[i] = session.Step{Hash: binary.BigEndian.Uint64(step), Routes: session.Route(step[8]), Stamp: binary.BigEndian.Uint32(step[9:])}
+		h[i] = session.Step{
+			Hash: binary.BigEndian.Uint64(step), Routes: session.Route(step[8]), Stamp: binary.BigEndian.Uint32(step[9:]),
+		}
 	}
 	return h
 }

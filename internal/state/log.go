@@ -98,7 +98,8 @@ func (s *Store) lockLog() (_ *os.File, size int64, _ error) {
 		}
 		info, err := f.Stat()
 		// Another process may have rotated it while we waited, but not again and again.
-		if err == nil && (s.logAge(info, 1) == 0 || try > logFiles) {
+		newest := err == nil && s.logAge(info, 1) == 0
+		if giveUp := err == nil && try > logFiles; newest || giveUp {
 			if info.Size() < maxLog {
 				return f, info.Size(), nil
 			}
@@ -246,7 +247,10 @@ func (f *Follower) Next() (entries []Entry, err error) {
 
 // start goes through the log backwards, so that it parses no more than it must.
 func (f *Follower) start() (entries []Entry, _ error) {
-	for age := 0; age < logFiles && (age == 0 || len(entries) < f.last); age++ {
+	for age := range logFiles {
+		if age > 0 && len(entries) >= f.last {
+			break
+		}
 		file, err := f.store.openLog(age)
 		if err != nil {
 			return nil, err

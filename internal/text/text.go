@@ -1,4 +1,5 @@
-// Package text keeps other people's text from being anything but text.
+// Package text escapes, quotes and reads text that comes from an agent or a file,
+// so that a terminal or a shell does not act on it.
 package text
 
 import (
@@ -14,7 +15,7 @@ func Escape(s string) string {
 	var b strings.Builder
 	for len(s) > 0 {
 		r, n := utf8.DecodeRuneInString(s)
-		if unicode.IsPrint(r) && (r != utf8.RuneError || n > 1) {
+		if invalid := r == utf8.RuneError && n == 1; unicode.IsPrint(r) && !invalid {
 			b.WriteString(s[:n])
 		} else {
 			quoted := strconv.QuoteToASCII(s[:n])

@@ -39,13 +39,14 @@ type Record struct {
 	Answer Answer
 }
 
+// An OnConnection gets each host that a running command asked to reach.
+type OnConnection func(host string, answer Answer)
+
 // A Reader hands each call of its sources to Yield, and holds few at a time.
 type Reader struct {
 	Yield func(Record)
 
-	// Connection, if set, gets each host that a running command asked to reach.
-	Connection func(host string, answer Answer)
-
+	Connection OnConnection // may be nil
 	Skipped int // the lines that could not be read
 }
 
@@ -68,7 +69,8 @@ func (r *Reader) read(src io.Reader, want func(*transcript) bool) error {
 	defer t.flush()
 	for !t.unwanted {
 		line, err := text.ReadLine(in, maxLine+1)
-		if len(line) > maxLine || len(bytes.TrimSpace(line)) > 0 && !t.line(line) {
+		blank := len(bytes.TrimSpace(line)) == 0
+		if len(line) > maxLine || !(blank || t.line(line)) {
 			r.Skipped++
 		}
 		if errors.Is(err, io.EOF) {

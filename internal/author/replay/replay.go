@@ -20,6 +20,8 @@ import (
 // A Judge decides recorded calls by one project's rules. A call from elsewhere
 // is judged as if its own folder had those rules. It is safe for concurrent use.
 type Judge struct {
+	Mode session.Mode // whose answers count, as in session.Preview
+
 	cfg      *config.Config
 	mu       sync.Mutex
 	policies map[string]*eval.Policy
@@ -59,7 +61,7 @@ func (j *Judge) policy(start string) *eval.Policy {
 // Decide reports false for a record that is no valid call.
 func (j *Judge) Decide(r Record) (eval.Decision, bool) {
 	policy := j.policy(r.Start)
-	d := policy.Decide(r.Call)
+	d := session.Preview(policy, r.Call, j.Mode)
 	if d.Error == "" {
 		return d, true
 	}
@@ -109,7 +111,8 @@ func top(t tally[Group], n int) []Group {
 		groups = append(groups, g)
 	}
 	slices.SortFunc(groups, func(a, b Group) int {
-		return cmp.Or(b.Calls-a.Calls, strings.Compare(a.Permission, b.Permission), strings.Compare(a.Pattern, b.Pattern), strings.Compare(a.Change, b.Change))
+		return cmp.Or(b.Calls-a.Calls, strings.Compare(a.Permission, b.Permission),
+			strings.Compare(a.Pattern, b.Pattern), strings.Compare(a.Change, b.Change))
 	})
 	return groups[:min(n, len(groups))]
 }
@@ -190,6 +193,9 @@ func (p *Replay) Add(r Record) {
 		}
 	}
 	was, stricter := r.Was, d
+	if p.judge.Mode != session.Off {
+		was = nil // the log has what the rules said, before any mode
+	}
 	if p.before != nil {
 		if was = &before.Action; before.Action < d.Action {
 			stricter = before
@@ -216,9 +222,10 @@ func causes(r Record, d eval.Decision) []Group {
 	var groups []Group
 	for _, reason := range d.Reasons {
 		g := Group{Permission: reason.Permission, Pattern: reason.Pattern}
-		if strings.Trim(g.Pattern, "*/") == "" {
+		if !reason.Specific {
 			g.Pattern = cmp.Or(reason.Always, reason.Subject)
-			if program, _, more := strings.Cut(g.Pattern, " "); more && g.Permission == rule.Bash && !strings.HasSuffix(reason.Always, " *") {
+			program, _, more := strings.Cut(g.Pattern, " ")
+			if more && g.Permission == rule.Bash && !strings.HasSuffix(reason.Always, " *") {
 				g.Pattern = program + " …" // no narrow pattern fits, as for an interpreter
 			}
 			g.Pattern = strings.Clone(g.Pattern[:min(len(g.Pattern), 400)])

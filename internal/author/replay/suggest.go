@@ -53,11 +53,15 @@ type Suggester struct {
 	readOnly           []string
 	calls              tally[needs]
 	approved, rejected tally[Suggestion]
+	hosts tally[string]
 }
 
 // NewSuggester returns a suggester that starts from the judge's rules.
 func NewSuggester(j *Judge) *Suggester {
-	return &Suggester{judge: j, readOnly: starter.ReadOnly(), calls: tally[needs]{}, approved: tally[Suggestion]{}, rejected: tally[Suggestion]{}}
+	return &Suggester{
+		judge: j, readOnly: starter.ReadOnly(), calls: tally[needs]{}, hosts: tally[string]{},
+		approved: tally[Suggestion]{}, rejected: tally[Suggestion]{},
+	}
 }
 
 // Add judges one call. It is safe for concurrent use.
@@ -83,10 +87,9 @@ func (s *Suggester) Add(r Record) {
 		}
 	}
 	for _, c := range rules {
-		if r.Answer == Approved {
-			s.approved.add(c)
-		} else if r.Answer == Rejected && (!c.ReadOnly || len(d.Reasons) == 1) {
-			s.rejected.add(c)
+		// A rejected call says nothing against a part of it that only reads.
+		if blameless := r.Answer == Rejected && c.ReadOnly && len(d.Reasons) > 1; !blameless {
+			s.count(c, r.Answer)
 		}
 	}
 	if complete && len(rules) <= maxPerCall {
@@ -97,27 +100,39 @@ func (s *Suggester) Add(r Record) {
 	}
 }
 
+func (s *Suggester) count(c Suggestion, answer Answer) {
+	switch answer {
+	case Approved:
+		s.approved.add(c)
+	case Rejected:
+		s.rejected.add(c)
+	}
+}
+
 func compare(a, b Suggestion) int {
-	return cmp.Or(strings.Compare(a.Agent, b.Agent), strings.Compare(a.Permission, b.Permission), strings.Compare(a.Pattern, b.Pattern))
+	return cmp.Or(strings.Compare(a.Agent, b.Agent), strings.Compare(a.Permission, b.Permission),
+		strings.Compare(a.Pattern, b.Pattern))
 }
 
 // candidate returns the rule that would lift an ask, if a catch-all gave it.
 func (s *Suggester) candidate(agent string, reason eval.Reason) (Suggestion, bool) {
 	c := Suggestion{Permission: reason.Permission, Pattern: reason.Always}
-	if c.Pattern == "" || len(c.Pattern) > 200 || reason.MightDeny || strings.Trim(reason.Pattern, "*/") != "" {
+	destructive := reason.Command != nil && reason.Command.Has(program.Destructive|program.Irreversible)
+	if c.Pattern == "" || len(c.Pattern) > 200 || reason.MightDeny || reason.Specific || destructive {
 		return c, false
 	}
-	agent = cmp.Or(agent, "build")
+	agent = cmp.Or(agent, session.DefaultAgent)
 	blocks, _ := s.judge.cfg.Agent(agent) // a broken one would have denied
+	isCatchAll := func(r rule.Rule) bool { return r.CatchAll() && rule.Match(r.Permission, c.Permission) }
 	for _, f := range blocks {
-		if slices.ContainsFunc(f.Rules, func(r rule.Rule) bool { return r.CatchAll() && rule.Match(r.Permission, c.Permission) }) {
+		if slices.ContainsFunc(f.Rules, isCatchAll) {
 			c.Agent = agent
 		}
 	}
 	if c.Permission == rule.Bash {
-		program, _, _ := strings.Cut(c.Pattern, " ")
+		name, _, _ := strings.Cut(c.Pattern, " ")
 		for _, pattern := range s.readOnly {
-			if strings.HasPrefix(pattern, program) && rule.Match(pattern, reason.Subject) {
+			if strings.HasPrefix(pattern, name) && rule.Match(pattern, reason.Subject) {
 				c.Pattern, c.ReadOnly = pattern, true
 				break
 			}
@@ -129,54 +144,8 @@ func (s *Suggester) candidate(agent string, reason eval.Reason) (Suggestion, boo
 
 // wanted reports whether a person's answers speak for a candidate.
 func (s *Suggester) wanted(c Suggestion) bool {
-	return s.rejected[c] == 0 && (c.ReadOnly || s.approved[c] >= minApprovals)
-}
-
-// safe reports whether a candidate may be proposed. It reads the rules' file.
-func (s *Suggester) safe(c Suggestion) bool {
-	cfg := s.judge.cfg
-	if !c.ReadOnly && broad(c) || cfg.Lifted(cfg.FileFor(c.Agent), c.Agent, c.Rule()) != nil {
-		return false
-	}
-	if c.Permission == rule.Bash && strings.HasPrefix(c.Pattern, "find ") && !s.guardsDeleting(c.Agent) {
-		return false
-	}
-	_, err := cfg.Add(c.Agent, c.Rule())
-	return err == nil
-}
-
-// guardsDeleting reports whether a specific rule asks about rm or denies it.
-// Without one, an allow for find would cover find -delete.
-func (s *Suggester) guardsDeleting(name string) bool {
-	agent, err := eval.New(s.judge.cfg).For(name, "")
-	if err != nil {
-		return false
-	}
-	return agent.Exec([]string{"find", "x", "-delete"}, s.judge.cfg.Dir).Action != rule.Allow
-}
-
-// broad reports whether a rule would give far more than was approved, or would
-// put a secret into the rules.
-func broad(c Suggestion) bool {
-	if strings.Contains(masked(c.Pattern), mask.Hidden) {
-		return true
-	}
-	if c.Permission != rule.Bash {
-		return strings.Trim(c.Pattern, "*/~") == "" && slices.Contains(config.Permissions(), c.Permission)
-	}
-	// Any program can be an interpreter, a launcher or a network client, so none
-	// that is not known to be harmless is proposed with nothing but " *" after it.
-	words := strings.Fields(strings.TrimSuffix(c.Pattern, " *"))
-	harmless := strings.Fields("pytest tox nox mypy pyright ruff black isort flake8 pylint tsc eslint prettier jest vitest phpunit pest phpstan rspec rubocop gofmt shellcheck mkdir touch")
-	if len(words) == 0 || !strings.HasSuffix(c.Pattern, "*") {
-		return len(words) == 0
-	}
-	program := words[0][strings.LastIndexByte(words[0], '/')+1:]
-	operand := slices.ContainsFunc(words[1:], func(w string) bool { return w[0] != '-' })
-	local := strings.Contains(words[0], "/") && words[0][0] != '/' && !strings.Contains(words[0], "bin/")
-	network := slices.Contains(strings.Fields("curl wget ssh scp sftp rsync nc http https xh"), program) || strings.HasPrefix(c.Pattern, "gh api")
-	return network || lint.Anything(strings.Join(append([]string{program}, words[1:]...), " ")+" *") != "" ||
-		!operand && !local && !slices.Contains(harmless, program)
+	spokenFor := c.ReadOnly || s.approved[c] >= minApprovals
+	return spokenFor && s.rejected[c] == 0
 }
 
 // Suggest returns up to n rules, those that remove the most prompts first.
@@ -210,8 +179,9 @@ func (s *Suggester) Suggest(n int) []Suggestion {
 			return chosen
 		}
 		for _, c := range options[best].rules {
+			approvals := s.approved[c]
 			open, c.Prompts = without(open, c)
-			c.Approvals = s.approved[Suggestion{Agent: c.Agent, Permission: c.Permission, Pattern: c.Pattern, ReadOnly: c.ReadOnly}]
+			c.Approvals = approvals
 			chosen = append(chosen, c)
 		}
 	}
@@ -228,7 +198,8 @@ type option struct {
 func without(open tally[needs], c Suggestion) (rest tally[needs], done int) {
 	rest = tally[needs]{}
 	for rules, count := range open {
-		_ = slices.DeleteFunc(rules[:], func(other Suggestion) bool { return other == c }) // it zeroes the place that is freed
+		// DeleteFunc zeroes the place that it frees.
+		_ = slices.DeleteFunc(rules[:], func(other Suggestion) bool { return other == c })
 		rest[rules] += count
 	}
 	done = rest[needs{}]
