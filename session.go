@@ -1,6 +1,7 @@
 package planke
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -87,7 +88,7 @@ func (s *Session) Grants() []Grant {
 
 // Grant adds a grant, as the reply Always does.
 func (s *Session) Grant(g Grant) {
-	g.Agent = session.Agent(Call{Agent: g.Agent})
+	g.Agent = cmp.Or(g.Agent, session.DefaultAgent)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !slices.Contains(s.grants, g) {
@@ -97,14 +98,14 @@ func (s *Session) Grant(g Grant) {
 
 // Revoke withdraws a grant.
 func (s *Session) Revoke(g Grant) {
-	g.Agent = session.Agent(Call{Agent: g.Agent})
+	g.Agent = cmp.Or(g.Agent, session.DefaultAgent)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.grants = slices.DeleteFunc(s.grants, func(have Grant) bool { return have == g })
 }
 
 // turn counts a call, and returns it with what the session holds for its agent.
-func (s *Session) turn(call Call) *session.Turn {
+func (s *Session) turn(call eval.Call) *session.Turn {
 	agent, step := session.Agent(call), session.NewStep(call, 0, "")
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -127,11 +128,11 @@ func (s *Session) Decide(call Call) Decision {
 	if s.policy == nil || s.policy.eval == nil {
 		return s.policy.Decide(call) // which says so
 	}
-	d, outcome := s.turn(call).Settle()
+	d, outcome := s.turn(eval.Call(call)).Settle()
 	if outcome == session.Asked {
 		outcome = session.Refused
 		if s.ask != nil {
-			outcome = s.ask(call, d).Outcome()
+			outcome = put(s.ask, call, d).Outcome()
 		}
 	}
 	if outcome == session.Always {
@@ -140,5 +141,5 @@ func (s *Session) Decide(call Call) Decision {
 		}
 	}
 	d.Action = outcome.Action()
-	return d
+	return decisionOf(d)
 }

@@ -13,11 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/leitplanke/planke/internal/author/expect"
 	"github.com/leitplanke/planke/internal/config"
-	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/live"
-	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/text"
@@ -230,7 +227,7 @@ func forAgent(name string) string {
 
 func grantsSaveCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "save [[PERMISSION] PATTERN... | --all]",
+		Use:   "save [[PERMISSION] PATTERN... | --all]",
 		Short: "Write the project's grants into its opencode.json, and hosts into planke.json",
 	}
 	return eachSession(cmd, false, func(_ *state.Store, _ *selection, s state.Session) error {

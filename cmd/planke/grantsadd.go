@@ -2,21 +2,16 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/leitplanke/planke/internal/author/expect"
 	"github.com/leitplanke/planke/internal/config"
-	"github.com/leitplanke/planke/internal/eval"
-	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/state"
@@ -112,4 +107,3 @@ func updateSession(store *state.Store, id, project string, change func(*state.Se
 		change(s)
 	})
 }
-

@@ -12,6 +12,7 @@ import (
 	"github.com/leitplanke/planke/internal/author/replay"
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/live"
+	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/text"
@@ -23,7 +24,7 @@ type suggestReport struct {
 	Prompts     int                 `json:"prompts"`
 	Skipped     int                 `json:"skipped"`
 	Suggestions []replay.Suggestion `json:"suggestions"`
-	Hosts []replay.Host `json:"hosts,omitempty"`
+	Hosts       []replay.Host       `json:"hosts,omitempty"`
 }
 
 func suggestCommand() *cobra.Command {

@@ -34,6 +34,7 @@ type request struct {
 type reason struct {
 	eval.Reason
 	Span  [2]int `json:"span"`
+	Typed string `json:"typed,omitempty"`
 	Stake string `json:"stake,omitempty"`
 }
 
@@ -55,7 +56,7 @@ func newRequest(a *Ask, deadline time.Time) request {
 		req.Call.Input["command"] = ""
 	}
 	for _, r := range a.Reasons {
-		req.Reasons = append(req.Reasons, reason{r, [2]int{r.Start, r.End}, r.Stake})
+		req.Reasons = append(req.Reasons, reason{r, [2]int{r.Start, r.End}, r.Typed, r.Stake})
 	}
 	return req
 }
@@ -66,7 +67,8 @@ func (req *request) ask() Ask {
 		a.Call.Input["command"] = string(req.Command)
 	}
 	for _, r := range req.Reasons {
-		r.Start, r.End, r.Reason.Stake = r.Span[0], r.Span[1], r.Stake
+		r.Start, r.End = r.Span[0], r.Span[1]
+		r.Reason.Typed, r.Reason.Stake = r.Typed, r.Stake
 		a.Reasons = append(a.Reasons, r.Reason)
 	}
 	return a

@@ -14,6 +14,7 @@ import (
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/session"
 )
 
 // A bench is a model with a real socket and a clock that only the test moves.
@@ -169,7 +170,7 @@ func TestEveryScreenFits(t *testing.T) {
 		ask.Project, ask.Call.Agent = "/"+strings.Repeat("project", 20), strings.Repeat("agent\n", 20)
 		b.put(ask)
 	}
-	b.setAuto(true, scope{project: b.asks[0].Project})
+	b.setMode(session.On, scope{project: b.asks[0].Project})
 	for _, size := range [][2]int{{minWidth, minHeight}, {57, 13}, {80, 24}, {90, 50}, {120, 30}, {240, 70}} {
 		b.Update(tea.WindowSizeMsg{Width: size[0], Height: size[1]})
 		for _, keys := range []string{"1", "2", "3", "1?", "o", "r" + strings.Repeat("語", 200), "\x10"} {

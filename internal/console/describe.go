@@ -82,20 +82,22 @@ func reasonRows(ask *approve.Ask, width int) []line {
 	var rows []line
 	indent := say(plain, "  ")
 	for _, r := range ask.Reasons {
-		head := say(warning, "? ").add(warning, r.Permission).add(plain, " "+r.Subject)
+		subject, remarks := r.Explained()
+		head := say(warning, "? ").add(warning, r.Permission).add(plain, " "+subject)
 		if r.Permission == rule.Bash && r.End > r.Start {
 			rows = append(rows, head.fit(min(head.width(), width))) // the command shows it in full
 		} else {
 			rows = append(rows, head.wrap(nil, indent, width)...)
 		}
-		if r.Stake != "" {
-			rows = append(rows, say(yellow, r.Stake).wrap(indent, indent, width)...)
-		}
 		if r.Source != "" {
 			rows = append(rows, ruleOf(r).wrap(indent, indent, width)...)
 		}
-		if r.Note != "" {
-			rows = append(rows, say(plain, r.Note).wrap(indent, indent, width)...)
+		for _, remark := range remarks {
+			st := plain
+			if remark == r.Stake {
+				st = warning
+			}
+			rows = append(rows, say(st, remark).wrap(indent, indent, width)...)
 		}
 		if r.MightDeny {
 			const note = "a deny might apply, so no auto mode allows this"

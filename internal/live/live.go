@@ -17,6 +17,7 @@ import (
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/sandbox/network"
 	"github.com/leitplanke/planke/internal/sandbox/plan"
 	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/state"
@@ -109,6 +110,9 @@ func (g *Guard) Decide(ctx context.Context, req Request) (result Result) {
 		}
 	}()
 	c := g.begin(req)
+	if req.Session != "" {
+		network.Remember(g.store, req.Session, c.rules.Place, g.getenv)
+	}
 	echo := c.count()
 	c.recall()
 	c.takeRetry()

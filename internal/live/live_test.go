@@ -2,7 +2,6 @@ package live
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -71,7 +70,8 @@ func (w *world) want(req Request, outcome session.Outcome, parts ...string) Resu
 }
 
 func TestCloneGainsNothingUntilTrusted(t *testing.T) {
-	const loose = `{"bash": {"*": "allow", "git push *": "allow", "ls /*": "deny"}, "read": {"*.env": "allow"}, "external_directory": "allow", "doom_loop": "allow"}`
+	const loose = `{"bash": {"*": "allow", "git push *": "allow", "ls /*": "deny"},
+  "read": {"*.env": "allow"}, "external_directory": "allow", "doom_loop": "allow"}`
 	for name, text := range map[string]string{
 		"opencode.json":             `{"permission": ` + loose + `}`,
 		"opencode.jsonc":            `{"agent": {"build": {"permission": ` + loose + `}}}`,
@@ -112,7 +112,8 @@ func TestTrustCoversOnlyWhatWasShown(t *testing.T) {
 	review := NewReview(w.project, w.getenv)
 	w.write("app/opencode.json", `{"permission": {"bash": {"make *": "allow", "go *": "allow"}}}`)
 	w.must(review.Accept())
-	for command, outcome := range map[string]session.Outcome{"make": session.Allowed, "npm ci": session.Asked, "go vet": session.Asked} {
+	outcomes := map[string]session.Outcome{"make": session.Allowed, "npm ci": session.Asked, "go vet": session.Asked}
+	for command, outcome := range outcomes {
 		req := w.bash(command)
 		req.Start += "/sub"
 		w.want(req, outcome)
@@ -171,22 +172,6 @@ func TestGrants(t *testing.T) {
 	w.want(w.bash("git push"), session.Denied)
 }
 
-func TestSaveKeepsTrustButAddsNone(t *testing.T) {
-	w := newWorld(t)
-	save := func(pattern string) error {
-		_, err := Save(w.project, w.getenv, []state.Grant{{Grant: session.Grant{Permission: "bash", Pattern: pattern}, Agent: "build"}})
-		return err
-	}
-	w.must(save("make *"))
-	w.want(w.bash("make"), session.Allowed)
-
-	w.write("app/opencode.json", `{"permission": {"bash": {"git push *": "allow"}}}`)
-	if err := save("npm ci"); !errors.Is(err, ErrUntrusted) {
-		t.Errorf("got %v", err)
-	}
-	w.want(w.bash("git push"), session.Denied)
-}
-
 func TestDoomLoop(t *testing.T) {
 	w := newWorld(t)
 	req := w.bash("ls")
@@ -205,13 +190,13 @@ func TestDoomLoop(t *testing.T) {
 
 func TestAuto(t *testing.T) {
 	w := newWorld(t)
-	w.must(w.store.SetProjectAuto(w.project, true))
+	w.must(w.store.SetProjectMode(w.project, session.On))
 	w.want(w.bash("make"), session.Auto)
 	w.want(w.bash("git push"), session.Denied)
 	w.want(w.bash("git $(cat x)"), session.Refused, "Auto mode")
 	w.want(w.bash("make && git $(cat x)"), session.Refused, "asks about bash `git ")
 
-	w.must(w.store.UpdateSession("s", func(s *state.Session) { s.Auto = new(false) }))
+	w.must(w.store.UpdateSession("s", func(s *state.Session) { s.Auto = new(session.Off) }))
 	w.want(w.bash("make"), session.Asked)
 }
 
@@ -258,7 +243,7 @@ func TestLogIsMaskedAtAnyLength(t *testing.T) {
 	for _, lines := range []int{1, 1000} {
 		w := newWorld(t)
 		w.want(w.bash("deploy --token hunter22\n"+strings.Repeat("ls -l\n", lines)), session.Asked)
-		log, err := os.ReadFile(state.Dir(w.getenv) + "/log.jsonl")
+		log, err := os.ReadFile(w.store.Dir() + "/log.jsonl")
 		if w.must(err); strings.Contains(string(log), "hunter22") || !strings.Contains(string(log), `deploy --token ***\nls -l`) {
 			t.Errorf("%d lines: the log holds %.300s", lines, log)
 		}
@@ -270,7 +255,7 @@ func TestBrokenState(t *testing.T) {
 		w := newWorld(t)
 		w.write("app/opencode.json", `{"permission": {"bash": {"make *": "allow"}}}`)
 		w.must(Trust(w.project, w.getenv))
-		w.must(w.store.SetProjectAuto(w.project, true))
+		w.must(w.store.SetProjectMode(w.project, session.On))
 		w.must(w.grant(w.bash(""), w.project, []session.Grant{{Permission: "bash", Pattern: "npm *"}}))
 		w.want(w.bash("make"), session.Allowed)
 		files, _ := filepath.Glob(w.store.Dir() + "/*/*")

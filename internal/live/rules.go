@@ -98,4 +98,4 @@ func (r *Rules) Policies(agent, via string) []*eval.Policy {
 }
 
 // Settings returns what the planke.json files hold, and which of it is trusted.
-func (r *Rules) Settings() ([]config.Setting, error) { return r.Config.Settings(r.trust.Rules) }
+func (r *Rules) Settings() (config.Settings, error) { return r.Config.Settings(r.trust.Rules) }

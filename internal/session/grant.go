@@ -79,9 +79,12 @@ func CoversHost(pattern, address string) bool {
 	host, digits, err := net.SplitHostPort(address)
 	if err != nil {
 		// Looking a name up needs an allow for any of its ports.
-		name, _, _ := net.SplitHostPort(pattern)
-		return subject.MatchHost(cmp.Or(name, pattern), address, 0, false)
+		if name, _, err := net.SplitHostPort(pattern); err == nil && !strings.Contains(pattern, "/") {
+			pattern = name
+		}
+		return subject.MatchHost(pattern, address, 443, true)
 	}
 	port, _ := strconv.Atoi(digits)
-	return subject.MatchHost(pattern, host, port, false)
+	everyPort := !strings.Contains(pattern, "://") // unless it names one
+	return subject.MatchHost(pattern, host, port, everyPort)
 }

@@ -2,33 +2,29 @@ package state
 
 import (
 	"os"
-	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/leitplanke/planke/internal/config"
 )
 
-func TestOutlineFollowsItsRecord(t *testing.T) {
-	s := &Store{t.TempDir()}
-	first := config.Snapshot{Blocks: []config.Block{{Path: "/p/opencode.json", Entries: []config.Entry{{Action: "allow"}}}}}
-	want := func(rules config.Snapshot, damaged bool) {
-		t.Helper()
-		if got, err := s.Trust("/p"); !slices.Equal(got.Outline, rules.Outline()) || (err != nil) != damaged {
-			t.Errorf("got %+v, %v", got.Outline, err)
-		}
+func TestTrustHoldsAsManyRulesAsAFileMay(t *testing.T) {
+	entries := make([]config.Entry, 100_000)
+	for i := range entries {
+		entries[i] = config.Entry{Permission: "bash", Pattern: "tool" + strconv.Itoa(i) + " run *", Action: "allow"}
 	}
-	must(t, s.SetTrust("/p", first))
-	want(first, false)
-	outline, record := s.path(outlines().folder, name("/p")), s.recordPath(trusts(), "/p")
-	old, err := os.ReadFile(outline)
-	must(t, err)
-	must(t, os.WriteFile(outline, old[:len(old)-1], 0o600))
-	want(first, false)
+	s, rules := newStore(t), config.Snapshot{Blocks: []config.Block{{Path: "/p/opencode.json", Entries: entries}}}
+	must(t, s.SetTrust("/p", rules))
+	if got, err := s.Trust("/p"); err != nil || !got.Rules.Equal(rules) {
+		t.Errorf("the rules did not come back: %v", err)
+	}
+}
 
-	must(t, os.Chmod(record, 0o666))
-	want(config.Snapshot{}, true)
-
-	must(t, s.SetTrust("/p", config.Snapshot{}))
-	must(t, os.WriteFile(outline, old, 0o600))
-	want(config.Snapshot{}, false)
+func TestTrustThatOthersCanWriteIsNone(t *testing.T) {
+	s := newStore(t)
+	must(t, s.SetTrust("/p", config.Snapshot{Blocks: []config.Block{{Path: "/p/opencode.json"}}}))
+	must(t, os.Chmod(s.recordPath(trusts(), "/p"), 0o666))
+	if got, err := s.Trust("/p"); err == nil || len(got.Rules.Blocks) > 0 {
+		t.Errorf("got %+v, %v", got.Rules, err)
+	}
 }

@@ -1,5 +1,17 @@
 package replay
 
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/author/lint"
+	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/mask"
+	"github.com/leitplanke/planke/internal/program"
+	"github.com/leitplanke/planke/internal/rule"
+)
+
 // safe reports whether a candidate may be proposed. It reads the rules' file.
 func (s *Suggester) safe(c Suggestion) bool {
 	cfg := s.judge.cfg

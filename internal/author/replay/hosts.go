@@ -1,5 +1,16 @@
 package replay
 
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/session"
+)
+
 // A Host is one that running commands asked to reach.
 type Host struct {
 	Host      string `json:"host"` // with its port
@@ -22,7 +33,9 @@ func (s *Suggester) AddConnection(host string, answer Answer) {
 	s.count(hostCandidate(host), answer)
 }
 
-func hostCandidate(host string) Suggestion { return Suggestion{Permission: rule.WebFetch, Pattern: host} }
+func hostCandidate(host string) Suggestion {
+	return Suggestion{Permission: rule.WebFetch, Pattern: host}
+}
 
 // Hosts returns up to n hosts that nobody has rejected and planke.json does not
 // list, those that asked most often first.

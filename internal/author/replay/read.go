@@ -47,7 +47,7 @@ type Reader struct {
 	Yield func(Record)
 
 	Connection OnConnection // may be nil
-	Skipped int // the lines that could not be read
+	Skipped    int          // the lines that could not be read
 }
 
 // Read reads a Claude Code or Codex transcript, an OpenCode session export,

@@ -14,6 +14,7 @@ import (
 	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/mask"
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/subject"
 )
 

@@ -7,12 +7,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/leitplanke/planke/internal/author/lint"
 	"github.com/leitplanke/planke/internal/author/starter"
-	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
-	"github.com/leitplanke/planke/internal/mask"
+	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/session"
 )
 
 const (
@@ -53,7 +52,7 @@ type Suggester struct {
 	readOnly           []string
 	calls              tally[needs]
 	approved, rejected tally[Suggestion]
-	hosts tally[string]
+	hosts              tally[string]
 }
 
 // NewSuggester returns a suggester that starts from the judge's rules.
