@@ -100,11 +100,11 @@ func (f *Facts) sumUp() {
 		f.Inline = f.Inline || inline
 		f.ReadsOnly = f.ReadsOnly && c.surely(program.ReadsOnly)
 		f.ChangesOnlyFiles = f.ChangesOnlyFiles && onlyFiles
-		if onlyFiles || (!inline && c.onlyLaunches()) {
-			continue
+		passive := onlyFiles || (!inline && c.onlyLaunches())
+		f.ReadsOrInline = f.ReadsOrInline && (passive || inline)
+		if !passive || c.Has(program.NetworkClient) {
+			someChosen, allChosen = someChosen || c.Chosen, allChosen && c.Chosen
 		}
-		f.ReadsOrInline = f.ReadsOrInline && inline
-		someChosen, allChosen = someChosen || c.Chosen, allChosen && c.Chosen
 	}
 	f.Chosen = someChosen && allChosen
 	slices.Sort(f.Hosts)

@@ -147,7 +147,7 @@ func (c *checker) modifiedIn(repo *git.Repo) []string {
 
 // resetsIndex reports whether a git command that replaces files also discards what is staged of them.
 func resetsIndex(command *shell.Command) bool {
-	fromRevision := slices.ContainsFunc(command.Also, func(args []string) bool { return slices.Contains(args, "--source") })
+	fromRevision := slices.Contains(slices.Concat(slices.Concat(command.Also, command.Akin)...), "--source")
 	return has(command, "--staged") || (fromRevision && has(command, "checkout"))
 }
 
