@@ -45,7 +45,7 @@ var table = []entry{
 	},
 	{
 		what: "stored logins", paths: []string{".netrc", "$NETRC"},
-		owners: gitPrograms + " " + pythonManagers + " curl wget go heroku ftp lftp",
+		owners: "curl wget " + gitPrograms + " go heroku ftp lftp " + pythonManagers,
 	},
 	{what: "the login of gh", owners: "gh", paths: []string{".config/gh/hosts.yml", "$GH_CONFIG_DIR/hosts.yml"}},
 	{what: "the login of hub", owners: "hub", paths: []string{".config/hub"}},
@@ -78,16 +78,16 @@ var table = []entry{
 
 	{
 		what: "AWS credentials", paths: []string{".aws", "$AWS_SHARED_CREDENTIALS_FILE"},
-		owners: cloudTools + " aws aws-vault sam cdk eksctl serverless sls sst amplify terraform-provider-aws " +
-			"aws-iam-authenticator docker-credential-ecr-login",
+		owners: "aws aws-vault sam cdk eksctl serverless sls sst amplify terraform-provider-aws " +
+			"aws-iam-authenticator docker-credential-ecr-login " + cloudTools,
 	},
 	{
-		what: "Azure credentials", owners: cloudTools + " az azd", paths: []string{".azure", "$AZURE_CONFIG_DIR"},
+		what: "Azure credentials", owners: "az azd " + cloudTools, paths: []string{".azure", "$AZURE_CONFIG_DIR"},
 		except: "bin cliextensions commands logs telemetry commandIndex.json",
 	},
 	{
 		what: "Google Cloud credentials", paths: []string{".config/gcloud", "$CLOUDSDK_CONFIG"},
-		owners: cloudTools + " gcloud gsutil bq firebase gke-gcloud-auth-plugin docker-credential-gcloud",
+		owners: "gcloud gsutil bq firebase gke-gcloud-auth-plugin docker-credential-gcloud " + cloudTools,
 		except: "logs virtenv cache",
 	},
 	{
@@ -99,7 +99,7 @@ var table = []entry{
 		what: "registry logins", owners: "docker docker-compose docker-buildx podman buildah skopeo ddev lando helm",
 		paths: []string{".docker/config.json", "$DOCKER_CONFIG/config.json", ".config/containers/auth.json"},
 	},
-	{what: "a Vault token", owners: cloudTools + " vault bao", paths: []string{".vault-token"}},
+	{what: "a Vault token", owners: "vault bao " + cloudTools, paths: []string{".vault-token"}},
 	{
 		what: "infrastructure tokens", owners: cloudTools,
 		paths: []string{".terraform.d/credentials.tfrc.json", ".terraformrc", ".pulumi/credentials.json"},

@@ -109,3 +109,16 @@ func placeholder(value string) bool {
 	toFillIn := strings.HasPrefix(lower, "your") || strings.HasSuffix(lower, "here")
 	return reference || toFillIn && plain(value) || strings.Trim(lower, "x*.-_0") == ""
 }
+
+// Possible reports whether a short text, such as a command, has a word that could
+// be a piece of a secret. Where it has none, no values need to be gathered.
+func Possible(text string) bool {
+	const longWords = 12
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" \t\n/\"'", r) }) {
+		numbered := strings.ContainsAny(word, "0123456789")
+		if len(word) >= longWords || len(word) >= window && (numbered || !plain(word)) {
+			return true
+		}
+	}
+	return false
+}

@@ -135,9 +135,9 @@ func (s *Set) skip(text []byte, i int) int {
 
 // piece returns the length and name of the longest piece to be masked that text
 // begins with. open says that more text could make a longer one.
-func (s *Set) piece(text []byte) (length int, name string, open bool) {
+func (s *Set) piece(text []byte, complete bool) (length int, name string, open bool) {
 	if len(text) < window {
-		return 0, "", bytes.IndexByte(text, '\n') < 0 && bytes.Contains(s.text, appendLower(nil, text))
+		return 0, "", !complete && bytes.IndexByte(text, '\n') < 0 && bytes.Contains(s.text, appendLower(nil, text))
 	}
 	s.candidates(text, func(at, n int) {
 		sp := s.spellings[sort.Search(len(s.spellings), func(i int) bool { return s.spellings[i].end > at })]
@@ -166,7 +166,7 @@ func (s *Set) find(text []byte, from int, complete bool) (matches []match, stop 
 			limit = min(limit, short[0].start+window-1)
 		}
 		i = s.skip(text[:limit], i)
-		n, name, open := s.piece(text[i:])
+		n, name, open := s.piece(text[i:], complete)
 		if n == 0 && len(short) > 0 && short[0].start == i {
 			n, name = short[0].end-i, short[0].name
 			open = open || short[0].end >= len(text)

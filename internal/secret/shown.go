@@ -1,0 +1,61 @@
+package secret
+
+import (
+	"bufio"
+	"os"
+	"path/filepath"
+	"regexp"
+	"syscall"
+
+	"github.com/leitplanke/planke/internal/place"
+	"github.com/leitplanke/planke/internal/subject"
+)
+
+// Shown returns a file and the name of a value that reading path would show, or
+// two empty strings. With a pattern it is a search: only the lines that match
+// count, and in a folder the files that git does not ignore.
+func (f *Finder) Shown(path, pattern string) (file, name string) {
+	f.Notice(filepath.Clean(path))
+	set := f.Set()
+	ignored := func(path string, isDir bool) bool { return f.repo != nil && f.repo.Ignored(path, isDir) }
+	s := &search{
+		enter: func(dir, name string) bool {
+			return name != ".git" && !place.Dependencies(name) && !ignored(subject.Join(dir, name), true)
+		},
+		want: func(string) bool { return true },
+	}
+	if pattern != "" {
+		s.in(filepath.Clean(path), projectLimit)
+	}
+	matches, err := regexp.Compile("(?i)" + pattern)
+	if err != nil { // in another dialect, it may match any line
+		matches = regexp.MustCompile("")
+	}
+	for _, file := range append(s.files, path) {
+		if name := set.inFile(file, matches); name != "" && (file == path || !ignored(file, false)) {
+			return filepath.Clean(file), name
+		}
+	}
+	return "", ""
+}
+
+// inFile returns the name of the first value on a line that matches, or "".
+func (s *Set) inFile(path string, lines *regexp.Regexp) string {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	const longestLine = 64 << 20
+	scanner := bufio.NewScanner(f)
+	scanner.Buffer(nil, longestLine)
+	for scanner.Scan() {
+		if found, _ := s.find(scanner.Bytes(), 0, true); len(found) > 0 && lines.Match(scanner.Bytes()) {
+			return found[0].name
+		}
+	}
+	return ""
+}
