@@ -1,0 +1,88 @@
+package undo
+
+import (
+	"slices"
+	"strings"
+)
+
+// splitGit returns the git folder that holds a path, and the path's name in it.
+// A submodule and a linked worktree each have a folder of their own inside the
+// repository's. Both results are "" for a path that is in no git folder.
+func splitGit(path string) (dir, name string) {
+	at := strings.LastIndex(path, ".git/")
+	if bare := strings.LastIndex(path, "/.bare/"); at < 0 && bare >= 0 {
+		at = bare + len("/.bare") - len(".git")
+	}
+	if at < 0 {
+		return "", ""
+	}
+	parts := strings.Split(path[at+len(".git/"):], "/")
+	for len(parts) > 2 && (parts[0] == "worktrees" || parts[0] == "modules") {
+		// A submodule's name may have slashes, and ends where git's own names begin.
+		length := slices.IndexFunc(parts[2:len(parts)-1], isGitsFolder)
+		if length < 0 {
+			length = len(parts) - 3
+		}
+		parts = parts[2+length:]
+	}
+	name = strings.Join(parts, "/")
+	return path[:len(path)-len(name)-1], name
+}
+
+func isGitsFolder(name string) bool {
+	switch name {
+	case "objects", "refs", "logs", "hooks", "info", "lfs", "modules", "worktrees", "reftable", "rr-cache",
+		"rebase-merge", "rebase-apply", "sequencer":
+		return true
+	}
+	return false
+}
+
+// These tell the files of a git folder apart by their names in it.
+
+// isObject is true of content that other files refer to. Having more is harmless.
+func isObject(name string) bool {
+	return strings.HasPrefix(name+"/", "objects/") || strings.HasPrefix(name+"/", "lfs/objects/") ||
+		strings.HasPrefix(name, "sharedindex.")
+}
+
+func isRef(name string) bool { return strings.HasPrefix(name, "refs/") }
+func isLog(name string) bool { return strings.HasPrefix(name, "logs/") }
+
+// holdsCommits is true of the files without which a commit could be lost.
+func holdsCommits(name string) bool {
+	return isRef(name) || isLog(name) || name == "HEAD" || name == "packed-refs" || strings.HasPrefix(name, "reftable/")
+}
+
+// isCheckout is true of the files that only fit the commit that is checked out.
+func isCheckout(name string) bool {
+	first, _, _ := strings.Cut(name, "/")
+	return name == "index" || name == "logs/HEAD" || name == strings.ToUpper(name) ||
+		strings.HasPrefix(first, "rebase-") || first == "sequencer"
+}
+
+// needsContent is true of the files whose new content undo has to read.
+func needsContent(name string) bool { return name == "index" || name == "packed-refs" || isRef(name) }
+
+// gitLabel returns what a user calls a file of a git folder, or "" for one that
+// git changes in passing.
+func gitLabel(name string) string {
+	for _, kind := range [...][2]string{{"refs/heads/", "branch "}, {"refs/tags/", "tag "}, {"hooks/", "hook "}} {
+		if rest, ok := strings.CutPrefix(name, kind[0]); ok {
+			return kind[1] + rest
+		}
+	}
+	switch {
+	case name == "refs/stash" || name == "logs/refs/stash":
+		return "stash"
+	case strings.HasPrefix(name, "refs/remotes/"):
+		return "remote branches"
+	case isRef(name) || name == "packed-refs" || strings.HasPrefix(name, "reftable/"):
+		return "refs"
+	case name == "config" || name == "config.worktree" || name == "info/exclude" || name == "info/sparse-checkout":
+		return "settings"
+	case name == "HEAD" || name == "index":
+		return name
+	}
+	return ""
+}

@@ -1,0 +1,193 @@
+package undo
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// A node is a file or folder as a walk found it.
+type node struct {
+	name string // of a root, its path
+	State
+	children []*node // by name
+
+	// skipped marks a folder that is not kept, and the folders in it. Of their
+	// files, only those that are always kept have nodes.
+	skipped bool
+
+	// settled says that any later change will show in the node's times.
+	settled bool
+}
+
+// child returns the node of that name in a list, or nil.
+func child(nodes []*node, name string) *node {
+	i, ok := slices.BinarySearchFunc(nodes, name, func(n *node, name string) int { return cmp.Compare(n.name, name) })
+	if !ok {
+		return nil
+	}
+	return nodes[i]
+}
+
+// maxNodes bounds a walk, so that an agent that was started in the home folder
+// does not have all of it copied.
+const maxNodes = 400_000
+
+var errTooMany = fmt.Errorf("there are more than %d files and folders to look through", maxNodes)
+
+// A walk looks at all that a scope covers. What has not changed since an earlier
+// walk costs one lstat, and keeps its old node.
+type walk struct {
+	*scope
+	now     time.Time
+	inherit bool // folders stay skipped or kept as they were, whatever git says now
+	count   atomic.Int64
+	workers chan struct{}
+}
+
+func (sc *scope) walk(roots []string, old []*node, inherit bool) ([]*node, error) {
+	w := &walk{scope: sc, now: time.Now(), inherit: inherit, workers: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	var nodes []*node
+	for _, root := range slices.Compact(slices.Sorted(slices.Values(roots))) {
+		n := &node{name: root}
+		if (view{}).isFolder(filepath.Dir(root)) {
+			n = cmp.Or(w.visit(root, root, child(old, root), false), n)
+		}
+		nodes = append(nodes, n)
+	}
+	if w.count.Load() > maxNodes {
+		return nil, errTooMany
+	}
+	return nodes, nil
+}
+
+// visit returns the node for a path, or nil if it has none.
+func (w *walk) visit(path, name string, old *node, inSkipped bool) *node {
+	if w.count.Add(1) > maxNodes || w.leavesOut(path) {
+		return nil
+	}
+	s, err := lstat(path)
+	untouched := old != nil && old.settled && old.untouched(s)
+	switch {
+	case errors.Is(err, fs.ErrPermission), untouched && s.Kind != Folder:
+		return old
+	case s.Kind == Absent:
+		return nil
+	}
+	n := &node{name: name, State: s, settled: s.settled(w.now)}
+	if s.Kind != Folder {
+		return n
+	}
+
+	wasFolder := old != nil && old.Kind == Folder
+	if w.inherit && wasFolder {
+		n.skipped = old.skipped
+	} else {
+		n.skipped = inSkipped || path != name && w.skips(path)
+	}
+	var former []*node
+	if wasFolder && old.skipped == n.skipped {
+		former = old.children
+	} else {
+		untouched = false
+	}
+	if untouched {
+		n.children = slices.Clone(former)
+	} else if n.children, err = list(path, n.skipped); err != nil {
+		n.children, n.settled = former, false // what cannot be seen has not been seen to go
+		return n
+	}
+	w.visitChildren(path, n, former)
+	if untouched && slices.Equal(n.children, former) {
+		return old
+	}
+	return n
+}
+
+// list returns a node with only a name for each entry of a folder that matters.
+func list(dir string, skipped bool) (nodes []*node, _ error) {
+	entries, err := os.ReadDir(dir)
+	for _, e := range entries {
+		if !skipped || e.IsDir() || alwaysKept(e.Name()) {
+			nodes = append(nodes, &node{name: e.Name(), State: State{Kind: kindOf(e)}})
+		}
+	}
+	return nodes, err
+}
+
+func kindOf(e fs.DirEntry) Kind {
+	if e.IsDir() {
+		return Folder
+	}
+	return File
+}
+
+// visitChildren replaces the children of a node by what is there now. Folders go
+// to other processors while any is free.
+func (w *walk) visitChildren(dir string, n *node, former []*node) {
+	var running sync.WaitGroup
+	for i, entry := range n.children {
+		visit := func() { n.children[i] = w.visit(dir+"/"+entry.name, entry.name, child(former, entry.name), n.skipped) }
+		if entry.Kind != Folder {
+			visit()
+			continue
+		}
+		select {
+		case w.workers <- struct{}{}:
+			running.Go(func() { visit(); <-w.workers })
+		default:
+			visit()
+		}
+	}
+	running.Wait()
+	n.children = slices.DeleteFunc(n.children, func(c *node) bool { return c == nil })
+}
+
+// each calls do for every node of a list and below, with the path of its folder
+// and a slash, which is "" for a root.
+func each(nodes []*node, dir string, do func(dir string, n *node)) {
+	for _, n := range nodes {
+		if do(dir, n); len(n.children) > 0 {
+			each(n.children, dir+n.name+"/", do)
+		}
+	}
+}
+
+// differences calls do for each path whose node is another in two lists, with an
+// empty node for the side that has none. A folder comes before what it holds.
+func differences(old, now []*node, dir string, do func(path string, old, now *node)) {
+	visit := func(name string, a, b *node) {
+		do(dir+name, a, b)
+		differences(a.children, b.children, dir+name+"/", do)
+	}
+	for _, a := range old {
+		if b := child(now, a.name); a != b {
+			visit(a.name, a, cmp.Or(b, &node{}))
+		}
+	}
+	for _, b := range now {
+		if child(old, b.name) == nil {
+			visit(b.name, &node{}, b)
+		}
+	}
+}
+
+// filesByID returns the names of the project's files, for those with hard links.
+func (r *Recorder) filesByID() map[fileID][]string {
+	files := map[fileID][]string{}
+	nodes, _ := r.scope.walk(r.scope.roots[:1], nil, false)
+	each(nodes, "", func(dir string, n *node) {
+		if n.Kind == File {
+			files[n.id()] = append(files[n.id()], dir+n.name)
+		}
+	})
+	return files
+}
