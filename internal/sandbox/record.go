@@ -1,23 +1,121 @@
 package sandbox
 
-import "github.com/leitplanke/planke/internal/sandbox/linux"
+// This file keeps what the command changes, for undo.
 
-// A recording keeps what the command changes, for undo.
-type recording struct{}
+import (
+	"fmt"
+	"sync"
+
+	"github.com/leitplanke/planke/internal/program"
+	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/sandbox/linux"
+	"github.com/leitplanke/planke/internal/session"
+	"github.com/leitplanke/planke/internal/undo"
+)
+
+// A recording has no recorder for a command that is not recorded.
+type recording struct {
+	*undo.Recorder
+	refused sync.Once
+}
 
 // startRecord is called before the command starts. An error keeps it from running.
-func (s *supervisor) startRecord() error { return nil }
+func (s *supervisor) startRecord() error {
+	req, facts, supervised := s.policy.Request, s.policy.Decision.Facts, s.features.Supervised()
+	if req.Nested || facts.ReadsOnly && !supervised {
+		return nil
+	}
+	store := undo.Open(s.policy.Project.Root, s.policy.Getenv)
+	store.MaxSize, store.MaxAge = s.policy.Rules.Settings.UndoLimits()
+	_, given := undo.Paths(s.policy.Decision)
+	r := store.Record(undo.Call{Host: req.Host, Session: req.Session, Tool: rule.Bash, Command: req.Command}, given...)
+	r.Strict, s.record.Recorder = req.Safe, r
+	if !supervised {
+		return s.walk()
+	}
+	r.Include(func(path string) bool { return !s.judge.inScratch(path) })
+	if facts.ReadsOnly || facts.ChangesOnlyFiles {
+		return nil // it talks to no server
+	}
+	return s.refuseChange(r.KeepDatabases())
+}
+
+// walk keeps the whole project, for changes that the supervisor will not see.
+func (s *supervisor) walk() error {
+	changed, _ := undo.Paths(s.policy.Decision)
+	return s.refuseChange(s.record.Walk(changed...))
+}
+
+// refuseChange logs the refusal of a change that could not be undone, if err is
+// one, and returns it as the model is to read it.
+func (s *supervisor) refuseChange(err error) error {
+	if err == nil {
+		return nil
+	}
+	s.session.LogDuring(s.policy.Request, undo.Reason(rule.Deny, err.Error()), session.Denied)
+	return fmt.Errorf("%w, so safe mode refuses the change. %s", err, giveUp)
+}
 
 // recordChanges is called before each system call whose changes the judge lets through.
-func (s *supervisor) recordChanges(linux.Process, []linux.Change) linux.Verdict {
+func (s *supervisor) recordChanges(_ linux.Process, changes []linux.Change) linux.Verdict {
+	if s.record.Recorder == nil {
+		return linux.Verdict{}
+	}
+	if err := keep(s.record.Recorder, changes[0]); err != nil {
+		s.record.refused.Do(func() { s.notes.say(s.refuseChange(err).Error()) })
+		return linux.Refuse()
+	}
 	return linux.Verdict{}
 }
 
-// recordExec is called before each program that the judge lets start.
-func (s *supervisor) recordExec(linux.Process, []string) linux.Verdict { return linux.Verdict{} }
+// keep tells a recorder of a system call's first change, which says all of it.
+func keep(r *undo.Recorder, c linux.Change) error {
+	switch {
+	case c.Op == linux.Move && c.Swap:
+		return r.Swap(c.Path, c.To)
+	case c.Op == linux.Move:
+		return r.Rename(c.Path, c.To)
+	case c.Op == linux.Create && c.Link != "":
+		return r.Link(c.Link, c.Path)
+	case c.Op == linux.Create:
+		return r.Create(c.Path, c.Dir)
+	case c.Op == linux.Remove:
+		return r.Remove(c.Path, c.Dir)
+	case c.Op == linux.Chmod:
+		return r.Chmod(c.Path, c.Dir)
+	}
+	return r.Write(c.Path)
+}
+
+// recordExec is called before each program that the judge lets start. What a
+// daemon does for it, as for `ddev exec`, only a walk can find.
+func (s *supervisor) recordExec(_ linux.Process, argv []string) linux.Verdict {
+	if s.record.Recorder == nil || !program.Running(argv).Has(program.ThroughDaemon) {
+		return linux.Verdict{}
+	}
+	return linux.Verdict{Wait: func() linux.Verdict {
+		if err := s.walk(); err != nil {
+			s.notes.say(err.Error())
+			return linux.Refuse()
+		}
+		return linux.Verdict{}
+	}}
+}
 
 // endRecord is called when the command's first process has ended, before the notes close.
-func (s *supervisor) endRecord(lingers bool) {}
+func (s *supervisor) endRecord(lingers bool) {
+	if s.record.Recorder == nil {
+		return
+	}
+	if notice := s.record.End(lingers && s.features.Supervised()); notice != "" {
+		s.notes.say(notice)
+		s.session.LogDuring(s.policy.Request, undo.Reason(rule.Allow, notice), session.Outcome("lost"))
+	}
+}
 
 // closeRecord is called when the command's last process has ended.
-func (s *supervisor) closeRecord() {}
+func (s *supervisor) closeRecord() {
+	if s.record.Recorder != nil {
+		s.record.Close()
+	}
+}
