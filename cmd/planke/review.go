@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/leitplanke/planke/internal/atomicfile"
-	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/secret"
 	"github.com/leitplanke/planke/internal/session"
@@ -130,7 +129,7 @@ func (s *sessionChoice) diff(item undo.Item) string {
 		return name + ": not shown, since read denies it\n"
 	}
 	// Masking knows today's values, and not those that such a file used to hold.
-	if secret.MayHoldValues(filepath.Base(item.Path)) && s.ignored(item.Path) {
+	if secret.MayHoldValues(filepath.Base(item.Path)) && s.repo.Ignored(item.Path, false) {
 		return name + ": not shown, since it may hold secrets\n"
 	}
 	old, changed, err := s.history.Contents(item.Change)
@@ -142,12 +141,8 @@ func (s *sessionChoice) diff(item undo.Item) string {
 	case bytes.Equal(old, changed) && item.Verb == undo.Changed:
 		return fmt.Sprintf("%s: mode %o, was %o\n", name, item.Change.After.Mode, item.Change.Before.Mode)
 	}
-	diff, _ := s.guard.Secrets(s.history.Project).Set().Mask(atomicfile.Diff(item.Name, old, changed))
+	diff, _ := s.secrets().Mask(atomicfile.Diff(item.Name, old, changed))
 	return diff
-}
-
-func (s *sessionChoice) ignored(path string) bool {
-	return git.Open(s.history.Project, os.Getenv).Ignored(path, false)
 }
 
 func (s *sessionChoice) deniesRead(path string) bool {

@@ -7,10 +7,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
+	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/live"
+	"github.com/leitplanke/planke/internal/secret"
 	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/subject"
 	"github.com/leitplanke/planke/internal/text"
@@ -20,7 +23,8 @@ import (
 // A sessionChoice is the session that review, undo and redo are about.
 type sessionChoice struct {
 	dir, session string
-	guard *live.Guard
+	repo         *git.Repo
+	secrets      func() *secret.Set
 	rules        *live.Rules
 	history      *undo.History
 }
@@ -62,11 +66,13 @@ func (s *sessionChoice) load() error {
 	if _, err := os.Getwd(); err != nil && !filepath.IsAbs(s.dir) { // the shell still knows a folder that is gone
 		s.dir = filepath.Join(os.Getenv("PWD"), s.dir)
 	}
-	s.guard = live.New(os.Getenv)
+	guard := live.New(os.Getenv)
 	store := undo.Find(s.dir, os.Getenv)
-	if s.rules = s.guard.Rules(store.Project); s.rules.Project == store.Project {
-		store = s.guard.UndoStore(s.rules)
+	if s.rules = guard.Rules(store.Project); s.rules.Project == store.Project {
+		store = guard.UndoStore(s.rules)
 	}
+	s.repo = git.Open(store.Project, os.Getenv)
+	s.secrets = sync.OnceValue(func() *secret.Set { return guard.Secrets(store.Project).Set() })
 	var err error
 	if s.history, err = store.History(); err != nil {
 		warnf("%v", err)
