@@ -197,8 +197,11 @@ func entrySubject(e *state.Entry) string {
 		return call
 	}
 	what := e.Reasons[0].Permission + " " + e.Reasons[0].Subject
-	if isConnection(e) {
+	switch {
+	case isConnection(e):
 		what = "connection to " + e.Reasons[0].Subject
+	case e.Outcome == session.Masked || e.Outcome == session.Lost:
+		what = e.Reasons[0].Subject
 	}
 	if e.Program != "" {
 		what += " by " + e.Program

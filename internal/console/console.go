@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/leitplanke/planke/internal/approve"
+	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/state"
 )
@@ -73,6 +74,7 @@ const (
 type model struct {
 	Options
 	Store  *state.Store
+	guard  *live.Guard
 	server *approve.Server
 	log    *state.Follower
 	now    func() time.Time
@@ -116,7 +118,8 @@ type (
 
 func newModel(opts Options, server *approve.Server) *model {
 	store := state.Open(opts.Getenv)
-	m := &model{Options: opts, Store: store, server: server, log: store.Tail(feedSize), now: time.Now}
+	m := &model{Options: opts, Store: store, guard: live.New(opts.Getenv), server: server, now: time.Now}
+	m.log = store.Tail(feedSize)
 	m.poll()
 	return m
 }
@@ -218,7 +221,10 @@ func (m *model) present(chosen bool) {
 	}
 	if width := area.width - 4; width != d.width {
 		d.width, d.top = width, 0
-		d.rows, d.must = describe(&ask.Ask, width)
+		d.rows, d.must = describe(&ask.Ask, width, func(content string) string {
+			masked, _ := m.guard.Secrets(ask.Project).Set().Mask(content)
+			return masked
+		})
 	}
 	d.top = max(0, min(d.top, len(d.rows)-area.rows()))
 	if d.top+area.rows() >= d.must {

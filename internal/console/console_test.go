@@ -3,6 +3,8 @@ package console
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -171,6 +173,7 @@ func TestEveryScreenFits(t *testing.T) {
 		b.put(ask)
 	}
 	b.setMode(session.On, scope{project: b.asks[0].Project})
+	b.setMode(session.Safe, scope{project: b.Project})
 	for _, size := range [][2]int{{minWidth, minHeight}, {57, 13}, {80, 24}, {90, 50}, {120, 30}, {240, 70}} {
 		b.Update(tea.WindowSizeMsg{Width: size[0], Height: size[1]})
 		for _, keys := range []string{"1", "2", "3", "1?", "o", "r" + strings.Repeat("語", 200), "\x10"} {
@@ -207,4 +210,50 @@ func BenchmarkDescribeMegabyte(b *testing.B) {
 	for b.Loop() {
 		describe(&ask, 76)
 	}
+}
+
+func TestAskWhileACommandRuns(t *testing.T) {
+	b := newBench(t)
+	ask := bash("npm test")
+	ask.Program = "node"
+	ask.Reasons = []eval.Reason{{Permission: rule.WebFetch, Subject: "api.test:443", Always: "api.test:443"}}
+	b.put(ask)
+	for _, text := range []string{"node → api.test:443 in $ npm test", "node in it waits", "? webfetch api.test:443"} {
+		b.want(1, text)
+	}
+	b.press(time.Second, "a")
+	b.want(1, "save in planke.json")
+}
+
+func TestAskShowsWhatIsAtStake(t *testing.T) {
+	b := newBench(t)
+	ask := bash("git checkout .")
+	ask.Reasons[0].Stake = "it discards the changes in src/a"
+	b.put(ask)
+	b.want(1, "it discards the changes in src/a")
+}
+
+func TestPaletteOffersSafeModeFirst(t *testing.T) {
+	b := newBench(t)
+	b.Update(tea.KeyPressMsg{Code: 'p', Mod: tea.ModCtrl})
+	b.Update(tea.KeyPressMsg{Code: tea.KeyEnter})
+	b.want(0, "Safe mode is on for app")
+	if mode, err := b.Store.ProjectMode(b.Project); mode != session.Safe {
+		t.Errorf("got %v, %v", mode, err)
+	}
+}
+
+func TestDiffShowsNoSecret(t *testing.T) {
+	const value = "k8Hq2vXz91LmPw47Tr"
+	b, ask := newBench(t), bash("")
+	ask.Project = t.TempDir()
+	for name, text := range map[string]string{".env": "API_TOKEN=" + value, "config.js": "a = '" + value + "'\nb = 1\n"} {
+		if err := os.WriteFile(filepath.Join(ask.Project, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	ask.Call.Tool = rule.Edit
+	ask.Call.Input = map[string]any{"filePath": "config.js", "oldString": "b = 1", "newString": "b = 2"}
+	b.put(ask)
+	b.want(1, "a = '[planke:API_TOKEN]'")
 }

@@ -18,11 +18,11 @@ import (
 
 // describe lays out all of an ask in rows of the given width. The first must
 // rows have to be seen before it is allowed; the rest is a file's content or a
-// tool's long input.
-func describe(ask *approve.Ask, width int) (rows []line, must int) {
+// tool's long input. Mask takes the secret values out of a file's content.
+func describe(ask *approve.Ask, width int, mask func(string) string) (rows []line, must int) {
 	if ask.Call.Tool != rule.Bash {
 		rows = reasonRows(ask, width)
-		return slices.Concat(rows, []line{nil}, inputRows(ask, width)), len(rows)
+		return slices.Concat(rows, []line{nil}, inputRows(ask, width, mask)), len(rows)
 	}
 	if dir := resolve(ask, input(ask.Call, "workdir")); dir != ask.Project {
 		rows = say(plain, dir).wrap(say(faint, "in "), say(plain, "   "), width)
@@ -112,8 +112,8 @@ func ruleOf(r eval.Reason) line {
 }
 
 // inputRows shows the diff of an edit, or else the tool's input.
-func inputRows(ask *approve.Ask, width int) []line {
-	if diff := diffOf(ask); diff != "" {
+func inputRows(ask *approve.Ask, width int, mask func(string) string) []line {
+	if diff := diffOf(ask, mask); diff != "" {
 		return diffRows(diff, width)
 	}
 	fields := ask.Call.Input

@@ -17,7 +17,7 @@ const maxDiffed = 2 << 20
 
 // diffOf returns what a call would change, or "" if it is no edit or its input
 // does not tell.
-func diffOf(ask *approve.Ask) string {
+func diffOf(ask *approve.Ask, mask func(string) string) string {
 	call := ask.Call
 	if call.Tool == rule.Patch {
 		return input(call, "patchText")
@@ -26,6 +26,7 @@ func diffOf(ask *approve.Ask) string {
 		return ""
 	}
 	old, known := contentOf(resolve(ask, input(call, "filePath")))
+	old = mask(old)
 	if call.Tool == rule.Write {
 		if !known {
 			return ""

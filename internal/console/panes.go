@@ -105,6 +105,8 @@ func outcome(e state.Entry) line {
 		return say(red, "✗ "+name)
 	case session.Asked:
 		return say(yellow, "? "+name)
+	case session.Lost:
+		return say(warning, "! "+name)
 	case session.Auto:
 		return say(yellow, "✓ "+name)
 	default:

@@ -28,7 +28,7 @@ func Prompt(ctx context.Context, stateDir string, ask approve.Ask) (approve.Answ
 	defer t.close()
 
 	width, height := t.size()
-	rows, _ := describe(&ask, width-2)
+	rows, _ := describe(&ask, width-2, func(string) string { return "" }) // a command shows no file
 	t.print(say(warning, "planke asks").add(faint, " for agent "+ask.Call.Agent+" in "+ask.Project))
 	for _, row := range rows {
 		t.print(say(plain, "  ").join(row))

@@ -27,10 +27,8 @@ type settler func(fresh []session.Grant) (eval.Decision, session.Outcome)
 // consult puts the decision's ask to the console, or else to the request's prompt.
 // The outcome stays Asked if neither is there. Program is as in approve.Ask.
 func (c *liveCall) consult(ctx context.Context, program string, settle settler) {
-	ask := approve.Ask{
-		Host: c.req.Host, Session: c.req.Session, Project: c.rules.Project,
-		Call: c.req.Call, Reasons: c.decision.Reasons, Program: program,
-	}
+	ask := approve.Ask{Host: c.req.Host, Session: c.req.Session, Project: c.rules.Project, Program: program}
+	ask.Call, ask.Reasons = c.withoutValues(c.req.Start, c.req.Call, c.decision.Reasons)
 	ask.Call.Agent = session.Agent(ask.Call)
 	answer, err := c.console(ctx, ask, settle)
 	if c.outcome != session.Asked { // it was settled while it waited

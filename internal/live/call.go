@@ -151,7 +151,15 @@ func (c *liveCall) takeRetry() {
 	}
 }
 
+// maskReasons takes the secret values out of what a message or a prompt will show.
+func (c *liveCall) maskReasons() {
+	_, c.decision.Reasons = c.withoutValues(c.req.Start, eval.Call{}, c.decision.Reasons)
+}
+
 func (c *liveCall) result() Result {
+	if c.outcome.Action() != rule.Allow {
+		c.maskReasons()
+	}
 	r := Result{Decision: c.decision, Outcome: c.outcome, Rules: c.rules, Echo: c.sameCall}
 	if r.Action = c.outcome.Action(); r.Action != rule.Allow {
 		r.Message = c.message()

@@ -58,6 +58,7 @@ func (g *Guard) AskDuring(ctx context.Context, run plan.Request, r eval.Reason, 
 	case retry:
 		return false, "Send the same command again, unchanged, and the user will be asked."
 	}
+	c.maskReasons()
 	return false, c.refusal()
 }
 
@@ -67,7 +68,8 @@ func (c *liveCall) keepForRetry(run plan.Request, r eval.Reason, program string)
 		return false
 	}
 	r.Note = strings.TrimSuffix(program+" needed this when the command last ran; "+r.Note, "; ")
-	return c.store.KeepForRetry(run.Session, run.Command, r) == nil
+	_, shown := c.withoutValues(run.Start, eval.Call{}, []eval.Reason{r})
+	return c.store.KeepForRetry(run.Session, run.Command, state.RetryAsk{Reason: shown[0], Key: state.AskKey(r)}) == nil
 }
 
 // LogDuring logs what a running command has reached, was refused or had masked.

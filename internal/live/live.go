@@ -117,6 +117,7 @@ func (g *Guard) Decide(ctx context.Context, req Request) (result Result) {
 	c.recall()
 	c.takeRetry()
 	c.decision, c.outcome = c.turn.Settle()
+	c.guardSecrets()
 	if echo {
 		c.answerEcho()
 		return c.result()
@@ -179,7 +180,8 @@ func (g *Guard) log(req Request, project string, d eval.Decision, outcome sessio
 
 // logEntry logs an entry about a request's call.
 func (g *Guard) logEntry(req Request, e state.Entry) error {
-	e.Host, e.Session, e.Call = req.Host, req.Session, req.Call
+	e.Host, e.Session = req.Host, req.Session
+	e.Call, e.Reasons = g.withoutValues(req.Start, req.Call, e.Reasons)
 	e.Agent = session.Agent(req.Call)
 	if err := g.store.Log(e); err != nil {
 		return fmt.Errorf("the call is not logged: %w", err)

@@ -28,6 +28,8 @@ type Rules struct {
 	trustErr error
 	trusted  func() *eval.Policy
 
+	finders finders
+
 	mu      sync.Mutex
 	matches map[[2]string]bool // by agent and caller
 }

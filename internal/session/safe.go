@@ -31,11 +31,11 @@ func Unsafe(c eval.Command) string {
 func beyondSandbox(traits program.Trait) string {
 	switch {
 	case traits&program.Irreversible != 0:
-		return "safe mode asks, because undo cannot take this back"
+		return "safe mode asks about irreversible commands"
 	case traits&program.NetworkClient != 0:
-		return "safe mode asks, because this acts on another machine or a daemon"
+		return "safe mode asks about commands that act on another machine or a daemon"
 	case traits&program.Privileged != 0:
-		return "safe mode asks, because this runs as another user"
+		return "safe mode asks about commands that run as another user"
 	}
 	return ""
 }

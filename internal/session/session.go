@@ -25,18 +25,21 @@ const (
 	Once      Outcome = "once"     // a person's answer
 	Always    Outcome = "always"   // a person's answer
 	Rejected  Outcome = "rejected" // a person's answer
-	Masked    Outcome = "masked"   // a secret's value was kept from the model
+
+	// These are about what happened while a call ran.
+	Masked Outcome = "masked" // a secret's value was kept from the model
+	Lost   Outcome = "lost"   // it destroyed something that undo can restore, and git cannot
 )
 
 // Outcomes returns every Outcome.
 func Outcomes() []Outcome {
-	return []Outcome{Allowed, Denied, Granted, Contained, Auto, Asked, Refused, Once, Always, Rejected, Masked}
+	return []Outcome{Allowed, Denied, Granted, Contained, Auto, Asked, Refused, Once, Always, Rejected, Masked, Lost}
 }
 
 // Action returns what the outcome means for the call.
 func (o Outcome) Action() rule.Action {
 	switch o {
-	case Allowed, Granted, Contained, Auto, Once, Always, Masked:
+	case Allowed, Granted, Contained, Auto, Once, Always, Masked, Lost:
 		return rule.Allow
 	case Asked:
 		return rule.Ask

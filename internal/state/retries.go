@@ -38,10 +38,9 @@ func AskKey(r eval.Reason) string {
 func retryKey(session, command string) string { return session + " " + name(command) }
 
 // KeepForRetry remembers an ask for the next time that a session sends a command.
-func (s *Store) KeepForRetry(session, command string, r eval.Reason) error {
-	ask := RetryAsk{Key: AskKey(r)}
-	var masker mask.Masker
-	if ask.Reason = maskReason(&masker, r); ask.Always != r.Always {
+func (s *Store) KeepForRetry(session, command string, ask RetryAsk) error {
+	always := ask.Always
+	if ask.Reason = maskReason(new(mask.Masker), ask.Reason); ask.Always != always {
 		ask.Always = ""
 	}
 	return update(s, retries(), retryKey(session, command), func(retry *Retry) bool {
