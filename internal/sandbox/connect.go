@@ -2,13 +2,10 @@ package sandbox
 
 import (
 	"context"
-	"maps"
-	"path/filepath"
 	"slices"
 	"strconv"
 
 	"github.com/leitplanke/planke/internal/config"
-	"github.com/leitplanke/planke/internal/credential"
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/sandbox/linux"
@@ -41,7 +38,7 @@ func (s *supervisor) startNetwork(cmd *linux.Command) linux.Network {
 		},
 		Listed:     p.Values(config.Network),
 		Advice:     func(subject string) string { return p.Advice(config.Network, strconv.Quote(subject)) },
-		Production: s.productionHosts,
+		Production: s.secrets().Hosts,
 		Ask: func(ctx context.Context, r eval.Reason, program string) (bool, string) {
 			return s.session.AskDuring(ctx, req, r, program)
 		},
@@ -57,14 +54,7 @@ func (s *supervisor) startNetwork(cmd *linux.Command) linux.Network {
 func (s *supervisor) checksConnections() bool {
 	restricts := func(a *eval.Agent) bool { return a.Restricts(rule.WebFetch) }
 	return s.policy.Request.Safe || slices.ContainsFunc(s.policy.Agents, restricts) ||
-		slices.ContainsFunc(s.productionHosts(), network.IsRemote)
-}
-
-func (s *supervisor) productionHosts() []string {
-	found, _ := s.policy.ProjectSecrets()
-	return credential.HostsWithPassword(slices.DeleteFunc(slices.Collect(maps.Keys(found)), func(path string) bool {
-		return !credential.IsDotenv(filepath.Base(path))
-	}))
+		slices.ContainsFunc(s.secrets().Hosts(), network.IsRemote)
 }
 
 func (s *supervisor) logConnection(r eval.Reason) {
