@@ -1,7 +1,6 @@
 package network
 
 import (
-	"cmp"
 	"iter"
 	"os"
 	"path"
@@ -55,11 +54,14 @@ func nobody() *caller { return newCaller(func(func([]string) bool) {}) }
 // name returns the program's name. One that is not listed may have made its arguments a title.
 func (c *caller) name() string {
 	inv := c.own()
-	if inv.Listed {
+	first, _, _ := strings.Cut(inv.Args[0], " ")
+	switch {
+	case first == "":
+		return "a program"
+	case inv.Listed:
 		return inv.Names[0]
 	}
-	first, _, _ := strings.Cut(inv.Args[0], " ")
-	return path.Base(cmp.Or(first, "a program"))
+	return path.Base(first)
 }
 
 // downloads returns the ecosystem from which the caller downloads, or "". If it
