@@ -5,6 +5,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -47,6 +48,8 @@ type model struct {
 
 	mu      sync.Mutex
 	scripts []*script
+	tools   []json.RawMessage // as the latest request described them
+	heard   []string          // every request, whole
 }
 
 func newModel(t *testing.T) *model {
@@ -120,10 +123,17 @@ func (m *model) next(conversation []message) []call {
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	i := slices.IndexFunc(apis, func(a api) bool { return strings.HasSuffix(r.URL.Path, a.path) })
 	var req request
-	if i < 0 || json.NewDecoder(r.Body).Decode(&req) != nil {
+	body, _ := io.ReadAll(r.Body) // a short one is not JSON
+	if i < 0 || json.Unmarshal(body, &req) != nil {
 		http.NotFound(w, r)
 		return
 	}
+	m.mu.Lock()
+	m.heard = append(m.heard, string(body))
+	if len(req.Tools) > 0 {
+		m.tools = req.Tools
+	}
+	m.mu.Unlock()
 	var calls []call
 	if len(req.Tools) > 0 { // else the agent wants a title or a summary
 		calls = m.next(apis[i].conversation(&req))

@@ -10,9 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/leitplanke/planke/internal/config"
-	"github.com/leitplanke/planke/internal/install"
+	"github.com/leitplanke/planke/internal/host"
+	"github.com/leitplanke/planke/internal/host/all"
 	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/text"
 )
@@ -25,22 +27,24 @@ func doctorCommand() *cobra.Command {
 settings that switch it off, and list what planke cannot cover there. The exit
 status is 1 if an installed guard is off, the rules are broken, or planke cannot
 write its state.`,
-		ValidArgs: install.Names(),
+		ValidArgs: all.Names(),
 	}
 	dir, asJSON := dirFlag(cmd), jsonFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		hosts, err := install.Named(args)
+		hosts, err := all.Select(args)
 		if err != nil {
 			return err
 		}
-		machine, err := machineAt(*dir)
+		machine, err := host.NewMachine(*dir)
 		if err != nil {
 			return err
 		}
-		findings := append(examineHosts(machine, hosts), examineRules(machine), examineSandbox(machine))
+		findings := append(examineHosts(machine, hosts), examineRules(machine), examineSandbox(machine),
+			finding{Name: "secrets", Status: "masked", secretList: listSecrets(machine.Start)})
 		if err := state.Open(os.Getenv).Check(); err != nil {
-			cause, fix, _ := strings.Cut(err.Error(), "; ")
-			findings = append(findings, finding{Name: "state", Status: statusBroken, Problems: []install.Problem{{Cause: cause + ", so calls ask or go unlogged", Fix: fix}}})
+			f := finding{Name: "state", Status: statusBroken}
+			f.add("calls ask or go unlogged: "+err.Error(), "make the folder writable, or set XDG_STATE_HOME")
+			findings = append(findings, f)
 		}
 		if *asJSON {
 			err = printJSON(os.Stdout, findings)
@@ -49,7 +53,7 @@ write its state.`,
 			if !*asJSON {
 				f.print(machine)
 			}
-			if err == nil && (f.Status == statusOff || f.Status == statusBroken) {
+			if failed := f.Status == statusOff || f.Status == statusBroken; failed && err == nil {
 				err = exitStatus(1)
 			}
 		}
@@ -66,16 +70,17 @@ const (
 
 // A finding is what doctor says of one host, of the rules or of the sandbox.
 type finding struct {
-	Name     string            `json:"name"`
-	Status   string            `json:"status"`
-	Files    []string          `json:"files,omitempty"`
-	Problems []install.Problem `json:"problems,omitempty"`
-	LastCall time.Time         `json:"lastCall,omitzero"`
-	Hidden   []string          `json:"hidden,omitempty"`
-	Gaps     []string          `json:"notCovered,omitempty"`
+	Name     string         `json:"name"`
+	Status   string         `json:"status"`
+	Files    []string       `json:"files,omitempty"`
+	Problems []host.Problem `json:"problems,omitempty"`
+	LastCall time.Time      `json:"lastCall,omitzero"`
+	Hidden   []string       `json:"hidden,omitempty"`
+	Gaps     []string       `json:"notCovered,omitempty"`
+	secretList
 }
 
-func examineHosts(machine *install.Machine, hosts []*install.Host) (findings []finding) {
+func examineHosts(machine *host.Machine, hosts []*host.Host) (findings []finding) {
 	lastCall := map[string]time.Time{}
 	for entry, err := range state.Open(os.Getenv).Entries() {
 		if err == nil {
@@ -85,62 +90,76 @@ func examineHosts(machine *install.Machine, hosts []*install.Host) (findings []f
 	for _, h := range hosts {
 		f := finding{Name: h.Name, Status: "not found"}
 		if installed := h.Examine(machine); len(installed) > 0 {
-			f.Status, f.LastCall, f.Gaps = statusOn, lastCall[h.Name], h.Gaps
-			if why := h.Unsandboxed(machine); why != "" {
-				f.Gaps = append(f.Gaps, "what commands start, since "+why)
-			}
-			for _, in := range installed {
-				if f.Files = append(f.Files, in.File); in.Problem != nil {
-					if f.Problems = append(f.Problems, *in.Problem); !in.Problem.Minor {
-						f.Status = statusOff
-					}
-				}
-			}
+			f = examineInstalled(machine, h, installed)
+			f.LastCall = lastCall[h.Name]
 		} else if h.Present(machine) {
 			f.Status = "not installed"
-			f.Problems = []install.Problem{{Cause: "it is in use here, and unguarded", Fix: "planke install " + h.Name}}
+			f.add("it is in use here, and unguarded", "planke install "+h.Name)
 		}
 		findings = append(findings, f)
 	}
 	return findings
 }
 
-func examineRules(machine *install.Machine) finding {
+func examineInstalled(machine *host.Machine, h *host.Host, installed []host.Installation) finding {
+	f := finding{Name: h.Name, Status: statusOn, Gaps: h.Setup.Gaps}
+	if why := h.Unsandboxed(machine); why != "" {
+		f.Gaps = append(f.Gaps, "what commands start, since "+why)
+	}
+	for _, in := range installed {
+		if f.Files = append(f.Files, in.File); in.Problem != nil {
+			f.Problems = append(f.Problems, *in.Problem)
+		}
+		if !in.On() {
+			f.Status = statusOff
+		} else if in.Scope == host.System { // which comes last, and holds whatever becomes of the others
+			f.Status = statusOn
+		}
+	}
+	return f
+}
+
+func (f *finding) add(cause, fix string) {
+	f.Problems = append(f.Problems, host.Problem{Cause: cause, Fix: fix})
+}
+
+func examineRules(machine *host.Machine) finding {
 	f := finding{Name: "rules", Status: "trusted"}
-	loaded := live.New(os.Getenv).Rules(machine.Dir).Config
+	loaded := live.New(os.Getenv).Rules(machine.Start).Config
 	var errs []error
 	for _, file := range append(loaded.Agents(), loaded.Files...) {
 		errs = append(errs, file.Err)
 	}
-	review := live.NewReview(machine.Dir, os.Getenv)
+	review := live.NewReview(machine.Start, os.Getenv)
 	for _, file := range loaded.Files {
 		// The user's own need no trust, so they are not named as lacking it.
-		if len(file.Rules)+len(file.Policies) > 0 && (review.Trusted() || file.Scope == config.Project) {
+		named := review.Trusted() || file.Scope == config.Project
+		if named && len(file.Rules)+len(file.Policies) > 0 {
 			f.Files = append(f.Files, file.Path)
 		}
 	}
-	if on, _ := state.Open(os.Getenv).ProjectAuto(review.Project); on { // on an error it is off
+	if mode, _ := state.Open(os.Getenv).ProjectMode(review.Project); mode == session.On { // on an error it is off
 		f.Gaps = []string{"what they ask about, since auto mode is on here; planke auto off ends it"}
 	}
 	switch err := errors.Join(errs...); {
 	case err != nil:
 		f.Status = statusBroken
 		for cause := range strings.SplitSeq(err.Error(), "\n") {
-			f.Problems = append(f.Problems, install.Problem{Cause: cause, Fix: "mend it; until then the calls that it governs are denied"})
+			f.add(cause, "mend it; until then the calls that it governs are denied")
 		}
 	case review.Damage != nil:
 		f.Status = "not trusted"
-		f.Problems = []install.Problem{{Cause: "the trusted copy cannot be read, so this project's rules can only tighten", Fix: "planke trust"}}
+		f.add("the trusted copy cannot be read, so this project's rules can only tighten", "planke trust")
 	case !review.Trusted():
 		f.Status = "not trusted"
-		f.Problems = []install.Problem{{Cause: "this project's rules can only tighten", Fix: "planke trust"}}
+		f.add("this project's rules can only tighten", "planke trust")
 	case len(f.Files) == 0:
 		f.Status = "defaults"
 	}
 	return f
 }
 
-func (f finding) print(machine *install.Machine) {
+func (f finding) print(machine *host.Machine) {
 	status, colours := f.Status, paletteFor(os.Stdout)
 	switch status {
 	case statusOn:
@@ -163,6 +182,7 @@ func (f finding) print(machine *install.Machine) {
 		printHost("", "last call: none yet")
 	}
 	printHidden(machine, f.Hidden)
+	f.secretList.print()
 	for _, gap := range f.Gaps {
 		printHost("", "not covered: "+gap)
 	}

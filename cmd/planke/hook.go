@@ -9,17 +9,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/leitplanke/planke/internal/host"
+	"github.com/leitplanke/planke/internal/host/all"
 	"github.com/leitplanke/planke/internal/live"
-	"github.com/leitplanke/planke/internal/opencode"
 )
 
 func hookCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "hook HOST",
 		Short: "Answer an agent's hook (planke install sets this up)",
-		Long: `Read the payload that claude, codex, gemini or copilot sends before it uses a
-tool, and print the reply that this host honours. No output means no opinion.
-For opencode, stay and answer the requests of the plugin.`,
+		Long: `Read the payload that claude, codex, gemini or copilot sends before or after it
+uses a tool, and print the reply that this host honours. No output means no
+opinion. For opencode, stay and answer the requests of the plugin.`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New("hook takes one host, as in: planke hook claude")
@@ -27,17 +27,27 @@ For opencode, stay and answer the requests of the plugin.`,
 			return nil
 		},
 	}
-	timeout := cmd.Flags().Uint16("timeout", 0, "the `seconds` that the host waits for this hook (default: the host's default)")
-	project := cmd.Flags().Bool("project", false, "this is a project's hook, which may run as well as the user's")
+	var entry host.Entry
+	flags := cmd.Flags()
+	timeout := flags.Uint16("timeout", 0, "the `seconds` that the host waits for this hook (default: the host's default)")
+	scope := scopeFlags(cmd, "this hook is in a project's settings", "this hook is in the managed settings")
+	flags.BoolVar(&entry.Results, "results", false, "a hook for results is installed too, which masks secrets")
+	flags.BoolVar(&entry.Sandbox, "sandbox", false, "run commands in the sandbox, where that takes a hook")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if args[0] == "opencode" {
-			return opencode.Serve(cmd.Context(), live.New(os.Getenv), os.Stdin, os.Stdout)
-		}
-		hook, err := host.NewHook(args[0], os.Getenv)
+		h, err := all.Named(args[0])
 		if err != nil {
 			return err
 		}
-		if hook.Project = *project; *timeout > 0 {
+		if h.Serve != nil {
+			return h.Serve(cmd.Context(), live.New(os.Getenv), os.Stdin, os.Stdout)
+		}
+		if err := h.RestoreVariables(false); err != nil {
+			return err // status 2 with a message blocks in every host
+		}
+		hook := h.NewHook(os.Getenv)
+		entry.Scope = scope()
+		hook.Entry = entry
+		if *timeout > 0 {
 			hook.Timeout = time.Duration(*timeout) * time.Second
 		}
 
@@ -58,7 +68,7 @@ For opencode, stay and answer the requests of the plugin.`,
 			warnf("%s", warning)
 		}
 		if len(reply) > 0 {
-			_, err = os.Stdout.Write(reply) // status 2 with a message blocks in every host
+			_, err = os.Stdout.Write(reply)
 		}
 		return err
 	}

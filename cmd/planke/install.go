@@ -11,8 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/leitplanke/planke/internal/atomicfile"
-	"github.com/leitplanke/planke/internal/install"
+	"github.com/leitplanke/planke/internal/host"
+	"github.com/leitplanke/planke/internal/host/all"
 	"github.com/leitplanke/planke/internal/live"
+	"github.com/leitplanke/planke/internal/session"
+	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/text"
 )
 
@@ -23,39 +26,17 @@ func installCommand() *cobra.Command {
 		Short: "Guard the agents on this machine",
 		Long: `Add planke to the settings of each host: opencode, claude, codex, gemini or
 copilot, or all that are found. Other settings and comments stay as they are.
-It also trusts the rules of the project at hand, as planke trust does. In
-OpenCode and Claude Code, commands then run in the sandbox.`,
-	}, func(s *setup, hosts []*install.Host, named bool) error {
-		if install.Fleeting(s.machine.Program) {
-			return errors.New("`go run` deletes the program that hooks would start; use `go install ./cmd/planke`")
-		}
-		if !named {
-			hosts = slices.DeleteFunc(hosts, func(h *install.Host) bool { return !h.Present(s.machine) })
-		}
-		if len(hosts) == 0 {
-			return fmt.Errorf("found no agent; name one to install for it anyway: %s", strings.Join(install.Names(), ", "))
-		}
+Commands then run in the sandbox. It also trusts the rules of the project at
+hand, as planke trust does.
+
+With --system, run as root, it uses the hosts' managed settings instead, which
+guard every user and which no project can switch off.`,
+	}, func(s *setup) error {
 		s.machine.NoSandbox = noSandbox
-		var errs []error
-		for _, h := range hosts {
-			change, err := h.Install(s.machine, s.scope)
-			err = s.apply(h, change, err, "installed in", "already in")
-			if errs = append(errs, err); err == nil && !change.Empty() && !s.dryRun {
-				printHost("", "next: "+h.Todo(s.machine, s.scope))
-			}
-			if why := h.Unsandboxed(s.machine); err == nil && h.CanSandbox() && why != "" && !noSandbox && !s.dryRun {
-				printHost("", "no sandbox, since "+why)
-			}
-		}
-		if !slices.Contains(errs, nil) { // nothing was installed, so nothing else is to change
-			return errors.Join(errs...)
-		}
-		if s.trust(); !noSandbox && slices.ContainsFunc(hosts, (*install.Host).CanSandbox) {
-			examineSandbox(s.machine).print(s.machine)
-		}
-		return errors.Join(errs...)
+		return s.install()
 	})
-	cmd.Flags().BoolVar(&noSandbox, "no-sandbox", false, "leave the sandbox out, so that only the text of commands is judged")
+	cmd.Flags().BoolVar(&noSandbox, "no-sandbox", false,
+		"leave the sandbox out, so that only the text of commands is judged")
 	return cmd
 }
 
@@ -65,88 +46,150 @@ func uninstallCommand() *cobra.Command {
 		Short: "Take planke out of the agents' settings",
 		Long: `Undo planke install for each host, or for all. Rules, trust, grants and the log
 stay.`,
-	}, func(s *setup, hosts []*install.Host, named bool) error {
-		var errs []error
-		changed := false
-		for _, h := range hosts {
-			if change, err := h.Uninstall(s.machine, s.scope); named || err != nil || !change.Empty() {
-				errs, changed = append(errs, s.apply(h, change, err, "removed from", "not in")), true
-			}
-			other, flag := install.Project, " --project"
-			if s.scope == install.Project {
-				other, flag = install.User, ""
-			}
-			if left, err := h.Uninstall(s.machine, other); err == nil && !left.Empty() {
-				printHost(h.Name, "still in "+s.machine.Short(left.Path)+"; to remove that: planke uninstall"+flag)
-				changed = true
-			}
-		}
-		if !changed {
-			fmt.Println("planke is not installed in any agent.")
-		}
-		return errors.Join(errs...)
-	})
+	}, (*setup).uninstall)
 }
 
 // A setup is one run of install or uninstall.
 type setup struct {
-	machine *install.Machine
-	scope   install.Scope
+	machine *host.Machine
+	hosts   []*host.Host
+	named   bool // the user has chosen the hosts
+	scope   host.Scope
 	dryRun  bool
 }
 
-func setupCommand(cmd *cobra.Command, run func(s *setup, hosts []*install.Host, named bool) error) *cobra.Command {
+func setupCommand(cmd *cobra.Command, run func(*setup) error) *cobra.Command {
 	dir := dirFlag(cmd)
-	project := cmd.Flags().Bool("project", false, "use the project's settings, not the user's")
+	scope := scopeFlags(cmd, "use the project's settings, not the user's", "use the managed settings, for every user")
 	dryRun := cmd.Flags().BoolP("dry-run", "n", false, "show the changes and make none")
-	cmd.ValidArgs = install.Names()
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		hosts, err := install.Named(args)
-		if err != nil {
+	cmd.ValidArgs = all.Names()
+	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
+		s := &setup{named: len(args) > 0, scope: scope(), dryRun: *dryRun}
+		if s.hosts, err = all.Select(args); err != nil {
 			return err
 		}
-		s := &setup{dryRun: *dryRun}
-		if *project {
-			s.scope = install.Project
+		if s.scope == host.System && !s.dryRun && os.Geteuid() != 0 {
+			return errors.New("only root can change the managed settings; run this with sudo")
 		}
-		if s.machine, err = machineAt(*dir); err != nil {
+		if s.machine, err = host.NewMachine(*dir); err != nil {
 			return err
 		}
-		return run(s, hosts, len(args) > 0)
+		return run(s)
 	}
 	return cmd
 }
 
-func machineAt(dir string) (*install.Machine, error) {
-	program, err := install.Self()
-	if err != nil {
-		return nil, err
+// scopeFlags adds --project and --system, and returns a function for their scope.
+func scopeFlags(cmd *cobra.Command, projectUsage, systemUsage string) func() host.Scope {
+	project, system := cmd.Flags().Bool("project", false, projectUsage), cmd.Flags().Bool("system", false, systemUsage)
+	cmd.MarkFlagsMutuallyExclusive("project", "system")
+	return func() host.Scope {
+		switch {
+		case *project:
+			return host.Project
+		case *system:
+			return host.System
+		}
+		return host.User
 	}
-	if dir, err = filepath.Abs(dir); err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
-	return &install.Machine{Getenv: os.Getenv, Program: program, Dir: dir, Project: live.Project(dir)}, err
 }
 
-// apply makes or shows a change, unless working it out failed with err.
-func (s *setup) apply(h *install.Host, change install.Change, err error, did, didNot string) error {
-	file := s.machine.Short(change.Path)
-	switch {
-	case err != nil:
-	case change.Empty():
-		printHost(h.Name, didNot+" "+file)
-	case s.dryRun:
-		printHost(h.Name, "would be "+did+" "+file)
-		if filepath.Ext(file) == ".json" { // the plugin is long, and planke's alone
-			fmt.Print(atomicfile.Diff(file, change.Old, change.New))
+func (s *setup) install() error {
+	if host.Temporary(s.machine.Program) {
+		return errors.New("`go run` deletes the program that hooks would start; use `go install ./cmd/planke`")
+	}
+	if s.scope == host.System {
+		if err := s.machine.CheckShared(); err != nil {
+			return err
 		}
-	default:
-		if err = change.Apply(); err == nil {
-			printHost(h.Name, did+" "+file)
+	} else if !s.named { // the managed settings also serve agents that come later
+		s.hosts = slices.DeleteFunc(s.hosts, func(h *host.Host) bool { return !h.Present(s.machine) })
+	}
+	if len(s.hosts) == 0 {
+		return fmt.Errorf("found no agent; name one to install for it anyway: %s", strings.Join(all.Names(), ", "))
+	}
+	var errs []error
+	for _, h := range s.hosts {
+		errs = append(errs, s.installIn(h))
+	}
+	// If nothing was installed, nothing else is to change. And root's trust is no user's.
+	if slices.Contains(errs, nil) && s.scope != host.System {
+		s.trust()
+		if !s.machine.NoSandbox {
+			examineSandbox(s.machine).print(s.machine)
+		}
+		s.showSafeMode()
+	}
+	return errors.Join(errs...)
+}
+
+func (s *setup) installIn(h *host.Host) error {
+	changes, err := h.Install(s.machine, s.scope)
+	if err = s.apply(h, changes, err, "installed in", "already in"); err != nil || s.dryRun {
+		return err
+	}
+	if changesAny(changes) {
+		printHost("", "next: "+h.Todo(s.machine, s.scope))
+	}
+	if why := h.Unsandboxed(s.machine); why != "" && !s.machine.NoSandbox {
+		printHost("", "no sandbox, since "+why)
+	}
+	return nil
+}
+
+func (s *setup) showSafeMode() {
+	if mode, _ := state.Open(os.Getenv).ProjectMode(s.machine.Project); mode == session.Off && !s.dryRun {
+		fmt.Print("\nFor far fewer prompts, with every change open to undo, run: planke auto safe\n")
+	}
+}
+
+func (s *setup) uninstall() error {
+	var errs []error
+	found := false
+	for _, h := range s.hosts {
+		if changes, err := h.Uninstall(s.machine, s.scope); s.named || err != nil || changesAny(changes) {
+			errs, found = append(errs, s.apply(h, changes, err, "removed from", "not in")), true
+		}
+		for _, other := range host.Scopes() {
+			if other != s.scope && h.InstalledIn(s.machine, other) {
+				file := s.machine.Short(h.File(s.machine, other))
+				printHost(h.Name, "still in "+file+"; to remove that: planke uninstall"+other.Flag())
+				found = true
+			}
 		}
 	}
+	if !found {
+		fmt.Println("planke is not installed in any agent.")
+	}
+	return errors.Join(errs...)
+}
+
+func changesAny(changes []host.Change) bool {
+	return slices.ContainsFunc(changes, func(c host.Change) bool { return !c.Empty() })
+}
+
+// apply makes or shows a host's changes, unless working them out failed with err.
+func (s *setup) apply(h *host.Host, changes []host.Change, err error, did, didNot string) error {
 	if err != nil {
 		return fmt.Errorf("%s is unchanged: %w", h.Name, err)
+	}
+	if !changesAny(changes) {
+		printHost(h.Name, didNot+" "+s.machine.Short(changes[0].Path))
+	}
+	for _, change := range changes {
+		switch file := s.machine.Short(change.Path); {
+		case change.Empty():
+		case s.dryRun:
+			printHost(h.Name, "would be "+did+" "+file)
+			if filepath.Ext(file) != ".ts" { // the plugin is long, and planke's alone
+				fmt.Print(atomicfile.Diff(file, change.Old, change.New))
+			}
+		default:
+			if err := change.Apply(); err != nil {
+				return fmt.Errorf("%s is unchanged: %w", file, err)
+			}
+			printHost(h.Name, did+" "+file)
+		}
 	}
 	return nil
 }
@@ -154,7 +197,7 @@ func (s *setup) apply(h *install.Host, change install.Change, err error, did, di
 // trust trusts the project at hand. Without that the guard is only stricter, so
 // a failure is a warning.
 func (s *setup) trust() {
-	review := live.NewReview(s.machine.Dir, os.Getenv)
+	review := live.NewReview(s.machine.Start, os.Getenv)
 	if review.Trusted() {
 		return
 	}

@@ -8,13 +8,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/leitplanke/planke/internal/host/all"
 	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/sandbox"
 )
 
 func main() {
-	sandbox.Main(func() sandbox.Session { return live.Bridge{Guard: live.New(nil)} })
-	if err := sandbox.StandIn(os.Args); err != nil {
+	sandbox.Main(func() sandbox.Session {
+		guard := live.New(nil)
+		guard.Prompt = terminalPrompt
+		return guard
+	})
+	if err := all.StandIn(); err != nil {
 		warnf("%v", err)
 		os.Exit(statusRefused)
 	}
@@ -57,7 +62,8 @@ opencode.json. To begin, run "planke init" and "planke install" in a project.`,
 		}
 	}
 	group("Decide calls", checkCommand(), explainCommand(), runCommand())
-	group("Guard agents", installCommand(), uninstallCommand(), doctorCommand(), trustCommand(), hookCommand())
+	group("Guard agents", installCommand(), uninstallCommand(), startCommand(), doctorCommand(), trustCommand(),
+		hookCommand())
 	group("Approve and look back", consoleCommand(), autoCommand(), grantsCommand(), logCommand())
 	group("Write rules", initCommand(), lintCommand(), testCommand(), replayCommand(), suggestCommand())
 	root.AddCommand(versionCommand())

@@ -5,22 +5,22 @@ import (
 	"os"
 	"strings"
 
-	"github.com/leitplanke/planke/internal/install"
+	"github.com/leitplanke/planke/internal/host"
 	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/sandbox"
 )
 
 // examineSandbox is what doctor and install say of the sandbox.
-func examineSandbox(machine *install.Machine) finding {
-	s := sandbox.Examine(live.New(os.Getenv), machine.Dir)
+func examineSandbox(machine *host.Machine) finding {
+	s := sandbox.Examine(live.New(os.Getenv), machine.Start)
 	f := finding{Name: "sandbox", Status: "level " + s.Level().String(), Gaps: sandbox.LeftOpen(s.Features)}
 	if s.Cause != "" {
-		f.Problems = append(f.Problems, install.Problem{Cause: s.Cause, Fix: s.Fix})
+		f.Problems = append(f.Problems, host.Problem{Cause: s.Cause, Fix: s.Fix})
 	}
 	switch {
 	case s.Err != nil:
 		f.Status = statusBroken
-		f.Problems = append(f.Problems, install.Problem{Cause: s.Err.Error(), Fix: "mend it; until then no command runs"})
+		f.Problems = append(f.Problems, host.Problem{Cause: s.Err.Error(), Fix: "mend it; until then no command runs"})
 	case s.Off:
 		f.Status, f.Problems, f.Gaps = `switched off by "unconfined": ["*"] in planke.json`, nil, nil
 	default:
@@ -30,7 +30,7 @@ func examineSandbox(machine *install.Machine) finding {
 }
 
 // printHidden lists the files that commands cannot open.
-func printHidden(machine *install.Machine, hidden []string) {
+func printHidden(machine *host.Machine, hidden []string) {
 	const most = 10
 	var names []string
 	for _, name := range hidden[:min(len(hidden), most)] {

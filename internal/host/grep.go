@@ -8,22 +8,24 @@ import (
 	"github.com/leitplanke/planke/internal/rule"
 )
 
-// grep maps a search with ripgrep's filters. A call has one filter, so each glob
+// Grep maps a search with ripgrep's filters. A call has one filter, so each glob
 // that takes files in makes a call. Without any, the type narrows the search, or
 // else the globs that leave files out.
-func (u *use) grep(path string, globs []string) (calls []eval.Call) {
+func (u *Use) Grep(path string, globs []string) (calls []eval.Call) {
 	search := func(include string) []eval.Call {
-		return u.call(rule.Grep, "pattern", u.must("pattern"), "path", path, "include", include)
+		return u.Call(rule.Grep, "pattern", u.Must("pattern"), "path", path, "include", include)
 	}
 	var excluded []string
 	for _, glob := range globs {
-		if rest, excludes := strings.CutPrefix(glob, "!"); !excludes && glob != "" {
+		switch rest, excludes := strings.CutPrefix(glob, "!"); {
+		case glob == "":
+		case !excludes:
 			calls = append(calls, search(glob)...)
-		} else if excludes && (excluded == nil || !strings.ContainsAny(excluded[0]+rest, "{,}")) {
+		case excluded == nil || !strings.ContainsAny(excluded[0]+rest, "{,}"): // braces do not nest
 			excluded = append(excluded, rest)
 		}
 	}
-	switch endings := program.TypeEndings(u.may("type")); {
+	switch endings := program.TypeEndings(u.May("type")); {
 	case calls != nil:
 		return calls
 	case endings != nil:

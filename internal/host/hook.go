@@ -1,84 +1,111 @@
-// Package host fits planke to each coding agent: what its payloads mean, which
-// replies it honours, and how planke is installed in it.
 package host
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"time"
 
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/rule"
-	"github.com/leitplanke/planke/internal/text"
+	"github.com/leitplanke/planke/internal/session"
 )
 
-const maxPayload = 32 << 20 // bytes
+// A Protocol is how one host talks to a hook.
+type Protocol struct {
+	// Timeout is how long the host waits for a hook unless told otherwise.
+	Timeout time.Duration
 
-// A protocol is how one host talks to a hook.
-type protocol struct {
-	// timeout is how long the host waits for a hook unless told otherwise.
-	timeout time.Duration
+	// Tools maps the host's tools to OpenCode's.
+	Tools Tools
 
-	// request reads a payload. The request has no tool if nothing is to be judged.
-	request func(h *Hook, payload object) (live.Request, error)
+	// Stage says what a payload is about.
+	Stage func(h *Hook, payload Object) (Stage, error)
 
-	// calls maps a use of one of the host's tools.
-	calls func(u *use) []eval.Call
+	// Request reads a payload of the stage Before or After.
+	Request func(h *Hook, payload Object) (live.Request, error)
 
-	// reply renders a verdict, or returns nil if it calls for no output.
-	reply func(verdict) any
+	// Wrap says how the command of a payload gets into the sandbox.
+	Wrap func(h *Hook, payload Object, req live.Request) Wrapping
+
+	// Vouches, if set, reports whether an allowed call skips the host's own prompt.
+	Vouches func(payload Object, req live.Request, result live.Result) bool
+
+	// Reply renders a verdict, or returns nil if it calls for no output.
+	Reply func(payload Object, v Verdict) Object
+
+	// Amend renders the reply that masks a tool's result and adds a notice for the
+	// model, or returns nil if the result stays as it is.
+	Amend func(payload Object, mask func(string) string, notice string) Object
 }
 
-func protocolOf(host string) (protocol, error) {
-	switch host {
-	case "claude":
-		return protocol{600 * time.Second, claudeRequest, claudeCalls, claudeReply}, nil
-	case "codex":
-		return protocol{600 * time.Second, codexRequest, codexCalls, codexReply}, nil
-	case "gemini":
-		return protocol{60 * time.Second, geminiRequest, geminiCalls, geminiReply}, nil
-	case "copilot":
-		return protocol{30 * time.Second, copilotRequest, copilotCalls, copilotReply}, nil
+// A Stage is a moment at which a host calls the hook.
+type Stage uint8
+
+// The stages.
+const (
+	Before    Stage = iota // a tool is about to be used
+	After                  // a tool has been used
+	ThreadEnd              // a subagent has ended
+	Ignored
+)
+
+// StageOf returns the stage of a payload that names its event, given the host's
+// name for the event before a tool's use. An unknown event counts as that one.
+func StageOf(payload Object, before string) (Stage, error) {
+	switch event := Text(payload, "hook_event_name"); event {
+	case "PreToolUse", "BeforeTool":
+		if event != before {
+			return Before, fmt.Errorf("this host sends no %s event; `planke install` sets up the right hook", event)
+		}
+	case "PostToolUse", "PostToolUseFailure", "AfterTool":
+		return After, nil
+	case "SubagentStop":
+		return ThreadEnd, nil
+	case "PostToolBatch", "PermissionRequest", "Notification", "SessionStart", "SessionEnd", "Stop", "SubagentStart",
+		"UserPromptSubmit", "PreCompact", "BeforeAgent", "AfterAgent", "Elicitation", "ElicitationResult":
+		return Ignored, nil
 	}
-	return protocol{}, fmt.Errorf("%q has no hook; the hosts that do are claude, codex, gemini and copilot", host)
+	return Before, nil
 }
 
-// A verdict is what a hook tells its host.
-type verdict struct {
-	decision string // "deny", "ask", "allow", or "" for no opinion
-	reason   string
-	warning  string // for the user
+// A Verdict is what a hook tells its host before a tool's use.
+type Verdict struct {
+	Decision string // "deny", "ask", "allow", or "" for no opinion
+	Reason   string
+	Warning  string // for the user
+	Command  string // what is to run in place of the call's command, if anything
 }
 
-// A Hook answers the payload that a host sends before it uses a tool.
+// The routes on which one call can arrive. The hooks of the other scopes have
+// the same again, in higher bits.
+const (
+	routeOwn session.Route = 1 << iota
+	// RouteSecond is a host's second way to deliver a call, such as another host's hook.
+	RouteSecond
+	routesPerScope = iota
+)
+
+// A Hook answers the payloads that a host sends before and after it uses a tool.
 type Hook struct {
 	// Timeout is how long the host waits for the reply. Most hosts then run the
 	// call, so the hook stops waiting for the console before that.
 	Timeout time.Duration
 
-	// Project marks the hook in a project's settings, which may run as well as
-	// the user's.
-	Project bool
+	// Entry is what the hook's command line says of its installation.
+	Entry
 
-	host     string
-	protocol protocol
-	getenv   func(string) string
-	guard    *live.Guard
+	Getenv func(string) string
+	Guard  *live.Guard
+
+	host *Host
 }
 
-// NewHook returns the hook for a host, with that host's default time-out.
-func NewHook(host string, getenv func(string) string) (*Hook, error) {
-	p, err := protocolOf(host)
-	if err != nil {
-		return nil, err
-	}
-	return &Hook{Timeout: p.timeout, host: host, protocol: p, getenv: getenv, guard: live.New(getenv)}, nil
+// NewHook returns the hook of a host that has a protocol, with its default time-out.
+func (h *Host) NewHook(getenv func(string) string) *Hook {
+	return &Hook{Timeout: h.Protocol.Timeout, Getenv: getenv, Guard: live.New(getenv), host: h}
 }
 
 // Answer reads a payload and returns the reply, which is empty for no opinion,
@@ -89,150 +116,108 @@ func (h *Hook) Answer(ctx context.Context, input io.Reader) (reply []byte, warni
 			reply = h.Block(fmt.Errorf("internal error: %v; please report it", cause))
 		}
 	}()
-	req := live.Request{Host: h.host}
 	payload, err := readPayload(input)
+	stage := Before
 	if err == nil {
-		req, err = h.request(payload)
+		stage, err = h.host.Protocol.Stage(h, payload)
 	}
-	var result live.Result
 	switch {
 	case err != nil:
-		result = h.guard.Fail(req, err)
-	case req.Call.Tool == "":
-		return nil, ""
-	default:
-		req.Wait = h.Timeout - h.Timeout/6
-		result = h.decide(ctx, req)
+		return h.refuse(live.Request{Host: h.host.Name}, err)
+	case stage == Before:
+		return h.before(ctx, payload)
+	case stage == After:
+		return h.after(payload), ""
+	case stage == ThreadEnd:
+		dropNotes(h.Getenv, Text(payload, "session_id"), Text(payload, "agent_id"))
 	}
+	return nil, ""
+}
 
-	v := verdict{decision: result.Action.String(), reason: result.Message}
+// request reads a payload, and says how its command gets into the sandbox.
+func (h *Hook) request(payload Object) (live.Request, Wrapping, error) {
+	req, err := h.host.Protocol.Request(h, payload)
+	req.Route = max(req.Route, routeOwn) << (routesPerScope * int(h.Scope))
+	req.NoMask = req.NoMask || !h.Results
+	if err != nil || req.Call.Tool != rule.Bash {
+		return req, Bare, err
+	}
+	wrapping := h.host.Protocol.Wrap(h, payload, req)
+	if wrapping == ByPrefix {
+		h.removePrefix(&req)
+	}
+	req.Wrapped = wrapping == ByShell || wrapping == ByPrefix
+	req.Workdir = h.host.CallChoosesDir
+	return req, wrapping, nil
+}
+
+func (h *Hook) before(ctx context.Context, payload Object) (reply []byte, warning string) {
+	req, wrapping, err := h.request(payload)
+	if err != nil {
+		return h.refuse(req, err)
+	}
+	if req.Call.Tool == "" {
+		return nil, ""
+	}
+	req.Wait = h.Timeout - h.Timeout/6
+	result := h.Guard.Decide(ctx, req)
+
+	v := Verdict{Decision: result.Action.String(), Reason: result.Message}
+	if result.Action != rule.Deny {
+		if v.Command, err = h.prepareRun(wrapping, req, result); err != nil {
+			return h.refuse(req, fmt.Errorf("the sandbox cannot be told of this command: %w", err))
+		}
+	}
 	switch result.Action {
 	case rule.Allow:
-		v.warning = result.Warning
-		if req.Host != "claude" || !vouched(payload, req.Call, result) {
-			v.decision = ""
+		if result.Warning != "" {
+			v.Warning = "planke: " + result.Warning
+		}
+		if vouches := h.host.Protocol.Vouches; vouches == nil || !vouches(payload, req, result) {
+			v.Decision = ""
 		}
 	case rule.Ask:
 		// A prompt that a hook raises has no "always".
 		if command := live.GrantCommand(req, result.Decision); command != "" {
-			v.reason += " To allow it for the session: `" + command + "`"
+			v.Reason += " To allow it for the session: `" + command + "`"
 		}
 	}
-	return h.render(v), result.Warning
+	return encode(h.host.Protocol.Reply(payload, v)), result.Warning
+}
+
+// after ends undo's record of a call, and masks its result.
+func (h *Hook) after(payload Object) []byte {
+	// An input that planke cannot read has no record, but its result is masked all the same.
+	req, _, err := h.request(payload)
+	var notice string
+	if err == nil && req.Call.Tool != "" {
+		notice = AfterOf(h.Guard, req)
+	}
+	return encode(h.host.Protocol.Amend(payload, func(text string) string { return h.Guard.Mask(req, text) }, notice))
+}
+
+// refuse logs a call that cannot be judged, and returns the reply that blocks it.
+func (h *Hook) refuse(req live.Request, cause error) (reply []byte, warning string) {
+	return h.Block(cause), h.Guard.Fail(req, cause).Warning
 }
 
 // Block returns the reply that blocks a call because of an error.
 func (h *Hook) Block(cause error) []byte {
-	return h.render(verdict{decision: rule.Deny.String(), reason: eval.Failed(cause).Message()})
+	return encode(h.host.Protocol.Reply(nil, Verdict{Decision: rule.Deny.String(), Reason: eval.Failed(cause).Message()}))
 }
 
-func (h *Hook) render(v verdict) []byte {
-	if v.warning != "" {
-		v.warning = "planke: " + v.warning
-	}
-	reply := h.protocol.reply(v)
-	if reply == nil {
+func encode(reply Object) []byte {
+	if len(reply) == 0 {
 		return nil
 	}
-	data, _ := json.Marshal(reply) // it holds only strings
+	data, _ := json.Marshal(reply) // it holds only decoded JSON
 	return append(data, '\n')
 }
 
-func readPayload(r io.Reader) (object, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxPayload+1))
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the hook's payload: %w", err)
+// WithNotice returns a tool's result with a notice, if any, on a line of its own.
+func WithNotice(result, notice string) string {
+	if notice == "" {
+		return result
 	}
-	if len(data) > maxPayload {
-		return nil, fmt.Errorf("the call is larger than %d MiB; split it", maxPayload>>20)
-	}
-	var decoded any
-	if err := text.ParseJSON(data, &decoded); err != nil {
-		return nil, fmt.Errorf("the hook's payload is not JSON: %w", err)
-	}
-	payload, ok := decoded.(object)
-	if !ok {
-		return nil, errors.New("the hook's payload is not a JSON object")
-	}
-	return payload, nil
-}
-
-func (h *Hook) request(payload object) (req live.Request, err error) {
-	req.Host = h.host
-	switch event := str(payload, "hook_event_name"); {
-	case event == "BeforeTool" && h.host != "gemini", event == "PreToolUse" && h.host == "gemini":
-		return req, fmt.Errorf("%s sends no %s event; `planke install` sets up the right hook", h.host, event)
-	case laterEvent(event) || payload["toolResult"] != nil || str(payload, "hookName") == "permissionRequest":
-		return req, nil
-	}
-	req, err = h.protocol.request(h, payload)
-	if req.Route == 0 {
-		req.Route = routeOwn
-	}
-	if h.Project {
-		req.Route <<= routeKinds
-	}
-	return req, err
-}
-
-// laterEvent reports whether an event is known not to come before a tool's use.
-func laterEvent(event string) bool {
-	switch event {
-	case "PostToolUse", "PostToolUseFailure", "PostToolBatch", "AfterTool", "PermissionRequest", "Notification",
-		"SessionStart", "SessionEnd", "Stop", "SubagentStart", "SubagentStop", "UserPromptSubmit", "PreCompact",
-		"BeforeAgent", "AfterAgent", "Elicitation", "ElicitationResult":
-		return true
-	}
-	return false
-}
-
-// The routes on which one call can arrive. A project's hook has the same again.
-const (
-	routeOwn     = 1 << iota // the host's hook
-	routeForeign             // Claude Code's hook, in Copilot
-	routeHeredoc             // Codex's shell, with a patch that it hands on to its patch tool
-	routeKinds   = iota
-)
-
-// envelope reads the fields that the hosts share, by Claude Code's names.
-func envelope(host string, payload object, calls func(*use) []eval.Call) (live.Request, error) {
-	cwd := str(payload, "cwd")
-	req := live.Request{Host: host, Session: str(payload, "session_id"), Thread: str(payload, "agent_id"), Start: cwd}
-	req.Stamp = cmp.Or(str(payload, "parent_tool_use_id"), str(payload, "tool_use_id"), str(payload, "timestamp"))
-	tool := str(payload, "tool_name")
-	if tool == "" {
-		return req, errors.New("the hook's payload names no tool")
-	}
-	req.Call.Tool = tool
-	if !filepath.IsAbs(cwd) {
-		return req, errors.New(`the hook's payload has no absolute "cwd"`)
-	}
-	all, err := mapUse(calls, tool, payload["tool_input"], cwd)
-	if err != nil {
-		return req, err
-	}
-	if len(all) == 0 {
-		return live.Request{}, nil
-	}
-	for i := range all {
-		all[i].Agent = agentName(str(payload, "agent_type"))
-		if req.Thread != "" && all[i].Agent != "" {
-			all[i].Via = "build"
-		}
-	}
-	req.Call, req.Also = all[0], all[1:]
-	return req, nil
-}
-
-// agentName returns OpenCode's name for a host's built-in agents.
-func agentName(name string) string {
-	switch name {
-	case "Explore", "explorer", "codebase_investigator":
-		return "explore"
-	case "Plan":
-		return "plan"
-	case "general-purpose", "generalist", "default":
-		return "general"
-	}
-	return name
+	return result + "\n" + notice
 }

@@ -1,0 +1,145 @@
+package claude
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/host"
+	"github.com/leitplanke/planke/internal/host/spec"
+)
+
+func setup(h *host.Host) host.Setup {
+	return host.Setup{
+		UserFile: "settings.json", ProjectFile: ".claude/settings.json", SystemFile: "managed-settings.d/planke.json",
+		Format:      format,
+		SwitchedOff: func(m *host.Machine, in host.Installation) *host.Problem { return switchedOff(h, m, in) },
+		Unsandboxed: unsandboxed,
+		Launch:      launch,
+		Gaps: []string{
+			"--bare, --safe-mode and a project's settings can switch hooks off (planke start and install --system prevent it)",
+			"@file in a prompt is read unseen",
+		},
+	}
+}
+
+func format(host.Scope) host.Format {
+	return &host.HookFile{
+		HookCommand: host.HookCommand{Host: "claude"},
+		Events:      []string{"PreToolUse", "PostToolUse", "PostToolUseFailure", "SubagentStop"},
+		Grouped:     true, Key: "command",
+		Fields: func(event string, _ host.Entry) config.Map {
+			fields := config.Map{{Key: "timeout", Value: host.HookTimeout}}
+			if event == "SubagentStop" { // to block there is to keep the subagent running
+				return fields
+			}
+			return append(fields, config.Pair{Key: "onFailure", Value: "block"})
+		},
+		More: []host.Part{host.Field{
+			Path: []string{"env", prefixVariable},
+			Value: func(e host.Entry) any {
+				if !e.Sandbox {
+					return nil
+				}
+				return e.Program + " " + shellArgument
+			},
+			Ours: func(value any) bool {
+				text, _ := value.(string)
+				return strings.HasSuffix(text, " "+shellArgument)
+			},
+		}},
+	}
+}
+
+// managedFiles returns the administrator's settings, weakest first.
+func managedFiles() []string {
+	dir := spec.Claude.SystemDir(runtime.GOOS)
+	dropIns, _ := filepath.Glob(filepath.Join(dir, "managed-settings.d", "*.json")) // the pattern is sound
+	return append([]string{filepath.Join(dir, "managed-settings.json")}, dropIns...)
+}
+
+func userFile(getenv func(string) string) string {
+	return host.Below(spec.Claude.UserDir(getenv), "settings.json")
+}
+
+// settingsFiles returns the settings for a start folder, weakest first.
+func settingsFiles(start string, getenv func(string) string) []string {
+	return slices.Concat([]string{userFile(getenv)}, host.SharedAndLocal(filepath.Join(start, ".claude")), managedFiles())
+}
+
+// variables returns the names under "env" in a file of settings.
+func variables(file string) []string {
+	env, _ := host.Setting[host.Object](file, "env")
+	return slices.Collect(maps.Keys(env))
+}
+
+// offVariables do what --bare and --safe-mode do.
+func offVariables() []string { return []string{"CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"} }
+
+func switchedOff(h *host.Host, m *host.Machine, in host.Installation) *host.Problem {
+	if in.Scope == host.System {
+		return cmp.Or(m.NotStrictJSON(in.File), m.SetTo(true, "disableAllHooks", managedFiles()...))
+	}
+	files := slices.Concat([]string{userFile(m.Getenv)}, host.SharedAndLocal(filepath.Join(m.Project, ".claude")),
+		host.SharedAndLocal(filepath.Join(m.Start, ".claude")), managedFiles())
+	if m.Starting && !host.HasOption(m.Args, "--settings") { // launch outranks the project
+		files = append([]string{userFile(m.Getenv)}, managedFiles()...)
+	}
+	// Claude Code starts hooks through the shell prefix too.
+	set := h.ProjectVariables(m.Start, m.Getenv)
+	prefix, _ := host.Setting[string](set[prefixVariable], "env."+prefixVariable)
+	if program, ours := strings.CutSuffix(prefix, " "+shellArgument); prefix == "" || ours && m.IsSelf(program) {
+		delete(set, prefixVariable)
+	}
+	var leftOut *host.Problem
+	source := map[host.Scope]string{host.User: "user", host.Project: "project"}[in.Scope]
+	if sources, given := host.Option(m.Args, "--setting-sources"); given && !strings.Contains(sources, source) {
+		leftOut = m.BadOption("--setting-sources")
+	}
+	return cmp.Or(
+		m.NotStrictJSON(in.File),
+		m.SetTo(true, "allowManagedHooksOnly", managedFiles()...),
+		m.SetTo(true, "disableAllHooks", files...),
+		m.BadOption("--bare", "--safe-mode"), leftOut,
+		m.BadSwitchVariable(offVariables()...),
+		m.BadProjectVariable(set, append(offVariables(), prefixVariable, "CLAUDE_CODE_SHELL")...),
+	)
+}
+
+func unsandboxed(m *host.Machine) string {
+	var prefix, source string
+	for _, file := range settingsFiles(m.Start, m.Getenv) {
+		if value, set := host.Setting[string](file, "env."+prefixVariable); set {
+			prefix, source = value, file
+		}
+	}
+	if source == "" {
+		return host.WithoutSandbox
+	}
+	if !strings.HasSuffix(prefix, " "+shellArgument) {
+		return m.Short(source) + " sets " + prefixVariable + " to something else"
+	}
+	if file := ownSandbox(m.Start, m.Getenv); file != "" {
+		return m.Short(file) + " turns Claude Code's own sandbox on, in which only undo and masking work in full"
+	}
+	return ""
+}
+
+// launch outranks a project's settings, also those that a later checkout brings.
+// Claude Code takes one --settings, so the user's own stays.
+func launch(m *host.Machine, in host.Installation) (args, env []string, err error) {
+	if host.HasOption(m.Args, "--settings") || in.Scope == host.System {
+		return m.Args, nil, nil
+	}
+	settings := host.Object{"disableAllHooks": false}
+	if prefix, set := host.Setting[string](in.File, "env."+prefixVariable); set {
+		settings["env"] = host.Object{prefixVariable: prefix}
+	}
+	data, err := json.Marshal(settings)
+	return append([]string{"--settings", string(data)}, m.Args...), nil, err
+}

@@ -1,0 +1,125 @@
+package claude
+
+// Claude Code starts every shell command through the program that a variable
+// names, after its own rules and prompts have seen the command.
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/host"
+	"github.com/leitplanke/planke/internal/live"
+	"github.com/leitplanke/planke/internal/sandbox"
+)
+
+// prefixVariable is to hold planke's path, a space, and shellArgument.
+const (
+	prefixVariable = "CLAUDE_CODE_SHELL_PREFIX"
+	shellArgument  = "--claude-shell"
+)
+
+func wrap(h *host.Hook, payload host.Object, req live.Request) host.Wrapping {
+	otherShell := fromCopilot(payload) || host.Text(payload, "tool_name") == "PowerShell"
+	switch {
+	case otherShell || !strings.HasSuffix(h.Getenv(prefixVariable), " "+shellArgument):
+		return host.Bare
+	case startedWithOwnSandbox() || ownSandbox(req.Start, h.Getenv) != "":
+		return host.Nested
+	}
+	return host.ByShell
+}
+
+// ownSandbox returns the file that turns Claude Code's own sandbox on, or "".
+func ownSandbox(start string, getenv func(string) string) string {
+	if on, file := host.Switch("sandbox.enabled", settingsFiles(start, getenv)...); on {
+		return file
+	}
+	return ""
+}
+
+// startedWithOwnSandbox reports whether the --settings of the Claude Code that
+// started this hook turn its own sandbox on.
+func startedWithOwnSandbox() (on bool) {
+	starter, _ := host.Starter()
+	settings, given := host.Option(starter.Args, "--settings")
+	if !given {
+		return false
+	}
+	if d, err := config.Parse("--settings", []byte(settings)); err == nil {
+		_, _ = d.Get(&on, "sandbox", "enabled") // any other value leaves it off
+		return on
+	}
+	on, _ = host.Switch("sandbox.enabled", settings)
+	return on
+}
+
+// shellName returns the shell in which Claude Code runs commands.
+func shellName(getenv func(string) string) string {
+	shell := cmp.Or(getenv("CLAUDE_CODE_SHELL"), getenv("SHELL"))
+	if name := filepath.Base(shell); strings.Contains(name, "bash") || strings.Contains(name, "zsh") {
+		return shell
+	}
+	return "bash"
+}
+
+func standIn(h *host.Host, args []string) error {
+	if len(args) != 3 || args[1] != shellArgument {
+		return nil
+	}
+	script := args[2]
+	// Hooks and MCP servers come this way too. They are the user's, not the
+	// model's. Either sign of a tool's command is enough, should the other change.
+	if !strings.Contains(script, "pwd -P >| ") && !strings.Contains(script, "/shell-snapshots/") {
+		return syscall.Exec("/bin/sh", []string{"/bin/sh", "-c", script}, os.Environ())
+	}
+	if err := h.RestoreVariables(false); err != nil {
+		return err
+	}
+	command, report := partsOf(script)
+	run, err := h.Noted(os.Getenv, os.Getenv("CLAUDE_CODE_SESSION_ID"), command)
+	if err != nil {
+		return err
+	}
+	run.Command, run.Report = cmp.Or(command, script), report
+	shell := host.FindShell(shellName(os.Getenv))
+	return sandbox.Exec(run, shell, []string{shell, "-c", script})
+}
+
+// partsOf takes apart the script of the Bash tool, which ends in
+//
+//	eval 'COMMAND' && pwd -P >| REPORT
+//
+// A part that it cannot find is "".
+func partsOf(script string) (command, report string) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil || len(file.Stmts) == 0 {
+		return "", ""
+	}
+	both, _ := file.Stmts[len(file.Stmts)-1].Cmd.(*syntax.BinaryCmd)
+	if both == nil || len(both.Y.Redirs) != 1 {
+		return "", ""
+	}
+	last := both.X
+	if earlier, ok := last.Cmd.(*syntax.BinaryCmd); ok {
+		last = earlier.Y
+	}
+	if call, ok := last.Cmd.(*syntax.CallExpr); ok && len(call.Args) == 2 && call.Args[0].Lit() == "eval" {
+		command = unquoted(call.Args[1])
+	}
+	return command, unquoted(both.Y.Redirs[0].Word)
+}
+
+// unquoted returns the value of a word, or "" if it does not have exactly one.
+func unquoted(word *syntax.Word) string {
+	if fields, err := expand.Fields(&expand.Config{NoUnset: true}, word); err == nil && len(fields) == 1 {
+		return fields[0]
+	}
+	return ""
+}

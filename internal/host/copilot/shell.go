@@ -1,0 +1,78 @@
+package copilot
+
+// Copilot asks about any script that sources a file, whatever the user has allowed.
+// So the prefix is for sessions that allow everything. In the others, planke start has
+// bash read a file first (BASH_ENV) that hands the command to planke.
+
+import (
+	"encoding/json"
+	"os"
+
+	"github.com/leitplanke/planke/internal/host"
+	"github.com/leitplanke/planke/internal/host/spec"
+	"github.com/leitplanke/planke/internal/live"
+	"github.com/leitplanke/planke/internal/place"
+	"github.com/leitplanke/planke/internal/sandbox"
+)
+
+const (
+	shellArgument   = "--copilot-shell"
+	sessionVariable = "COPILOT_AGENT_SESSION_ID" // which commands have, and hooks do not
+)
+
+func bashEnvFile(getenv func(string) string) string {
+	return host.Below(place.State(getenv), host.ShellFolder, "copilot-bash-env")
+}
+
+// launch leaves a BASH_ENV of the user's in place.
+func launch(m *host.Machine, in host.Installation) (args, env []string, err error) {
+	file := bashEnvFile(m.Getenv)
+	if own := m.Getenv("BASH_ENV"); !in.Sandbox || own != "" && own != file {
+		return m.Args, nil, nil
+	}
+	err = host.WriteShellFile(file, `[ -z "$`+sessionVariable+`" ] || [ -n "$COPILOT_HOOK_DIR" ] || `+
+		`exec %s `+shellArgument+` "$BASH" "$BASH_EXECUTION_STRING"`)
+	return append([]string{"--bash-env=on"}, m.Args...), []string{"BASH_ENV=" + file}, err
+}
+
+func wrap(h *host.Hook, payload host.Object, req live.Request) host.Wrapping {
+	_, named := payload["toolArgs"].(host.Object)
+	if !h.Sandbox || !named || host.Text(payload, "toolName") != "bash" {
+		return host.Bare
+	}
+	starter, _ := host.Starter()
+	dir := spec.Copilot.UserDir(h.Getenv)
+	ownSandbox, _ := host.Switch("sandbox.enabled", host.Below(dir, "settings.json"))
+	ownSandbox = ownSandbox || host.HasOption(starter.Args, "--sandbox")
+	switch viaBashEnv := h.Getenv("BASH_ENV") == bashEnvFile(h.Getenv); {
+	case viaBashEnv && ownSandbox:
+		return host.Nested
+	case viaBashEnv:
+		return host.ByShell
+	case !ownSandbox && allowsAll(host.Below(dir, "session-state", req.Session, "events.jsonl")):
+		return host.ByPrefix
+	}
+	return host.Bare
+}
+
+// allowsAll reports whether a session now allows every tool, path and URL.
+func allowsAll(transcript string) bool {
+	var event struct {
+		Data struct{ AllowAllPermissions bool }
+	}
+	line := host.LastLineWith(transcript, `"type":"session.permissions_changed"`)
+	return json.Unmarshal(line, &event) == nil && event.Data.AllowAllPermissions
+}
+
+func standIn(h *host.Host, args []string) error {
+	if len(args) != 4 || args[1] != shellArgument {
+		return nil
+	}
+	shell, command := args[2], args[3]
+	run, err := h.Noted(os.Getenv, os.Getenv(sessionVariable), command)
+	if err != nil {
+		return err
+	}
+	_ = os.Unsetenv("BASH_ENV") // the name is valid
+	return sandbox.Exec(run, shell, []string{shell, "--norc", "--noprofile", "-c", command})
+}

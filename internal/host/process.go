@@ -1,0 +1,105 @@
+package host
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Process is a running program, as Linux's /proc shows it.
+type Process struct {
+	Args []string
+	dir  string
+}
+
+// Starter returns the program that started this one, leaving out the shells
+// between. In a hook that is the host. It reports false where there is no /proc.
+func Starter() (Process, bool) {
+	p := processAt(strconv.Itoa(os.Getppid()))
+	for len(p.Args) > 0 && isShell(p.Args) {
+		p = p.parent()
+	}
+	return p, len(p.Args) > 0
+}
+
+// isShell reports whether a process runs a script that it was given as an argument.
+func isShell(args []string) bool {
+	return len(args) > 2 && slices.Contains([]string{"sh", "bash", "dash", "zsh"}, filepath.Base(args[0]))
+}
+
+func processAt(pid string) Process {
+	p := Process{dir: "/proc/" + pid}
+	p.Args = p.list("cmdline")
+	return p
+}
+
+// list reads a file of strings that each end in a NUL.
+func (p Process) list(name string) []string {
+	data, _ := os.ReadFile(p.dir + "/" + name)
+	if len(data) == 0 {
+		return nil
+	}
+	return strings.Split(strings.TrimRight(string(data), "\x00"), "\x00")
+}
+
+func (p Process) parent() Process {
+	status, _ := os.ReadFile(p.dir + "/status")
+	_, rest, _ := strings.Cut(string(status), "\nPPid:\t")
+	pid, _, _ := strings.Cut(rest, "\n")
+	return processAt(pid)
+}
+
+// link returns the target of a link such as "cwd" or "fd/0", or "".
+func (p Process) link(name string) string {
+	target, _ := os.Readlink(p.dir + "/" + name)
+	return target
+}
+
+// first returns the process that the user started, of a program that starts
+// itself again.
+func (p Process) first() Process {
+	for {
+		parent := p.parent()
+		if len(parent.Args) == 0 || parent.link("exe") != p.link("exe") || !slices.Contains(p.Args, last(parent.Args)) {
+			return p
+		}
+		p = parent
+	}
+}
+
+func last(args []string) string { return args[len(args)-1] }
+
+// OnTerminal reports whether the process reads from and writes to a terminal.
+func (p Process) OnTerminal() bool {
+	isTerminal := func(file string) bool {
+		return strings.HasPrefix(file, "/dev/pts/") || strings.HasPrefix(file, "/dev/tty")
+	}
+	return isTerminal(p.link("fd/0")) && isTerminal(p.link("fd/1"))
+}
+
+// Option returns the value of a command line's last --name VALUE or --name=VALUE.
+func Option(args []string, name string) (value string, given bool) {
+	for i, arg := range args {
+		if arg == "--" {
+			break
+		}
+		if joined, ok := strings.CutPrefix(arg, name+"="); ok {
+			value, given = joined, true
+		} else if arg == name {
+			if value, given = "", true; i+1 < len(args) {
+				value = args[i+1]
+			}
+		}
+	}
+	return value, given
+}
+
+// HasOption reports whether a command line has one of the options.
+func HasOption(args []string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		_, given := Option(args, name)
+		return given
+	})
+}
