@@ -8,7 +8,8 @@ import (
 // Downloads returns the ecosystem from whose registries the command may download,
 // such as "npm" or "pypi", or "git" for a fetch. For any other command it returns "".
 func (inv *Invocation) Downloads() string {
-	if inv.Has(Irreversible) { // npm publish uploads
+	changesRegistry := inv.Has(NetworkClient) && !inv.Has(ReadsOnly) && inv.downloads != "git"
+	if changesRegistry || inv.Has(Irreversible) {
 		return ""
 	}
 	return inv.downloads

@@ -56,6 +56,10 @@ func scriptProgram(file string) string {
 	switch stem := strings.TrimSuffix(base, path.Ext(base)); {
 	case stem == "npx-cli":
 		names = []string{"npx"}
+	case stem == "__pip-runner__":
+		names = []string{"pip"}
+	case folder == "corepack":
+		names = []string{stem}
 	case installed:
 		names = []string{folder, strings.TrimSuffix(folder, "-cli")}
 	case strings.HasSuffix(base, ".phar"):

@@ -161,7 +161,7 @@ func (p *parser) cleansIgnored(folders []string) {
 		folders = []string{"."}
 	}
 	filters := p.filters
-	tree := &Tree{Hint: "-e '%s'", Pick: func(name string, isDir bool, ignored func() bool) Choice {
+	tree := &Tree{Hint: "-e '%s'", Whole: true, Pick: func(name string, isDir bool, ignored func() bool) Choice {
 		excluded := name != "" && slices.ContainsFunc(filters, func(f nameFilter) bool { return f.names(".", name, isDir) })
 		kept := excluded || path.Base(name) == ".git"
 		goes := name != "" && !kept && ignored()
