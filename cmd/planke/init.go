@@ -32,7 +32,7 @@ that pins them. Rules and comments that are there already stay.`,
 			return err
 		}
 		root := cmp.Or(cfg.Root, cfg.Dir)
-		groups, stacks := starter.Defaults(root, cfg.Dir)
+		groups, stacks := starter.Defaults(cfg)
 		var lost []string
 		switch strings.ToLower(*from) {
 		case "":
@@ -72,7 +72,7 @@ that pins them. Rules and comments that are there already stay.`,
 		if cfg, err = loadConfig(*dir, ""); err != nil {
 			return err
 		}
-		tests, err := starter.Expectations(cfg, root, *review)
+		tests, err := starter.Expectations(cfg, *review)
 		if err != nil {
 			return err
 		}
@@ -83,9 +83,11 @@ that pins them. Rules and comments that are there already stay.`,
 			return err
 		}
 		if home, _ := filepath.EvalSymlinks(cfg.Home); home == root {
-			warnf("this is your home folder, so these rules tighten every project below it; rules for all your projects belong in %s", filepath.Join(cfg.UserDir(), "opencode.json"))
+			warnf("this is your home folder, so these rules tighten every project below it; "+
+				"rules for all your projects belong in %s", filepath.Join(cfg.UserDir(), "opencode.json"))
 		}
 		warnf("the project's rules are trusted; `planke install` makes your agents follow them")
+		warnf("then try `planke auto safe`: it answers the prompts for all that planke can contain and undo")
 		return nil
 	}
 	return cmd

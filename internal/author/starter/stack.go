@@ -1,36 +1,11 @@
 package starter
 
+// This file has the rules for each kind of project.
+
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/leitplanke/planke/internal/rule"
 )
-
-// readOnly holds commands that only look. The files that they open, their
-// redirections and their side doors (find -exec, sort -o) have checks of their own.
-const readOnly = `ls *,pwd,cat *,head *,tail *,nl *,wc *,grep *,rg *,find *,sed -n *,sort *,uniq *,cut *,tr *,diff *,jq *,
-echo *,printf *,which *,stat *,file *,du *,tree *,
-git status *,git diff *,git log *,git show *,git blame *,git grep *,git ls-files *,git rev-parse *,git branch --show-current`
-
-// alsoReadOnly holds those that are too rare to start with.
-const alsoReadOnly = `egrep *,fgrep *,fd *,tac *,rev *,column *,comm *,cmp *,paste *,fold *,od *,hexdump *,strings *,seq *,sleep *,
-basename *,dirname *,realpath *,readlink *,df *,whoami,id *,uname *,hostname,date,nproc,whereis *,type *,command -v *,
-md5sum *,sha1sum *,sha256sum *,shasum *,
-git branch,git branch -a,git branch -r,git branch --list *,git remote,git remote -v,git remote get-url *,git tag,git tag --list *,
-git stash list *,git worktree list *,git ls-tree *,git cat-file *,git describe *,git merge-base *,git rev-list *,git shortlog *,
-git check-ignore *,git show-ref *,gh pr view *,gh pr list *,gh pr diff *,gh pr checks *,gh issue view *,gh issue list *,
-gh run view *,gh run list *,npm ls *,pip list *,pip show *,go version,go doc *,docker ps *,docker images *,docker compose ps *,
-node --version,python --version,python3 --version`
-
-func split(list string) []string {
-	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == '\n' })
-}
-
-// ReadOnly returns the patterns of the commands that change nothing.
-func ReadOnly() []string { return split(readOnly + "," + alsoReadOnly) }
 
 // A stack is a kind of project, known by any of its marker files.
 type stack struct {
@@ -38,95 +13,136 @@ type stack struct {
 	markers, allow, deny string
 }
 
-// stacks returns the stacks of the project in some folders.
-func stacks(dirs ...string) []stack {
-	has := func(name string) bool {
-		return slices.ContainsFunc(dirs, func(dir string) bool {
-			_, err := os.Stat(filepath.Join(dir, name))
-			return err == nil
-		})
+// A tool is a package that a project may depend on.
+type tool struct {
+	name   string
+	allow  string // its harmless commands
+	output string // the folders that it builds into
+}
+
+func nodeTools() []tool {
+	return []tool{
+		{"astro", "astro check *,astro build *,astro dev *,astro preview *,astro sync *", "dist,.astro"},
+		{"next", "next build *,next dev *,next lint *", ".next"},
+		{"nuxt", "nuxi build *,nuxi dev *,nuxi typecheck *", ".nuxt,.output"},
+		{"@angular/cli", "ng build *,ng serve *,ng test *,ng lint *", "dist,.angular"},
+		{"@sveltejs/kit", "svelte-kit sync *", ".svelte-kit"},
+		{"vite", "vite *", "dist"},
+		{"typescript", "tsc *", ""},
+		{"vue-tsc", "vue-tsc *", ""},
+		{"svelte-check", "svelte-check *", ""},
+		{"eslint", "eslint *", ""},
+		{"stylelint", "stylelint *", ""},
+		{"prettier", "prettier *", ""},
+		{"@biomejs/biome", "biome *", ""},
+		{"vitest", "vitest *", "coverage"},
+		{"jest", "jest *", "coverage"},
+		{"mocha", "mocha *", ""},
+		{"@playwright/test", "playwright test *", "test-results"},
+		{"cypress", "cypress run *", ""},
+		{"prisma", "prisma generate *,prisma validate *,prisma format *", ""},
+		{"drizzle-kit", "drizzle-kit generate *", ""},
 	}
-	node := "npm"
-	for _, lock := range [][2]string{{"pnpm-lock.yaml", "pnpm"}, {"yarn.lock", "yarn"}, {"bun.lock", "bun"}, {"bun.lockb", "bun"}} {
-		if has(lock[0]) {
-			node = lock[1]
-		}
+}
+
+func phpTools() []tool {
+	return []tool{
+		{"phpunit/phpunit", "phpunit *", ""},
+		{"pestphp/pest", "pest *", ""},
+		{"phpstan/phpstan", "phpstan *", ""},
+		{"larastan/larastan", "phpstan *", ""},
+		{"vimeo/psalm", "psalm *", ""},
+		{"laravel/pint", "pint *", ""},
+		{"friendsofphp/php-cs-fixer", "php-cs-fixer *", ""},
+		{"squizlabs/php_codesniffer", "phpcs *,phpcbf *", ""},
 	}
-	scripts := "NPM test *,NPM run test *,NPM run test:*,NPM run build *,NPM run lint *,NPM run typecheck *,NPM run check *"
-	if node == "pnpm" || node == "yarn" {
-		scripts += ",NPM build *,NPM lint *,NPM typecheck *"
-	}
-	const checkers = "pytest *,ruff check *,ruff format *,mypy *"
-	through := func(runner string) string { return runner + strings.ReplaceAll(checkers, ",", ","+runner) }
+}
+
+// stacks returns the stacks of the project.
+func (p *project) stacks() []stack {
+	const (
+		checkers = "pytest *,ruff check *,ruff format *,mypy *"
+		python   = checkers + ",python -m pytest *,python3 -m pytest *,python -m unittest *,python3 -m unittest *" +
+			",python --version,python3 --version,pip list *,pip show *"
+		artisan = "test *,serve *,about *,route:list *,migrate:status *,make:*,config:clear *,view:clear *"
+		console = "lint:*,debug:router *,debug:container *,cache:clear *,make:*"
+		django  = "test *,check *,runserver *,makemigrations *,showmigrations *"
+		forge   = "pr view *,pr list *,pr diff *,pr checks *,issue view *,issue list *,run view *,run list *"
+	)
 	all := []stack{
+		p.node(),
+		p.php(),
+		{"Laravel", "artisan", prefixed("php artisan ", artisan), ""},
+		{"Symfony", "symfony.lock", "bin/phpunit *,php bin/phpunit *," + prefixed("php bin/console ", console), ""},
 		{
-			"Node", "package.json", strings.ReplaceAll(scripts, "NPM", node) + ",npx tsc *,npx eslint *,npx vitest *,npx jest *",
-			"npm publish *,npm unpublish *,pnpm publish *,yarn publish *,yarn npm publish *,bun publish *",
-		},
-		{"PHP", "composer.json", "composer test *,composer validate *,vendor/bin/phpunit *,vendor/bin/pest *,vendor/bin/phpstan *,vendor/bin/phpcs *,php -l *", ""},
-		{"Laravel", "artisan", "php artisan test *,php artisan route:list *", "php artisan db:wipe *,php artisan migrate:fresh *"},
-		{"Symfony", "symfony.lock", "bin/phpunit *,php bin/phpunit *,php bin/console lint:*", "php bin/console doctrine:database:drop *"},
-		{
-			"Python", "pyproject.toml,setup.py,setup.cfg,requirements.txt,Pipfile",
-			checkers + ",python -m pytest *,python3 -m pytest *,python -m unittest *,python3 -m unittest *",
+			"Python", "pyproject.toml,setup.py,setup.cfg,requirements.txt,Pipfile", python,
 			"twine upload *,uv publish *,poetry publish *",
 		},
-		{"uv", "uv.lock", through("uv run "), ""},
-		{"Poetry", "poetry.lock", through("poetry run "), ""},
-		{"Go", "go.mod,go.work", "go build *,go test *,go vet *,go fmt *,go list *,go doc *,gofmt *,golangci-lint run *", ""},
-		{"Rust", "Cargo.toml", "cargo build *,cargo check *,cargo test *,cargo clippy *,cargo fmt *", "cargo publish *,cargo yank *"},
+		{"Django", "manage.py", prefixed("python manage.py ", django), ""},
+		{"uv", "uv.lock", "uv sync *," + prefixed("uv run ", checkers), ""},
+		{"Poetry", "poetry.lock", "poetry install *," + prefixed("poetry run ", checkers), ""},
+		{
+			"Go", "go.mod,go.work",
+			prefixed("go ", "build *,test *,vet *,fmt *,list *,doc *,version") + ",gofmt *,golangci-lint run *", "",
+		},
+		{"Rust", "Cargo.toml", prefixed("cargo ", "build *,check *,test *,clippy *,fmt *"), "cargo publish *,cargo yank *"},
 		// With a " *", further targets and variables would pass too.
 		{"make", "Makefile,makefile,GNUmakefile", "make,make all,make build,make test,make check,make lint", ""},
+		{
+			"Docker Compose", "compose.yaml,compose.yml,docker-compose.yml,docker-compose.yaml",
+			"docker ps *,docker compose ps *,docker compose logs *", "",
+		},
+		{"DDEV", ".ddev", "ddev describe *,ddev logs *", ""},
+		{"GitHub", ".github", prefixed("gh ", forge), ""},
 	}
-	return slices.DeleteFunc(all, func(s stack) bool { return !slices.ContainsFunc(split(s.markers), has) })
+	return slices.DeleteFunc(all, func(s stack) bool { return !slices.ContainsFunc(split(s.markers), p.has) })
 }
 
-// Defaults returns the rules to start with, and the names of the stacks that it
-// found in the folders.
-func Defaults(dirs ...string) (groups []Group, names []string) {
-	groups = []Group{
-		group("A command asks unless a rule below matches it.", rule.Bash, "*", rule.Ask),
-		group("Look around", rule.Bash, readOnly, rule.Allow),
+func (p *project) node() stack {
+	manager, runner := "npm", ""
+	switch {
+	case p.has("pnpm-lock.yaml"):
+		manager, runner = "pnpm", "pnpm exec "
+	case p.has("yarn.lock"):
+		manager, runner = "yarn", "yarn "
+	case p.has("bun.lock"), p.has("bun.lockb"):
+		manager, runner = "bun", "bunx "
 	}
-	deny := "git push *"
-	for _, s := range stacks(dirs...) {
-		names = append(names, s.name)
-		groups = append(groups, group("Build and test: "+s.name, rule.Bash, s.allow, rule.Allow))
-		deny += "," + s.deny
+	allow := []string{"node -v,node --version", prefixed(manager+" ", "-v,--version,install,outdated *")}
+	if manager == "npm" { // with a " *", install would add any package
+		allow = append(allow, "npm install --no-audit --no-fund,npm ci *,npm ls *,npm view *")
+	} else {
+		allow = append(allow, manager+" install --frozen-lockfile")
 	}
-	return append(groups,
-		group("Push, publish and delete are yours to do.", rule.Bash, deny+",docker push *,gh release create *,gh repo delete *,git reset --hard *,rm *", rule.Deny),
-		group("", rule.WebFetch, "*", rule.Ask),
-		group("Outside the project, only the temp folder is open.", rule.ExternalDirectory, "*", rule.Ask),
-		group("", rule.ExternalDirectory, "/tmp/*,/var/folders/*/T/*", rule.Allow),
-	), names
+	m := p.manifest("package.json")
+	for _, script := range p.harmlessScripts(m, "test", "build", "lint") {
+		allow = append(allow, manager+" run "+script)
+		// Without run, npm knows only a few scripts, and bun has a test and a build of its own.
+		if manager == "pnpm" || manager == "yarn" || script == "test *" || script == "start *" {
+			allow = append(allow, manager+" "+script)
+		}
+	}
+	for _, t := range m.tools(nodeTools()) {
+		if allow = append(allow, prefixed("npx ", t.allow)); runner != "" {
+			allow = append(allow, prefixed(runner, t.allow))
+		}
+	}
+	deny := "npm publish *,npm unpublish *," + manager + " publish *"
+	return stack{"Node", "package.json", strings.Join(allow, ","), deny}
 }
 
-func group(note, permission, patterns string, action rule.Action) Group {
-	g := Group{Note: note}
-	for _, pattern := range split(patterns) {
-		g.Rules = append(g.Rules, rule.Rule{Permission: permission, Pattern: pattern, Action: action})
+func (p *project) php() stack {
+	allow := []string{"php -v,php --version,php -l *", prefixed("composer ", "install *,validate *,show *,dump-autoload *")}
+	m := p.manifest("composer.json")
+	for _, script := range p.harmlessScripts(m, "test") {
+		allow = append(allow, "composer "+script, "composer run "+script)
 	}
-	return g
+	allow = append(allow, "vendor/bin/phpunit *") // which frameworks bring along
+	for _, t := range m.tools(phpTools()) {
+		allow = append(allow, prefixed("vendor/bin/", t.allow))
+	}
+	return stack{"PHP", "composer.json", strings.Join(allow, ","), ""}
 }
 
-// ReviewAgent is an agent file for a reviewer that changes nothing.
-const ReviewAgent = `---
-description: Reviews code and changes nothing
-mode: subagent
-permission:
-  edit: deny
-  webfetch: deny
-  bash:
-    "*": deny
-    "git status *": allow
-    "git diff *": allow
-    "git log *": allow
-    "git show *": allow
-    "git blame *": allow
-    "grep *": allow
-    "ls *": allow
----
-Review the change for faults, risks and missing tests. Report what you find,
-most serious first, each with its file and line. Do not change anything.
-`
+// prefixed puts a text before each pattern of a list.
+func prefixed(prefix, list string) string { return prefix + strings.Join(split(list), ","+prefix) }

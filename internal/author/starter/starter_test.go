@@ -10,6 +10,7 @@ import (
 	"github.com/leitplanke/planke/internal/author/lint"
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/git"
 )
 
 func check(t *testing.T, err error) {
@@ -19,7 +20,7 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func project(t *testing.T, files map[string]string) (load func() *config.Config) {
+func newFolder(t *testing.T, files map[string]string) (load func() *config.Config) {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	check(t, err)
 	for name, text := range files {
@@ -28,7 +29,7 @@ func project(t *testing.T, files map[string]string) (load func() *config.Config)
 	}
 	env := map[string]string{"HOME": "/home/dev", "OPENCODE_CONFIG": "user.json"}
 	return func() *config.Config {
-		return config.Load(config.Options{Dir: dir, Getenv: func(name string) string { return env[name] }})
+		return config.Load(config.Options{Dir: dir, Root: git.Root(dir), Getenv: func(name string) string { return env[name] }})
 	}
 }
 
@@ -61,7 +62,7 @@ func lintsClean(t *testing.T, cfg *config.Config) {
 func TestEveryStack(t *testing.T) {
 	for markers, lines := range map[string]string{
 		"README":                      "ask bash npm test",
-		"package.json":                "allow bash CI=1 npm test\nallow bash npm run test:unit\nask bash npm run deploy\ndeny bash npm publish",
+		"package.json":                "allow bash CI=1 npm test\nallow bash npm run lint\nask bash npm run deploy\ndeny bash npm publish",
 		"package.json pnpm-lock.yaml": "allow bash pnpm lint\nask bash pnpm add x",
 		"package.json yarn.lock":      "allow bash yarn build",
 		"package.json bun.lock":       "allow bash bun test",
@@ -75,8 +76,8 @@ func TestEveryStack(t *testing.T) {
 		for name := range strings.FieldsSeq(markers) {
 			files[name] = ""
 		}
-		load := project(t, files)
-		groups, _ := Defaults(load().Dir)
+		load := newFolder(t, files)
+		groups, _ := Defaults(load())
 		apply(t, load, groups, lines+`
 			allow bash ls -la | head > /tmp/list
 			ask bash find . -exec deploy {} +
@@ -104,14 +105,14 @@ func TestExistingRulesStand(t *testing.T) {
 		`{"permission": {"bash": {"git *": "allow"}}}`:                                     "allow bash git commit\ndeny bash git push",
 		`{"permissions": [{"action": "shell", "resource": "deploy *", "effect": "deny"}]}`: "deny bash deploy\nallow bash ls\nask bash other\ndeny bash rm x",
 	} {
-		load := project(t, map[string]string{"opencode.json": existing, "user.json": `{"permission": {"bash": {"tail *.log": "deny"}}}`})
-		groups, _ := Defaults(load().Dir)
+		load := newFolder(t, map[string]string{"opencode.json": existing, "user.json": `{"permission": {"bash": {"tail *.log": "deny"}}}`})
+		groups, _ := Defaults(load())
 		apply(t, load, groups, lines+"\ndeny bash tail a.log")
 	}
 }
 
 func TestFromClaude(t *testing.T) {
-	load := project(t, map[string]string{
+	load := newFolder(t, map[string]string{
 		".claude/settings.json": `{"permissions": {
 			"allow": ["Bash(git:*)", "Bash(git push origin dev)", "Edit(docs/**)", "Edit(src/*.ts)", "Read(~/notes/**)", "WebFetch(domain:go.dev)", "mcp__db", "NotebookEdit"],
 			"ask": ["Bash(git commit *)", "Bash(* --amend *)"],
