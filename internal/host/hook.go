@@ -191,7 +191,7 @@ func (h *Hook) after(payload Object) []byte {
 	req, _, err := h.request(payload)
 	var notice string
 	if err == nil && req.Call.Tool != "" {
-		notice = AfterOf(h.Guard, req)
+		notice = h.Guard.After(req)
 	}
 	return encode(h.host.Protocol.Amend(payload, func(text string) string { return h.Guard.Mask(req, text) }, notice))
 }

@@ -223,7 +223,7 @@ func (s *server) finish(req *request) verdict {
 		return verdict{ID: req.ID, Action: rule.Deny, Message: err.Error()}
 	}
 	r, _ := req.live()
-	v := verdict{ID: req.ID, Action: rule.Allow, Message: host.AfterOf(s.guard, r), Texts: req.Texts}
+	v := verdict{ID: req.ID, Action: rule.Allow, Message: s.guard.After(r), Texts: req.Texts}
 	for i, text := range v.Texts {
 		v.Texts[i] = s.guard.Mask(r, text)
 	}
