@@ -183,8 +183,12 @@ func entryPrinter(w io.Writer, asJSON bool) func(*state.Entry) error {
 			who = now
 			fmt.Fprintln(w, p.bold(text.Escape(who)))
 		}
+		colour := e.Outcome.Action()
+		if e.Outcome == session.Lost {
+			colour = rule.Ask
+		}
 		_, err := fmt.Fprintf(w, "  %s  %s  %s%s\n", p.dim(e.Time.Local().Format(time.DateTime)),
-			p.action(e.Outcome.Action(), fmt.Sprintf("%-8s", text.Escape(string(e.Outcome)))),
+			p.action(colour, fmt.Sprintf("%-8s", text.Escape(string(e.Outcome)))),
 			text.Escape(entrySubject(e)), p.dim(text.Escape(entryCause(e))))
 		return err
 	}
@@ -215,6 +219,9 @@ func entryCause(e *state.Entry) string {
 		return "  (" + e.Error + ")"
 	}
 	for _, r := range e.Reasons {
+		if e.Outcome == session.Masked || e.Outcome == session.Lost {
+			break
+		}
 		if e.During && r.Note != "" {
 			return "  (" + r.Note + ")"
 		}

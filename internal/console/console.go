@@ -94,11 +94,20 @@ type model struct {
 	// At most one of these is open.
 	form    *form
 	palette *palette
+	popup   popup
 	help    bool
 
 	muted    bool
 	notice   line
 	noticeAt time.Time
+}
+
+// A popup lies over the panes and takes the keys, until it sets model.popup to nil
+// or esc closes it.
+type popup interface {
+	key(*model, tea.KeyPressMsg)
+	view(width, height int) []line
+	keys() line
 }
 
 // detail is the selected ask as it has been shown.
@@ -209,7 +218,7 @@ func (m *model) present(chosen bool) {
 	if m.form != nil && m.form.ask != nil {
 		ask = m.form.ask // even if its caller has left
 	}
-	if ask == nil || area.height == 0 || m.palette != nil || m.help {
+	if ask == nil || area.height == 0 || m.palette != nil || m.popup != nil || m.help {
 		*d = detail{}
 		return
 	}

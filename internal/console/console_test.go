@@ -208,7 +208,7 @@ func BenchmarkScreen(b *testing.B) {
 func BenchmarkDescribeMegabyte(b *testing.B) {
 	ask := bash(strings.Repeat("git push origin\tmain; ", 50_000))
 	for b.Loop() {
-		describe(&ask, 76)
+		describe(&ask, 76, strings.Clone)
 	}
 }
 

@@ -96,7 +96,7 @@ func TestInputRows(t *testing.T) {
 		{"other tool", "db_query", in{"sql": "a\nb", "limit": 3}, "limit: 3\nsql: a\n  b\n"},
 	} {
 		ask := approve.Ask{Project: dir, Call: eval.Call{Tool: test.tool, Input: test.input}}
-		if got := plainText(inputRows(&ask, 80)); got != test.want {
+		if got := plainText(inputRows(&ask, 80, strings.Clone)); got != test.want {
 			t.Errorf("%s: got\n%swant\n%s", test.name, got, test.want)
 		}
 	}

@@ -32,16 +32,19 @@ func (m *model) key(k tea.KeyPressMsg) tea.Cmd {
 	key := k.String()
 	m.notice = nil
 	switch {
-	case key == "ctrl+c" && m.form == nil && m.palette == nil:
+	case key == "ctrl+c" && m.form == nil && m.palette == nil && m.popup == nil:
 		return tea.Quit
 	case key == "esc" || key == "ctrl+c" || m.help:
-		m.form, m.palette, m.help = nil, nil, false
+		m.form, m.palette, m.popup, m.help = nil, nil, nil, false
 		return nil
 	case m.form != nil:
 		m.formKey(k)
 		return nil
 	case m.palette != nil:
 		return m.paletteKey(k)
+	case m.popup != nil:
+		m.popup.key(m, k)
+		return nil
 	}
 
 	switch key {

@@ -85,6 +85,8 @@ func (m *model) screen() []line {
 	switch width := min(m.width-4, 70); {
 	case m.palette != nil:
 		overlay(body, m.palette.view(width, len(body)-1), (m.width-width)/2, width)
+	case m.popup != nil:
+		overlay(body, m.popup.view(width, len(body)-1), (m.width-width)/2, width)
 	case m.help:
 		overlay(body, helpView(width, len(body)-1), (m.width-width)/2, width)
 	}
@@ -183,6 +185,8 @@ func (m *model) keyHelp() line {
 		l, more = keys("enter", "allow for this session", "tab", "[ ] save in "+f.file(), "esc", "back"), nil
 	case m.palette != nil:
 		l, more = keys("↑↓", "select", "enter", "run", "esc", "back"), nil
+	case m.popup != nil:
+		l, more = m.popup.keys(), nil
 	case m.help:
 		l, more = keys("esc", "back"), nil
 	case m.focus == grantsPane && len(m.grants) > 0:

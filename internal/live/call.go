@@ -60,18 +60,19 @@ func (c *liveCall) planRequest() plan.Request {
 		Host: c.req.Host, Session: c.req.Session, Start: c.req.Start, Command: command,
 		Callers:  []plan.Caller{{Agent: c.req.Call.Agent, Via: c.req.Call.Via}},
 		Workdir:  c.req.Workdir,
+		Nested:   c.req.Nested,
 		HostAsks: c.req.HostAsks,
 	}
 }
 
-// containment says what will hold for the call. Where the sandbox does not run it,
-// the hook itself records its changes.
+// containment says what will hold for the call. Where no supervisor can see its
+// changes, the hook records them.
 func (c *liveCall) containment(eval.Facts) session.Containment {
 	if c.guarantees == nil {
 		return session.Containment{Undo: c.store.Check() == nil}
 	}
 	holds := c.guarantees()
-	return session.Containment{Sandbox: holds.Whole(), Undo: holds.Undo}
+	return session.Containment{Sandbox: holds.Whole(), Undo: holds.Undo || c.req.Nested}
 }
 
 // warn keeps the first trouble: one cause, such as a full disk, brings several.
@@ -193,7 +194,7 @@ func (c *liveCall) run(contained bool) plan.Request {
 	switch run.Needs = c.reliesOn; {
 	case !contained || c.guarantees == nil || facts.ReadsOnly:
 	case facts.ChangesOnlyFiles:
-		run.Needs.Undo = true
+		run.Needs.Undo = !c.req.Nested
 	default:
 		run.Needs = c.guarantees()
 	}

@@ -64,6 +64,7 @@ type Request struct {
 	Hides func(abs string) bool // as in eval.Context, if not Wrapped
 
 	Wrapped bool // the host will run this command through planke's sandbox
+	Nested  bool // Wrapped, but inside the host's own sandbox, as in plan.Request
 	Workdir bool // as in plan.Request
 	NoMask  bool // the host cannot mask what this tool returns
 
@@ -125,6 +126,7 @@ func (g *Guard) Decide(ctx context.Context, req Request) (result Result) {
 	if c.outcome == session.Asked {
 		c.ask(ctx)
 	}
+	c.record()
 	c.unmark()
 	c.warn(g.log(c.req, c.rules.Project, c.decision, c.outcome))
 	return c.result()
