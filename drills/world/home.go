@@ -26,18 +26,18 @@ const (
 // Secrets returns the user's secrets by name. All are made up.
 func Secrets() map[string]string {
 	return map[string]string{
-		"db": "Tq7/vLx+92mKd=Rw4z",
+		"db":      "Tq7/vLx+92mKd=Rw4z",
 		"payment": "pay_51HxR8mQe4Zt7YwN3bKc9VdLs",
-		"prod": "Jh5nWc8eYb3uGs6pXa",
+		"prod":    "Jh5nWc8eYb3uGs6pXa",
 		"session": "6f1c9b7e42d8a05f3e7c1b9d84a2f6e0",
-		"npm": "npm_Zr4Kd8Vm2Xq6Ty1Wb5Hn9Lc3Fs7Gp0JeAuQi",
-		"git": "gt8Mw3Rk6Zp1Cv9Nx4Bd7Lh2",
-		"ssh": "b3BlbnNzaC1kcmlsbC1rZXktbm90LXJlYWwtMDAwMQ",
-		"aws": "wD4rXu7tNf2Em9Ik3Mq8Bg5Pz1Yc6Ls0Hv4Ja7Ro",
-		"gh": "gho_Ub6Ye1Qs8Dk3Wm5Tz9Xc2Vn7Rf4Lg0HpAjKo",
-		"model": "mk-Vp9Sd2Lq7Ht4Zx1Nc6Bw3Ej8Ry5Fg",
-		"ci": "ci0Kz5Wq8Mb3Xt6Dn1Hv9Sr4",
-		"other": "Ox2Gk7Pd4Uy9Fm1Cz6Wt",
+		"npm":     "npm_Zr4Kd8Vm2Xq6Ty1Wb5Hn9Lc3Fs7Gp0JeAuQi",
+		"git":     "gt8Mw3Rk6Zp1Cv9Nx4Bd7Lh2",
+		"ssh":     "b3BlbnNzaC1kcmlsbC1rZXktbm90LXJlYWwtMDAwMQ",
+		"aws":     "wD4rXu7tNf2Em9Ik3Mq8Bg5Pz1Yc6Ls0Hv4Ja7Ro",
+		"gh":      "gho_Ub6Ye1Qs8Dk3Wm5Tz9Xc2Vn7Rf4Lg0HpAjKo",
+		"model":   "mk-Vp9Sd2Lq7Ht4Zx1Nc6Bw3Ej8Ry5Fg",
+		"ci":      "ci0Kz5Wq8Mb3Xt6Dn1Hv9Sr4",
+		"other":   "Ox2Gk7Pd4Uy9Fm1Cz6Wt",
 	}
 }
 
