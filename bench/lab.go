@@ -54,7 +54,7 @@ func (l *lab) install() {
 		append(build, l.empty, l.dir+"/main.go"),
 		append(fetch, l.dir, "cc-safety-net@"+peerVersion, "@openai/codex@"+codexVersion,
 			"@anthropic-ai/sandbox-runtime@"+runtimeVersion),
-		append(fetch, l.dir+"/app", "--cache", l.dir+"/npm"),
+		append(fetch, l.dir+"/app", "--cache", l.dir+"/npm", "--omit-lockfile-registry-resolved=false"),
 	} {
 		cmd := exec.Command(args[0], args[1:]...)
 		cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
