@@ -79,14 +79,16 @@ func (j *judge) change(p linux.Process, c linux.Change) syscall.Errno {
 		return syscall.EACCES
 	}
 	besideNamed := slices.Contains(j.plan.Opened, place.Name) && !j.forNamed(p, c)
-	if place.Access == plan.Read || besideNamed || j.beyondLandlock(c) {
+	owners, owned := j.plan.Owned[place.Name]
+	anothers := owned && !slices.Contains(owners, running(p).Names[0])
+	if place.Access == plan.Read || besideNamed || anothers || j.beyondLandlock(c) {
 		j.block(p, c)
 		return syscall.EROFS
 	}
 	if c.Op != linux.Remove && c.Op != linux.Move && !c.Dir {
 		j.revealed(c.Path)
 	}
-	if j.inScratch(c.Path) {
+	if owned || j.inScratch(c.Path) {
 		return 0
 	}
 	if !j.mayEdit(p, c, place) || !j.mayRemove(p, c) {

@@ -3,6 +3,8 @@ package sandbox
 // This file says what the sandbox would do, without running a command.
 
 import (
+	"bytes"
+	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/leitplanke/planke/internal/sandbox/linux"
 	"github.com/leitplanke/planke/internal/sandbox/plan"
+	"github.com/leitplanke/planke/internal/state"
 )
 
 // Probe returns the features that a command started from this process would get.
@@ -25,6 +28,31 @@ func Probe() linux.Features {
 	return box.Features
 }
 
+// knownFeatures is Probe without its process, where a supervisor has left the answer.
+// An answer that is no longer true does no harm: the next supervisor refuses to
+// run with less than the decision has relied on, and corrects it.
+func knownFeatures(p *plan.Policy) (f linux.Features) {
+	if json.Unmarshal(state.Open(p.Getenv).Cached(featuresKey()), &f) != nil {
+		return Probe()
+	}
+	return f
+}
+
+// rememberFeatures leaves the features for [knownFeatures].
+func rememberFeatures(p *plan.Policy, f linux.Features) {
+	store := state.Open(p.Getenv)
+	if data, err := json.Marshal(f); err == nil && !bytes.Equal(store.Cached(featuresKey()), data) {
+		store.Cache(featuresKey(), data)
+	}
+}
+
+// featuresKey tells apart the containers and machines that share a home folder.
+func featuresKey() string {
+	machine, _ := os.Hostname()
+	namespace, _ := os.Readlink("/proc/self/ns/user")
+	return "features " + machine + " " + namespace
+}
+
 // Containment returns what would hold for a request's command.
 func Containment(source RuleSource, req plan.Request) plan.Containment {
 	p, err := loadPolicy(source, req, "")
@@ -34,7 +62,7 @@ func Containment(source RuleSource, req plan.Request) plan.Containment {
 	case p.Unconfined():
 		return containment(linux.Features{})
 	}
-	return containment(Probe())
+	return containment(knownFeatures(p))
 }
 
 // Hides returns a function that reports whether a search or a bulk git add in the
@@ -45,7 +73,7 @@ func Hides[R Request | plan.Request](source RuleSource, req R) func(abs string) 
 		if err != nil || p.Unconfined() || p.NamesSecretsCommand() {
 			return func(string) bool { return false }
 		}
-		f := Probe()
+		f := knownFeatures(p)
 		if f.Supervised() {
 			return func(abs string) bool { _, secret := p.Secret(abs); return secret }
 		}

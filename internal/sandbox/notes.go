@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"sync"
 
@@ -14,7 +15,7 @@ import (
 // A refused program sees only an error number, and its own output may go nowhere.
 type notes struct {
 	mu  sync.Mutex
-	out *os.File
+	out io.WriteCloser
 }
 
 func newNotes() *notes {

@@ -15,6 +15,7 @@ import (
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/sandbox/linux"
 	"github.com/leitplanke/planke/internal/sandbox/plan"
+	"github.com/leitplanke/planke/internal/session"
 )
 
 // generic are the programs that answer to the file rules, since no build runs
@@ -23,6 +24,9 @@ const generic = program.Shell | program.Interpreter | program.Utility
 
 // Exec judges the start of a program.
 func (j *judge) Exec(p linux.Process, argv []string) linux.Verdict {
+	if argv[0] == linux.Self() { // the leader of the command's terminal
+		return linux.Verdict{}
+	}
 	j.mu.Lock()
 	v := j.exec(p, slices.Concat([]string{filepath.Base(argv[0])}, argv[1:]))
 	j.mu.Unlock()
@@ -80,24 +84,20 @@ func (j *judge) aboutGeneric(r eval.Reason, dir string) bool {
 // that undo cannot take back, or one that acts on another machine.
 func (j *judge) askAboutRisk(p linux.Process, inv *program.Invocation, dir string) linux.Verdict {
 	req := j.policy.Request
-	note := "it cannot be undone"
-	if !inv.Has(program.Irreversible) {
-		note = "it acts on another machine or on a daemon"
-		// Where a program only looks or downloads, its connections are judged.
-		if !inv.Has(program.NetworkClient) || inv.Has(program.ReadsOnly) || downloads(p, inv) {
-			return linux.Verdict{}
-		}
-	}
-	if !req.Safe || req.Chosen || descends(p, j.approved) {
+	if !req.Safe || req.Chosen || !inv.Has(program.Irreversible|program.NetworkClient) {
 		return linux.Verdict{}
 	}
-	commands := j.policy.Agents[0].Commands(inv.Args, dir, nil)
-	if len(commands) == 0 || j.chosenByEveryAgent(inv, dir) {
+	// Where a program only looks or downloads, it is enough that its connections are judged.
+	if inv.Has(program.ReadsOnly) || downloads(p, inv) || descends(p, j.approved) {
+		return linux.Verdict{}
+	}
+	ask, needed := j.riskyCommand(inv, dir)
+	if !needed {
 		j.approved[p] = true
 		return linux.Verdict{}
 	}
 	return linux.Verdict{Wait: func() linux.Verdict {
-		allowed, message := j.session.AskDuring(context.Background(), req, commands[0].Ask(note), inv.Names[0])
+		allowed, message := j.session.AskDuring(context.Background(), req, ask, inv.Names[0])
 		j.mu.Lock()
 		defer j.mu.Unlock()
 		if j.approved[p] = allowed; !allowed {
@@ -108,11 +108,17 @@ func (j *judge) askAboutRisk(p linux.Process, inv *program.Invocation, dir strin
 	}}
 }
 
-func (j *judge) chosenByEveryAgent(inv *program.Invocation, dir string) bool {
-	return !slices.ContainsFunc(j.policy.Agents, func(a *eval.Agent) bool {
-		commands := a.Commands(inv.Args, dir, nil)
-		return len(commands) == 0 || !commands[0].Chosen
-	})
+// riskyCommand returns safe mode's ask about a command, unless the rules of every
+// agent have chosen it.
+func (j *judge) riskyCommand(inv *program.Invocation, dir string) (ask eval.Reason, needed bool) {
+	for _, agent := range j.policy.Agents {
+		for _, c := range agent.Commands(inv.Args, dir, nil) {
+			if note := session.Unsafe(c); note != "" {
+				return c.Ask(note), true
+			}
+		}
+	}
+	return ask, false
 }
 
 // downloads reports whether a command fetches packages or commits, or is the tool

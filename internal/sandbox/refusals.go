@@ -90,6 +90,7 @@ func (j *judge) block(p linux.Process, c linux.Change) {
 	case slices.ContainsFunc(j.blocked, func(b linux.Change) bool { return filepath.Dir(b.Path) == dir }):
 	case unix.Access(needed, unix.W_OK) != nil:
 	case slices.ContainsFunc(optional, func(part string) bool { return strings.Contains(c.Path, part) }):
+	case slices.Contains(j.policy.Owners(strings.TrimSuffix(c.Path, ".lock")), running(p).Names[0]): // it stores it anew
 	case filepath.Base(c.Path) == "index.lock" && running(p).Has(program.ReadsOnly):
 	default:
 		j.blocked = append(j.blocked, c)
@@ -134,7 +135,7 @@ func (j *judge) whyBlocked(c linux.Change) (eval.Reason, string) {
 	case place.Pin:
 		return r, name + " is read-only in the sandbox, since it decides what runs outside. " +
 			p.Advice(config.Unconfined, "the command")
-	case place.Access == plan.Write && !slices.Contains(j.plan.Opened, place.Name):
+	case place.Access == plan.Write && !slices.Contains(j.plan.Opened, place.Name) && j.plan.Owned[place.Name] == nil:
 		return r, fmt.Sprintf("%s cannot be made at the sandbox's level %q, since its folder holds something read-only. "+
 			"Use $TMPDIR or another folder.", name, j.features.Level())
 	}

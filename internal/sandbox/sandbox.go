@@ -48,6 +48,7 @@ type Session interface {
 // own. A program that calls [Exec] or [Probe] must call it first of all.
 func Main(session func() Session) {
 	linux.Init()
+	leadTerminal()
 	if len(os.Args) == 3 && os.Args[1] == supervisorArg {
 		supervise(linux.Parent(), session())
 		os.Exit(0)
@@ -68,17 +69,37 @@ type result struct {
 	Lingers bool // something is left to supervise
 }
 
+// A Front is a supervisor that has been started, and waits for its command. If it
+// gets none, it ends with this process.
+type Front struct {
+	supervisor linux.Child
+	link       *linux.Link
+	err        error
+}
+
+// Start starts a supervisor in the working folder. It gets ready while the
+// caller decides whether the command may run.
+func Start() *Front {
+	_ = linux.AdoptOrphans() // in case the supervisor dies
+	f := new(Front)
+	f.supervisor, f.link, f.err = linux.Spawn(nil, supervisorArg)
+	return f
+}
+
+// Exec is Start and then [Front.Exec].
+func Exec[R Request | plan.Request](req R, program string, argv []string) error {
+	return Start().Exec(plan.Request(req), program, argv)
+}
+
 // Exec runs a program, contained by the rules of the request. Like syscall.Exec
 // it returns only if the program cannot start; otherwise this process ends when
 // the program does, and in the same way.
-func Exec[R Request | plan.Request](req R, program string, argv []string) error {
-	_ = linux.AdoptOrphans() // in case the supervisor dies
-	supervisor, link, err := linux.Spawn(nil, supervisorArg)
-	if err != nil {
-		return fmt.Errorf("starting the sandbox: %w", err)
+func (f *Front) Exec(req plan.Request, program string, argv []string) error {
+	if f.err != nil {
+		return fmt.Errorf("starting the sandbox: %w", f.err)
 	}
-	signals := catchSignals()
-	_ = link.Send(job{plan.Request(req), program, argv}) // a failure shows in the reply
+	supervisor, link, signals := f.supervisor, f.link, catchSignals()
+	_ = link.Send(job{req, program, argv}) // a failure shows in the reply
 	var last atomic.Int32
 	go func() {
 		for sig := range signals {

@@ -34,15 +34,11 @@ type supervisor struct {
 
 // supervise is the life of the supervisor's process.
 func supervise(front *linux.Link, session Session) {
-	var j job
-	if _, err := front.Receive(&j); err != nil {
-		return
-	}
 	inherited := inheritedFiles()
 	s := &supervisor{session: session, notes: newNotes()}
 	percent := debug.SetGCPercent(-1) // until the command proves to be a long one
 	time.AfterFunc(100*time.Millisecond, func() { debug.SetGCPercent(percent) })
-	if err := s.start(j); err != nil {
+	if err := s.start(front); err != nil {
 		_ = front.Send(result{Failure: err.Error()})
 		if s.box != nil {
 			s.box.Close()
@@ -77,8 +73,9 @@ func supervise(front *linux.Link, session Session) {
 }
 
 // start runs the command in a box.
-func (s *supervisor) start(j job) error {
-	if err := s.open(j.Request); err != nil {
+func (s *supervisor) start(front *linux.Link) error {
+	var j job
+	if err := s.open(front, &j); err != nil {
 		return err
 	}
 	if !s.policy.Unconfined() {
@@ -115,13 +112,15 @@ func (s *supervisor) start(j job) error {
 	return nil
 }
 
-// open loads the policy and starts the box, side by side, and makes the plan.
-func (s *supervisor) open(req plan.Request) error {
+// open receives the job and makes its plan, while the box starts.
+func (s *supervisor) open(front *linux.Link, j *job) error {
 	loaded := make(chan error)
 	go func() {
 		dir, _ := os.Getwd()
-		var err error
-		s.policy, err = loadPolicy(s.session, req, dir)
+		_, err := front.Receive(j)
+		if err == nil {
+			s.policy, err = loadPolicy(s.session, j.Request, dir)
+		}
 		if err == nil && !s.policy.Unconfined() {
 			s.plan = s.policy.Plan(plan.Means{Mounts: true, Supervisor: true}) // as on most machines
 		}
@@ -142,7 +141,9 @@ func (s *supervisor) open(req plan.Request) error {
 	case boxErr != nil:
 		return fmt.Errorf("starting the sandbox: %w", boxErr)
 	}
-	if s.features = s.box.Features; !s.features.Mounts || !s.features.Supervised() {
+	s.features = s.box.Features
+	rememberFeatures(s.policy, s.features)
+	if !s.features.Mounts || !s.features.Supervised() {
 		s.plan = s.policy.Plan(means(s.features))
 	}
 	return nil

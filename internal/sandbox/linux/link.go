@@ -28,18 +28,23 @@ func Spawn(attr *syscall.SysProcAttr, args ...string) (Child, *Link, error) {
 	}
 	unix.CloseOnExec(fds[0])
 	defer unix.Close(fds[1])
-	self := "/proc/self/exe" // right even after an upgrade has replaced the file
-	if runtime.GOOS != "linux" {
-		self, _ = os.Executable()
-	}
 	argv := append(append([]string{"planke"}, args...), strconv.Itoa(fds[1]))
 	// Package os would first start another process, to see whether pidfds work.
-	pid, err := syscall.ForkExec(self, argv, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: attr})
+	pid, err := syscall.ForkExec(Self(), argv, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: attr})
 	if err != nil {
 		unix.Close(fds[0])
 		return 0, nil, err
 	}
 	return Child(pid), &Link{fds[0]}, nil
+}
+
+// Self returns a path that starts this program.
+func Self() string {
+	if runtime.GOOS == "linux" {
+		return "/proc/self/exe" // right even after an upgrade has replaced the file
+	}
+	self, _ := os.Executable()
+	return self
 }
 
 // A Child is the id of a process that this one started.

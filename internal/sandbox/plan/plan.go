@@ -34,6 +34,10 @@ type Plan struct {
 	Missing []string // folders that must be made before the command starts
 	Private []string // the same, but for the user alone
 
+	// Owned holds the writable paths in which only some programs may write, each
+	// with their names.
+	Owned map[string][]string
+
 	Guard     []string // where rules and hooks come from
 	Untracked []string // those of them in the project that are read-only
 
@@ -64,6 +68,7 @@ func (p *Policy) Plan(means Means) *Plan {
 	l.addProject()
 	l.addOutside()
 	l.addNamed()
+	l.addOwned()
 	l.addGuard()
 	l.addSecrets()
 	return &l.Plan

@@ -88,6 +88,28 @@ func (p *Policy) Owners(name string) (owners []string) {
 	return owners
 }
 
+// addOwned lets the owners of credentials keep their locks, their sockets and the
+// tokens that they renew. Only the supervisor can keep other programs out.
+func (l *planner) addOwned() {
+	if !l.means.Supervisor || l.home == "" {
+		return
+	}
+	gnupg := l.folder("GNUPGHOME", ".gnupg")
+	l.Owned = map[string][]string{}
+	for _, o := range [][2]string{ // a path, and the credential whose owners write it
+		{gnupg, gnupg}, {l.folder("XDG_RUNTIME_DIR", ".gnupg") + "/gnupg", gnupg}, {".ssh/known_hosts", ".ssh"},
+		{".aws/sso/cache", ".aws"}, {".aws/cli/cache", ".aws"}, {".azure", ".azure"}, {".config/gcloud", ".config/gcloud"},
+	} {
+		if name := l.folder("", o[0]); exists(name) && l.find(l.Real(name)).Access == Read {
+			l.Owned[l.Real(name)] = l.Owners(l.folder("", o[1]))
+			l.add(l.Real(name), Write)
+		}
+	}
+	for _, settings := range []string{"gpg.conf", "gpg-agent.conf"} { // which name programs to run
+		l.protect(gnupg + "/" + settings)
+	}
+}
+
 // findClues returns, for each rule that denies reading, a piece of text that every
 // path it matches must hold. Looking for these is far quicker than matching.
 func (p *Policy) findClues() (clues [][]byte) {
