@@ -101,7 +101,7 @@ func (j *judge) askAboutRisk(p linux.Process, inv *program.Invocation, dir strin
 		j.mu.Lock()
 		defer j.mu.Unlock()
 		if j.approved[p] = allowed; !allowed {
-			j.tell(message, message)
+			j.tell(ask.Subject, fmt.Sprintf("%s was not started: %s. %s", brief(inv.Args), ask.Note, message))
 			return linux.Refuse()
 		}
 		return linux.Verdict{}
