@@ -92,7 +92,7 @@ func TestConsoleAuto(t *testing.T) {
 	d.run("other", "deploy two").exits(0, "deployed two")
 	d.run("other", "deploy prod").exits(126, "deploy prod *")
 
-	console.Press("\x10auto\r")
+	console.Press("\x10off\r")
 	console.Shows("auto off", "!AUTO MODE")
 	d.run("s", "deploy three")
 	console.Takes("deploy three")

@@ -55,9 +55,6 @@ const (
 	Always = session.ReplyAlways
 )
 
-// Reply is session.Reply.
-type Reply = session.Reply
-
 // An Answer is what a person said to an ask.
 type Answer struct {
 	Reply   session.Reply   `json:"reply"`

@@ -38,7 +38,7 @@ func (g *Guard) begin(req Request) *liveCall {
 		Call:        c.req.Call,
 		Also:        req.Also,
 		Policies:    c.rules.Policies(req.Call.Agent, req.Call.Via),
-		Context:     eval.Context{Shell: req.Shell, Hides: req.Hides},
+		Context:     eval.Context{Shell: req.Shell},
 		Containment: c.containment,
 	}
 	if _, isBash := req.command(); isBash && req.Wrapped {

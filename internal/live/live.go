@@ -61,8 +61,6 @@ type Request struct {
 
 	Mode *session.Mode // the auto mode, whatever is stored
 
-	Hides func(abs string) bool // as in eval.Context, if not Wrapped
-
 	Wrapped bool // the host will run this command through planke's sandbox
 	Nested  bool // Wrapped, but inside the host's own sandbox, as in plan.Request
 	Workdir bool // as in plan.Request

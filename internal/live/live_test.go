@@ -258,7 +258,7 @@ func TestBrokenState(t *testing.T) {
 		w.must(w.store.SetProjectMode(w.project, session.On))
 		w.must(w.grant(w.bash(""), w.project, []session.Grant{{Permission: "bash", Pattern: "npm *"}}))
 		w.want(w.bash("make"), session.Allowed)
-		files, _ := filepath.Glob(w.store.Dir() + "/*/*")
+		files, _ := filepath.Glob(w.store.Dir() + "/[ahst]*/*") // auto, history, sessions, trust
 		for _, file := range files {
 			w.must(os.WriteFile(file, []byte("{\x00"), 0))
 		}

@@ -3,7 +3,6 @@ package live
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"sync"
 
 	"github.com/leitplanke/planke/internal/config"
@@ -33,10 +32,6 @@ type Rules struct {
 	mu      sync.Mutex
 	matches map[[2]string]bool // by agent and caller
 }
-
-// Project returns the folder under which the trust and the auto mode of dir are
-// kept.
-func Project(dir string) string { return place.Find(dir, os.Getenv).Project }
 
 // Rules returns the rules of a start folder. It loads them anew if a rule file
 // or the trust has changed.

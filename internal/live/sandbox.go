@@ -19,14 +19,3 @@ func (g *Guard) Containment(req plan.Request) plan.Containment { return sandbox.
 // Hides returns the function for eval.Context that reports whether the sandbox
 // keeps a file from a command. It costs nothing until it is called.
 func (g *Guard) Hides(req plan.Request) func(abs string) bool { return sandbox.Hides(g, req) }
-
-// PlanRequest returns the request for a call of the bash tool.
-func (r Request) PlanRequest() plan.Request {
-	command, _ := r.Call.Input["command"].(string)
-	_, workdir := r.Call.Input["workdir"]
-	callers := []plan.Caller{{Agent: r.Call.Agent, Via: r.Call.Via}}
-	return plan.Request{Host: r.Host, Session: r.Session, Start: r.Start, Command: command, Callers: callers, Workdir: workdir}
-}
-
-// A Bridge is a sandbox.Session until the guard is one.
-type Bridge struct{ *Guard }

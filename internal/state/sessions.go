@@ -79,12 +79,6 @@ func (s *Store) UpdateSession(id string, change func(*Session)) error {
 	})
 }
 
-// ProjectAuto reports whether auto mode is on for a project.
-func (s *Store) ProjectAuto(project string) (bool, error) {
-	mode, err := s.ProjectMode(project)
-	return mode == session.On, err
-}
-
 // ProjectMode returns a project's auto mode. On an error it is off.
 func (s *Store) ProjectMode(project string) (session.Mode, error) {
 	return load[session.Mode](s, autos(), project)

@@ -35,14 +35,11 @@ var (
 	errDamaged = errors.New("is damaged")
 )
 
-// Dir returns the folder that holds the state, or "" if there is none.
-func Dir(getenv func(string) string) string { return place.State(getenv) }
-
 // A Store is the state in one folder. It is safe for concurrent use.
 type Store struct{ dir string }
 
-// Open returns the store in Dir. Nothing is created until something is written.
-func Open(getenv func(string) string) *Store { return &Store{Dir(getenv)} }
+// Open returns the store in place.State. Nothing is created until something is written.
+func Open(getenv func(string) string) *Store { return &Store{place.State(getenv)} }
 
 // Dir returns the store's folder, or "" if there is none.
 func (s *Store) Dir() string { return s.dir }

@@ -1,12 +1,10 @@
 package replay
 
 import (
-	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode"
 
 	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/subject"
@@ -30,26 +28,11 @@ func (r *Reader) History(project string, getenv func(string) string) error {
 	}
 	log.flush()
 
-	// Claude Code names a project's folder after its path, cut to a length.
-	dashed := strings.Map(func(r rune) rune {
-		if r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
-			return '-'
-		}
-		return r
-	}, project)
-	claude := filepath.Join(cmp.Or(getenv("CLAUDE_CONFIG_DIR"), filepath.Join(getenv("HOME"), ".claude")), "projects")
-	roots := []string{filepath.Join(cmp.Or(getenv("CODEX_HOME"), filepath.Join(getenv("HOME"), ".codex")), "sessions")}
-	folders, _ := os.ReadDir(claude) // Claude Code may not be in use
-	for _, folder := range folders {
-		if strings.HasPrefix(folder.Name(), dashed[:min(len(dashed), 100)]) {
-			roots = append(roots, filepath.Join(claude, folder.Name()))
-		}
-	}
 	want := func(t *transcript) bool {
 		start, err := filepath.EvalSymlinks(t.start)
 		return !sessions[t.session] && (subject.Within(t.start, project) || err == nil && subject.Within(start, project))
 	}
-	for _, root := range roots {
+	for _, root := range transcriptDirs(project, getenv) {
 		_ = filepath.WalkDir(root+"/", func(path string, entry fs.DirEntry, err error) error { // it returns no error
 			if err == nil && entry.Type().IsRegular() && strings.HasSuffix(path, ".jsonl") && r.file(path, want) != nil {
 				r.Skipped++

@@ -6,7 +6,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"io"
 
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/host"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/text"
 )
@@ -60,13 +60,11 @@ func (r *Reader) Read(src io.Reader) error {
 func (r *Reader) read(src io.Reader, want func(*transcript) bool) error {
 	in := bufio.NewReaderSize(transform.NewReader(src, unicode.BOMOverride(transform.Nop)), 64<<10)
 	head, _ := in.Peek(256) // an error comes back with the first line
-	if before, rest, ok := bytes.Cut(head, []byte("{")); ok && bytes.HasPrefix(bytes.TrimSpace(rest), []byte(`"info"`)) {
-		_, _ = in.Discard(len(before)) // it was peeked
-		r.readExports(in)
+	t := &transcript{Reader: r, want: want, waiting: map[string][]Record{}}
+	defer t.flush()
+	if t.export(head, in) {
 		return nil
 	}
-	t := &transcript{Reader: r, want: want, waiting: map[string][]Record{}, seen: map[string]bool{}}
-	defer t.flush()
 	for !t.unwanted {
 		line, err := text.ReadLine(in, maxLine+1)
 		blank := len(bytes.TrimSpace(line)) == 0
@@ -89,18 +87,14 @@ type row struct {
 	Command string
 	logEntry
 
-	// Claude Code and Codex
-	Type, Cwd, SessionID string
-	Message              struct{ Content []claudeBlock }
-	PermissionDecision   struct{ Decision, Source string }
-	Payload              codexItem
+	// a host's transcript
+	Type, Cwd string
 }
 
 // line reports whether it could read a line.
 func (t *transcript) line(line []byte) bool {
 	var row row
-	// A field of another type belongs to a kind of line that holds no call.
-	if err := json.Unmarshal(line, &row); err != nil && !isTypeError(err) {
+	if host.DecodeLine(line, &row) != nil {
 		return false
 	}
 	switch {
@@ -111,17 +105,10 @@ func (t *transcript) line(line []byte) bool {
 	case row.Type == "" && row.Command != "":
 		dir := cmp.Or(row.Dir, row.Cwd)
 		t.Yield(Record{Call: eval.Call{Tool: rule.Bash, Input: map[string]any{"command": row.Command}, Dir: dir}, Start: dir})
-	case row.Type == "assistant", row.Type == "user":
-		return t.claude(&row)
 	case row.Type != "":
-		return t.codex(row.Type, &row.Payload)
+		return t.hostLine(row.Type, line)
 	default:
 		return false
 	}
 	return true
-}
-
-func isTypeError(err error) bool {
-	_, ok := errors.AsType[*json.UnmarshalTypeError](err)
-	return ok
 }
