@@ -67,9 +67,9 @@ func Containment(source RuleSource, req plan.Request) plan.Containment {
 
 // Hides returns a function that reports whether a search or a bulk git add in the
 // request's command would be kept from a file. It costs nothing until it is called.
-func Hides[R Request | plan.Request](source RuleSource, req R) func(abs string) bool {
+func Hides(source RuleSource, req plan.Request) func(abs string) bool {
 	hides := sync.OnceValue(func() func(string) bool {
-		p, err := loadPolicy(source, plan.Request(req), "")
+		p, err := loadPolicy(source, req, "")
 		if err != nil || p.Unconfined() || p.NamesSecretsCommand() {
 			return func(string) bool { return false }
 		}

@@ -87,8 +87,8 @@ func Start() *Front {
 }
 
 // Exec is Start and then [Front.Exec].
-func Exec[R Request | plan.Request](req R, program string, argv []string) error {
-	return Start().Exec(plan.Request(req), program, argv)
+func Exec(req plan.Request, program string, argv []string) error {
+	return Start().Exec(req, program, argv)
 }
 
 // Exec runs a program, contained by the rules of the request. Like syscall.Exec

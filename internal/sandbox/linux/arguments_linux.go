@@ -9,6 +9,7 @@ import (
 	"encoding/binary"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,7 +17,7 @@ import (
 )
 
 // name returns the path in argument i, made absolute, or "".
-func (c call) name(i int) string {
+func (c *call) name(i int) string {
 	addr := c.args[i]
 	switch c.verb {
 	case chmodsOpenFile:
@@ -43,7 +44,8 @@ func (c call) name(i int) string {
 	if dir == "" || name == "" { // some calls can name their file by its descriptor alone
 		return dir
 	}
-	return dir + "/" + name
+	c.realDir = dir + "/"
+	return c.realDir + name
 }
 
 // opened returns the path of one of the process's descriptors, or "".
@@ -107,11 +109,13 @@ const (
 	maxArgs   = 1 << 20
 )
 
+// pageSize is that of the smallest page.
+const pageSize = 4096
+
 // read fills buf from the process's memory, but stops at the end of a page,
 // since the next may not be mapped.
 func (c call) read(addr uint64, buf []byte) []byte {
-	const page = 4096
-	buf = buf[:min(len(buf), int(page-addr%page))]
+	buf = buf[:min(len(buf), int(pageSize-addr%pageSize))]
 	local := unix.Iovec{Base: &buf[0], Len: uint64(len(buf))}
 	remote := unix.RemoteIovec{Base: uintptr(addr), Len: len(buf)}
 	n, _ := unix.ProcessVMReadv(int(c.Process), []unix.Iovec{local}, []unix.RemoteIovec{remote}, 0)
@@ -119,9 +123,15 @@ func (c call) read(addr uint64, buf []byte) []byte {
 }
 
 func (c call) string(addr uint64) (string, bool) {
+	buf := make([]byte, 256)
+	return readString(addr, func(addr uint64) []byte { return c.read(addr, buf) })
+}
+
+// readString reads up to a NUL, in pieces.
+func readString(addr uint64, read func(addr uint64) []byte) (string, bool) {
 	var s []byte
-	for buf := make([]byte, 512); len(s) <= maxString; {
-		part := c.read(addr+uint64(len(s)), buf)
+	for len(s) <= maxString {
+		part := read(addr + uint64(len(s)))
 		if len(part) == 0 {
 			break
 		}
@@ -133,22 +143,30 @@ func (c call) string(addr uint64) (string, bool) {
 	return "", false
 }
 
-// strings reads an argv, or returns nil.
+// strings reads an argv, or returns nil. It reads whole pages, since there can be
+// thousands of arguments, side by side.
 func (c call) strings(addr uint64) (list []string) {
-	var pointers []byte
-	for buf := make([]byte, 512); len(list) < maxArgs; {
-		for len(pointers) < 8 {
-			part := c.read(addr, buf)
-			if len(part) == 0 {
-				return nil
-			}
-			pointers, addr = append(pointers, part...), addr+uint64(len(part))
+	pages := map[uint64][]byte{}
+	read := func(addr uint64) []byte {
+		start := addr - addr%pageSize
+		if pages[start] == nil {
+			pages[start] = c.read(start, make([]byte, pageSize))
 		}
-		pointer := binary.NativeEndian.Uint64(pointers)
-		if pointers = pointers[8:]; pointer == 0 {
+		return pages[start][min(int(addr-start), len(pages[start])):]
+	}
+	for ; len(list) < maxArgs; addr += 8 {
+		part := read(addr)
+		if len(part) < 8 { // it is not mapped, or not aligned
+			part = slices.Concat(part, read(addr+uint64(len(part))))
+		}
+		if len(part) < 8 {
+			return nil
+		}
+		pointer := binary.NativeEndian.Uint64(part)
+		if pointer == 0 {
 			return list
 		}
-		s, ok := c.string(pointer)
+		s, ok := readString(pointer, read)
 		if !ok {
 			return nil
 		}

@@ -14,19 +14,19 @@ import (
 )
 
 // changes returns what the call would do to its first path, and to its second.
-func (c call) changes(name string, flags uint64) []Change {
+func (c *call) changes(name string, flags uint64) []Change {
 	switch c.verb {
 	case renames:
 		return c.rename(name)
 	case links:
-		source, _ := resolve(name, c.at && c.args[4]&unix.AT_SYMLINK_FOLLOW != 0)
-		if path, mode := resolve(c.secondName(), false); path != "" && mode == 0 {
+		source, _ := c.resolve(name, c.at && c.args[4]&unix.AT_SYMLINK_FOLLOW != 0)
+		if path, mode := c.resolve(c.secondName(), false); path != "" && mode == 0 {
 			return []Change{{Op: Create, Path: path, Link: source}}
 		}
 		return nil
 	}
 	onlyNew := c.verb == makesFile || c.verb == binds || c.verb == makesFolder || flags&unix.O_EXCL != 0
-	path, mode := resolve(name, !onlyNew && c.verb != removes)
+	path, mode := c.resolve(name, !onlyNew && c.verb != removes)
 	change := Change{Path: path, Dir: mode == unix.S_IFDIR}
 	switch {
 	case path == "":
@@ -60,20 +60,20 @@ func (c call) removesFolder() bool {
 	return c.nr == rmdirNumber
 }
 
-func (c call) secondName() string {
+func (c *call) secondName() string {
 	if c.at {
 		return c.name(c.path + 2)
 	}
 	return c.name(c.path + 1)
 }
 
-func (c call) rename(name string) []Change {
+func (c *call) rename(name string) []Change {
 	var flags uint64
 	if c.nr == unix.SYS_RENAMEAT2 {
 		flags = c.args[4]
 	}
-	from, mode := resolve(name, false)
-	to, replaced := resolve(c.secondName(), false)
+	from, mode := c.resolve(name, false)
+	to, replaced := c.resolve(c.secondName(), false)
 	inTheWay := replaced != 0 && flags&unix.RENAME_NOREPLACE != 0
 	if mode == 0 || to == "" || to == from || inTheWay {
 		return nil
@@ -90,6 +90,23 @@ func (c call) rename(name string) []Change {
 func Resolve(name string) (path string, regular bool) {
 	path, mode := resolve(name, true)
 	return path, mode == unix.S_IFREG
+}
+
+// resolve is the function of that name, but spares most names a look at their folder.
+func (c *call) resolve(name string, follow bool) (path string, mode uint32) {
+	if dir, base := filepath.Split(name); dir == c.realDir && strings.Trim(base, ".") != "" {
+		if mode = fileType(name); mode != unix.S_IFLNK && !subject.Within(name, "/proc") {
+			return filepath.Clean(name), mode
+		}
+	}
+	return resolve(name, follow)
+}
+
+// fileType returns 0 for a file that does not exist.
+func fileType(name string) uint32 {
+	var st unix.Stat_t
+	_ = unix.Lstat(name, &st)
+	return st.Mode & unix.S_IFMT
 }
 
 // resolve returns the real path of name, and its file type, which is 0 if only
@@ -110,11 +127,7 @@ func resolve(name string, follow bool) (path string, mode uint32) {
 		if path = filepath.Join(dir, base); subject.Within(path, "/proc") {
 			break
 		}
-		var st unix.Stat_t
-		if unix.Lstat(path, &st) != nil {
-			return path, 0
-		}
-		if mode = st.Mode & unix.S_IFMT; mode != unix.S_IFLNK || !follow {
+		if mode = fileType(path); mode != unix.S_IFLNK || !follow {
 			return path, mode
 		}
 		if name, _ = os.Readlink(path); !filepath.IsAbs(name) {

@@ -39,6 +39,8 @@ type call struct {
 
 	listener int
 	id       uint64
+
+	realDir string // the folder that the latest relative name starts from, which needs no resolving
 }
 
 // supervise answers the listener's notifications until no process is left. The
@@ -112,7 +114,7 @@ func (c call) addFile(a addition) (int, unix.Errno) {
 // verdict asks the judge. A call that is bound to fail goes on unjudged, so that
 // it fails as it always does: a search along PATH must see ENOENT. So does one
 // whose arguments cannot be read; the command's paths still bind it.
-func (c call) verdict(judge Judge) Verdict {
+func (c *call) verdict(judge Judge) Verdict {
 	if c.verb == signals || c.verb == signalsPidfd {
 		if target, ok := c.target(); ok {
 			return judge.Signal(c.Process, target)
