@@ -15,7 +15,8 @@ func TestCases(t *testing.T) {
 	count := 0
 	for _, file := range files {
 		count += eachCase(t, file, func(t *testing.T, c recorded, d planke.Decision) {
-			if !slices.Contains(c.Want, d.Action.String()) || d.Error != "" && !c.Broken {
+			failed := d.Error != "" && !c.Broken
+			if failed || !slices.Contains(c.Want, d.Action.String()) {
 				t.Errorf("%s: %v: got %v, want %v: %v %s", c.ID, c.Input, d.Action, c.Want, d.Reasons, d.Error)
 			}
 		})
@@ -44,7 +45,9 @@ var differences = []struct {
 	{"Rule files", planke.Deny, []string{"path: write opencode.json"}},
 	{"A later file's catch-all", planke.Deny, []string{"merge: string replaces object"}},
 	{"Managed denies", planke.Deny, []string{"env: project agent allow vs managed deny"}},
-	{"`plan` and `explore`", planke.Deny, []string{"agent: plan + top edit allow", "agent: plan + top edit ask", "agent: explore + top * ask write"}},
+	{"`plan` and `explore`", planke.Deny, []string{
+		"agent: plan + top edit allow", "agent: plan + top edit ask", "agent: explore + top * ask write",
+	}},
 	{"Subagents", planke.Deny, []string{"sub: parent agent deny", "sub: plan->custom write"}},
 	{"Mistakes in rules", planke.Deny, []string{"md: broken yaml"}},
 	{"`?` and emoji", planke.Allow, []string{"wild: echo ? ~ echo 😀"}},

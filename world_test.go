@@ -24,7 +24,8 @@ func newWorld(tb testing.TB, git bool) *world {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	w := &world{TB: tb, root: root, start: root + "/project", env: map[string]string{"HOME": root + "/home", "PATH": "/usr/bin:/bin"}}
+	w := &world{TB: tb, root: root, start: root + "/project"}
+	w.env = map[string]string{"HOME": root + "/home", "PATH": "/usr/bin:/bin"}
 	for _, dir := range []string{".", "~/", "../outside"} {
 		w.must(os.MkdirAll(w.path(dir), 0o755))
 	}
@@ -45,8 +46,8 @@ func (w *world) must(err error) {
 
 // fill replaces the names of the scratch folders.
 func (w *world) fill(s string) string {
-	return strings.NewReplacer("{{PROJECT}}", w.root+"/project", "{{HOME}}", w.root+"/home", "{{OUTSIDE}}", w.root+"/outside",
-		"{{ROOT}}", w.root, "{{MOCK}}", "http://127.0.0.1:8099").Replace(s)
+	return strings.NewReplacer("{{PROJECT}}", w.root+"/project", "{{HOME}}", w.root+"/home",
+		"{{OUTSIDE}}", w.root+"/outside", "{{ROOT}}", w.root, "{{MOCK}}", "http://127.0.0.1:8099").Replace(s)
 }
 
 func (w *world) path(name string) string {

@@ -69,8 +69,8 @@ func explanation(tool, subject string, d eval.Decision, colour palette) string {
 	b.WriteString("\n")
 	shown := 0
 	for i, check := range d.Checks {
-		decides := check.Action == d.Action && d.Action != rule.Allow
-		if i < maxChecks || (decides && shown < 2*maxChecks) {
+		decides := check.Action == d.Action && d.Action != rule.Allow && shown < 2*maxChecks
+		if i < maxChecks || decides {
 			shown++
 			explainCheck(&b, check, colour)
 		}

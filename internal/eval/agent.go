@@ -40,7 +40,7 @@ func (a *Agent) decide(permission string, judge func(*list) verdict) verdict {
 	own := v.rule.Level == rule.Agent
 	if v.action == rule.Ask && set.unlifted != nil && !v.specific() {
 		below := judge(set.unlifted)
-		v.lifted = below.might || (below.action == rule.Deny && below.specific())
+		v.lifted = below.might || below.is(rule.Deny)
 	}
 	for _, final := range set.finals {
 		if w := judge(final); w.action == rule.Deny || w.might {
@@ -58,7 +58,10 @@ func (a *Agent) decide(permission string, judge func(*list) verdict) verdict {
 
 // some reports whether any rule of a permission, the caller's included, passes a test.
 func (a *Agent) some(permission string, test func(l *list, i int) bool) bool {
-	return a.rules(permission).some(test) || (a.caller != nil && a.caller.some(permission, test))
+	if a.rules(permission).some(test) {
+		return true
+	}
+	return a.caller != nil && a.caller.some(permission, test)
 }
 
 func (set *ruleSet) some(test func(l *list, i int) bool) bool {
@@ -134,8 +137,9 @@ func (a *Agent) collect(permission string) *ruleSet {
 		set.unlifted = a.policy.prepare(permission, slices.DeleteFunc(slices.Clone(main), lifts))
 	}
 	if permission == rule.Bash {
-		set.lists = set.some(func(l *list, i int) bool { return l.commands[i].operators && l.restrictive(i) }) ||
-			(a.caller != nil && a.caller.rules(permission).lists)
+		own := set.some(func(l *list, i int) bool { return l.commands[i].operators && l.restrictive(i) })
+		callers := a.caller != nil && a.caller.rules(permission).lists
+		set.lists = own || callers
 	}
 	return set
 }

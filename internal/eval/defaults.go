@@ -41,7 +41,8 @@ func defaultAction(agent, permission string) rule.Action {
 
 // limits returns what a built-in agent may not do, whatever the top-level rules say.
 func limits(agent, permission string) []rule.Rule {
-	if permission == rule.Edit && (agent == "plan" || agent == "explore") {
+	readOnly := agent == "plan" || agent == "explore"
+	if readOnly && permission == rule.Edit {
 		return []rule.Rule{{Permission: permission, Pattern: "*", Action: rule.Deny}}
 	}
 	return nil
@@ -77,7 +78,8 @@ func (h hostFolders) holds(abs string, isDir, edits bool) bool {
 
 // isPlan reports whether a path is a plan file, or a folder that could hold one.
 func (h hostFolders) isPlan(abs string, isDir bool) bool {
-	return matchesAny(h.plans, abs, false) || (isDir && matchesAny(h.plans, abs+"/plan.md", false))
+	holdsPlans := isDir && matchesAny(h.plans, abs+"/plan.md", false)
+	return holdsPlans || matchesAny(h.plans, abs, false)
 }
 
 func matchesAny(patterns []*subject.PathPattern, abs string, isDir bool) bool {

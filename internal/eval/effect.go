@@ -27,7 +27,8 @@ func (c *checker) file(e shell.Effect) {
 		e.Tree = nil
 	}
 	// After a cd that has failed, a path outside matters only if it is changed or can be read.
-	harmless := e.Kind == shell.Name || (e.Kind != shell.Edit && !path.Exists)
+	readsNothing := e.Kind != shell.Edit && !path.Exists
+	harmless := e.Kind == shell.Name || readsNothing
 	if e.WrongDir && harmless && !c.inside(path.Real) {
 		return
 	}
@@ -67,7 +68,8 @@ func (c *checker) vagueFile(e shell.Effect) {
 func (c *checker) target(e shell.Effect) (path subject.Path, isLink bool) {
 	path = c.resolve(e.Text)
 	dir, name := filepath.Split(e.Text)
-	follows := !e.NoFollow && (e.Kind != shell.Name || path.IsDir)
+	namesFile := e.Kind == shell.Name && !path.IsDir
+	follows := !e.NoFollow && !namesFile
 	if follows || path.Real == path.Written || strings.Trim(name, ".") == "" {
 		return path, false
 	}

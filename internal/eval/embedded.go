@@ -54,7 +54,10 @@ func mayLaunch(c *shell.Command) bool {
 	if c.NeedsNoRule || len(c.Args) < 2 {
 		return false
 	}
-	return !c.Listed || (!c.Has(program.Utility|program.ChangesOnlyFiles) && !launches(c) && c.Names[0] != "git")
+	if !c.Listed {
+		return true
+	}
+	return !c.Has(program.Utility|program.ChangesOnlyFiles) && !launches(c) && c.Names[0] != "git"
 }
 
 // launches reports whether a command is known to start another.

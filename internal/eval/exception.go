@@ -23,7 +23,8 @@ func (l *list) excepts(allow, strict int, spelling string) bool {
 	pattern, later := l.commands[strict].form(), allow > strict
 	for _, excepted := range spellingsWithin(l.commands[allow].form(), pattern) {
 		narrower := excepted.otherCommand && !rule.Match(excepted.text, pattern)
-		if rule.Match(excepted.text, spelling) && (later || narrower) {
+		counts := later || narrower
+		if counts && rule.Match(excepted.text, spelling) {
 			return true
 		}
 	}
@@ -120,5 +121,6 @@ func (t trial) needsNoAllow() bool {
 	leftOut := t.s.oneOperand && slices.ContainsFunc(t.launchers, func(allow launcherAllow) bool {
 		return !allow.matches && len(operandsOf(allow.command)) == 1
 	})
-	return t.s.NeedsNoRule || (t.s.covered && !leftOut)
+	covered := t.s.covered && !leftOut
+	return covered || t.s.NeedsNoRule
 }

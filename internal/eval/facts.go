@@ -100,10 +100,13 @@ func (f *Facts) sumUp() {
 		f.Inline = f.Inline || inline
 		f.ReadsOnly = f.ReadsOnly && c.surely(program.ReadsOnly)
 		f.ChangesOnlyFiles = f.ChangesOnlyFiles && onlyFiles
-		passive := onlyFiles || (!inline && c.onlyLaunches())
-		f.ReadsOrInline = f.ReadsOrInline && (passive || inline)
+		passive := onlyFiles || c.onlyLaunches()
+		if !passive && !inline {
+			f.ReadsOrInline = false
+		}
 		if !passive || c.Has(program.NetworkClient) {
-			someChosen, allChosen = someChosen || c.Chosen, allChosen && c.Chosen
+			someChosen = someChosen || c.Chosen
+			allChosen = allChosen && c.Chosen
 		}
 	}
 	f.Chosen = someChosen && allChosen
@@ -122,15 +125,18 @@ func (c Command) surely(mark program.Trait) bool {
 // holdsInline reports whether the command runs inline code. That of a runner's
 // own interpreter, as in uv run python -c, has no command of its own.
 func (c Command) holdsInline() bool {
-	return c.Inline() || (c.Has(program.Runner) && slices.ContainsFunc(c.Uses, func(use program.Use) bool {
+	if c.Inline() {
+		return true
+	}
+	return c.Has(program.Runner) && slices.ContainsFunc(c.Uses, func(use program.Use) bool {
 		return use.Kind == program.Runs && len(use.Args) > 0 && program.Parse(use.Args).Inline()
-	}))
+	})
 }
 
 // onlyLaunches reports whether all that matters about a command is the one that it starts.
 func (c Command) onlyLaunches() bool {
 	acts := c.Has(program.NetworkClient | program.Irreversible | program.Privileged | program.Remote)
-	return launches(c.Command) && !acts && c.Script() == ""
+	return launches(c.Command) && !acts && c.Script() == "" && !c.holdsInline()
 }
 
 // chosen reports whether an allow for the command, or for one of its launchers,

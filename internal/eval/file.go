@@ -191,7 +191,8 @@ func (c *checker) vague(permission, abs string) {
 		if permission != rule.Edit {
 			return v
 		}
-		must := func(i int) bool { return l.paths[i] == nil || (!anywhere && l.paths[i].Match(path.Real, false)) }
+		surely := func(i int) bool { return !anywhere && l.paths[i].Match(path.Real, false) }
+		must := func(i int) bool { return l.catchAll(i) || surely(i) }
 		may := func(i int) bool { return anywhere || l.paths[i].MatchBy(unknown.MayMatch, path.Real) }
 		return l.might(v, must, may, "the path is known only at run time")
 	}))

@@ -28,7 +28,8 @@ func (l *list) command(s *spelled) verdict {
 		}
 		w := l.permit(single)
 		// An operand gets a milder answer than the whole only from a later rule of its own.
-		wholeHolds = wholeHolds || !w.specific() || (whole.specific() && l.index(w) < l.index(whole))
+		earlier := whole.specific() && l.index(w) < l.index(whole)
+		wholeHolds = wholeHolds || !w.specific() || earlier
 		if w.action < whole.action && w.note == "" {
 			w.subject, w.note = "", "rm is judged once for each operand, and this is for `"+unknown.Show(operand)+"`"
 			if s.Shown != "" {
@@ -50,7 +51,8 @@ func mentionsRemoval(e rule.Entry) bool { return strings.Contains(e.Pattern, "rm
 
 // spellsOut reports whether a verdict's rule is the command itself, word for word.
 func spellsOut(v verdict, s *spelled) bool {
-	return v.specific() && (literal(v.rule.Pattern) != "" || v.rule.Pattern == s.Written) && !v.might
+	exact := literal(v.rule.Pattern) != "" || v.rule.Pattern == s.Written
+	return exact && v.specific() && !v.might
 }
 
 // operandsOf returns the words of a pattern that are neither its program, nor options, nor bare wildcards.

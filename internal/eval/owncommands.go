@@ -33,7 +33,9 @@ func usersOwn(inv *program.Invocation) (name string, sure bool) {
 		return slices.ContainsFunc(inv.Words, func(w program.Word) bool { return w.Option && w.Text == option })
 	}
 	// An option such as --help=false takes back what its name says.
-	takenBack := slices.ContainsFunc(inv.Words, func(w program.Word) bool { return w.Option && w.Valued && w.Names == nil })
+	takenBack := slices.ContainsFunc(inv.Words, func(w program.Word) bool {
+		return w.Option && w.Valued && w.Names == nil
+	})
 	operands := slices.DeleteFunc(slices.Clone(inv.Words), func(w program.Word) bool { return w.Option })
 	for i, word := range operands {
 		own, onlyHelps := false, has("--help") && !takenBack
@@ -51,7 +53,8 @@ func usersOwn(inv *program.Invocation) (name string, sure bool) {
 		case "run":
 			own, onlyHelps = has("--auto"), false
 		case "lint", "suggest":
-			if own = has("--fix") || has("--write"); !own && inv.Opaque {
+			own = has("--fix") || has("--write")
+			if !own && inv.Opaque {
 				return word.Text, false
 			}
 		}

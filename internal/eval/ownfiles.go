@@ -23,7 +23,7 @@ func ruleFiles() []string { return []string{"opencode.json", "opencode.jsonc", c
 func (p *Policy) ownFile(abs string, exists bool) *guard {
 	kind, shown := p.byName(abs, exists)
 	if kind != ownGuard {
-		if at, found, ok := p.guarded().find(abs); ok && (found == ownGuard || kind == 0) {
+		if at, found, ok := p.guarded().find(abs); ok && found != kind {
 			kind, shown = found, p.Project.Short(at)
 		}
 	}
@@ -42,11 +42,12 @@ func (p *Policy) ownFile(abs string, exists bool) *guard {
 // that a project can be copied.
 func (p *Policy) byName(abs string, exists bool) (kind guardKind, shown string) {
 	dir, name := filepath.Split(abs)
-	if slices.Contains(ruleFiles(), name) && (exists || p.loadsFrom(dir)) {
+	counts := func(dir string) bool { return exists || p.loadsFrom(dir) }
+	if slices.Contains(ruleFiles(), name) && counts(dir) {
 		return ownGuard, name
 	}
 	isLauncher := func(h *spec.Host) bool { return slices.Contains(h.Launchers, name) }
-	if slices.ContainsFunc(spec.All(), isLauncher) && (exists || p.loadsFrom(dir)) {
+	if slices.ContainsFunc(spec.All(), isLauncher) && counts(dir) {
 		kind, shown = launcherGuard, name
 	}
 	for at := range len(abs) - 1 {
@@ -56,7 +57,7 @@ func (p *Policy) byName(abs string, exists bool) (kind guardKind, shown string) 
 		folder, below, _ := strings.Cut(abs[at+1:], "/")
 		entry, _, _ := strings.Cut(below, "/")
 		found := guardIn(spec.FolderNamed(folder), entry)
-		if found == 0 || (!exists && !p.loadsFrom(abs[:at+1])) {
+		if found == 0 || !counts(abs[:at+1]) {
 			continue
 		}
 		if kind, shown = found, filepath.Join(folder, entry); kind == ownGuard {

@@ -59,8 +59,8 @@ func (p *commandPattern) match(spelling string) bool {
 
 // joins reports whether the pattern holds an operator of a kind of list.
 func (p *commandPattern) joins(kind shell.Kind) bool {
-	pipes := p.operators && strings.Contains(p.other, "|")
-	return p.lists || (pipes && kind == shell.Pipeline)
+	pipes := kind == shell.Pipeline && p.operators && strings.Contains(p.other, "|")
+	return p.lists || pipes
 }
 
 // overreaches reports whether a pattern about redirections, such as * > *,

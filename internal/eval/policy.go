@@ -74,7 +74,8 @@ func (p *Policy) Err() (err error) {
 
 // worse returns the first of two errors, unless that is nil or a mere merge conflict.
 func worse(a, b error) error {
-	if a == nil || (config.Conflicted(a) && b != nil && !config.Conflicted(b)) {
+	onlyBIsBroken := config.Conflicted(a) && b != nil && !config.Conflicted(b)
+	if a == nil || onlyBIsBroken {
 		return b
 	}
 	return a

@@ -173,7 +173,10 @@ func (r *respelling) name(pattern string, word *program.Word) (string, bool) {
 // match reports whether the wanted operands from w on are among the command's from o on.
 func (r *respelling) match(w, o int) bool {
 	allFound := w == len(r.wanted)
-	if o == len(r.operands) || (allFound && r.gap[w]) {
+	if allFound && r.gap[w] {
+		return true
+	}
+	if o == len(r.operands) {
 		return allFound
 	}
 	if r.failed[[2]int{w, o}] {
@@ -184,14 +187,18 @@ func (r *respelling) match(w, o int) bool {
 		if name, ok := r.name(r.pattern[r.wanted[w]], word); ok {
 			r.picked[w], r.spelt[r.wanted[w]] = o, name
 			severalWords := r.guess && strings.Contains(word.Text, unknown.Words)
-			if r.match(w+1, o+1) || (severalWords && r.match(w+1, o)) {
+			if r.match(w+1, o+1) {
+				return true
+			}
+			if severalWords && r.match(w+1, o) {
 				return true
 			}
 		}
 	}
 	dispensable := word.Loose && len(r.wanted) > 0
 	perhapsOption := r.guess && unknown.Leads(word.Text)
-	if skips := r.gap[w] || dispensable || perhapsOption; skips && r.match(w, o+1) {
+	skips := r.gap[w] || dispensable || perhapsOption
+	if skips && r.match(w, o+1) {
 		return true
 	}
 	if o > 0 && len(r.operands) > 2 {

@@ -95,9 +95,8 @@ func (r *respelling) find(name string, global bool, value string, needsValue boo
 	found = -1
 	for i := range r.Words {
 		word := &r.Words[i]
-		misplaced := (global && word.Local) || (r.ownOption && word.Theirs)
 		turnedOff := word.Off && !needsValue && !strings.HasSuffix(name, "*")
-		if !word.Option || r.used[i] || misplaced || turnedOff {
+		if !word.Option || r.used[i] || r.misplaced(word, global) || turnedOff {
 			continue
 		}
 		given, valued := word.Value, word.Valued
@@ -105,7 +104,8 @@ func (r *respelling) find(name string, global bool, value string, needsValue boo
 			given, valued = r.Words[i+1].Text, true
 		}
 		otherValue := valued && value != "" && !r.fits(value, given)
-		if otherValue || (needsValue && !valued) {
+		lacksValue := needsValue && !valued
+		if otherValue || lacksValue {
 			continue
 		}
 		for n := -1; n < len(word.Names); n++ {
@@ -120,7 +120,8 @@ func (r *respelling) find(name string, global bool, value string, needsValue boo
 				have = strings.TrimRight(name, "*")
 			}
 			shortest := found < 0 || len(have) < len(as)
-			if shortest && (alike || r.fits(name, have)) {
+			named := alike || r.fits(name, have)
+			if named && shortest {
 				found, as = i, have
 			}
 		}
@@ -129,6 +130,15 @@ func (r *respelling) find(name string, global bool, value string, needsValue boo
 		r.used[found] = true
 	}
 	return found, as
+}
+
+// misplaced reports whether an option belongs to a subcommand or a launched
+// command, where the pattern means one of the program's own.
+func (r *respelling) misplaced(word *program.Word, global bool) bool {
+	if global && word.Local {
+		return true
+	}
+	return r.ownOption && word.Theirs
 }
 
 // value returns the value of an option. That of an unlisted one is the next word, if that is what is wanted.
@@ -150,9 +160,9 @@ const maxCluster = 5
 func (r *respelling) within(letter byte) bool {
 	for i, word := range r.Words {
 		unlisted := word.Option && word.Names == nil
-		misplaced := (r.Listed && !word.Local) || (r.ownOption && word.Theirs)
+		known := r.Listed && !word.Local // the entry would have listed it
 		cluster := len(word.Text) <= maxCluster && !strings.HasPrefix(word.Text, "--")
-		if unlisted && !misplaced && cluster && strings.IndexByte(word.Text, letter) > 0 {
+		if unlisted && !known && !r.misplaced(&word, false) && cluster && strings.IndexByte(word.Text, letter) > 0 {
 			r.used[i] = true
 			return true
 		}

@@ -20,9 +20,11 @@ type wrapped struct {
 // runner, holds for the command under any other runner or none.
 func (t trial) unwrapped(i int, guess bool, yield func(respelt)) {
 	w := t.commands[i].unwrap(t.s)
-	// Whoever denies npx jest * may want it started in another way, such as npm test.
-	if w == nil || (w.whole && t.s.covered) {
+	if w == nil {
 		return
+	}
+	if w.whole && t.s.covered {
+		return // whoever denies npx jest * may want it started in another way, such as npm test
 	}
 	t.s.respellings(w.command, guess, func(found respelt) {
 		if !w.exceptedBy(t.s.launchers) && !t.redirects(i, w, t.s) {

@@ -82,7 +82,8 @@ func (c *checker) command(command *shell.Command, covered bool) {
 	}
 	c.facts.Commands = append(c.facts.Commands, noted)
 
-	if command.NeedsNoRule && (covered || (v.action == rule.Allow && v.specific())) {
+	covers := covered || v.is(rule.Allow)
+	if command.NeedsNoRule && covers {
 		if c.covering == nil {
 			c.covering = map[*shell.Command]bool{}
 		}
@@ -132,9 +133,8 @@ func (c *checker) list(e shell.Effect, script string) {
 		text = source(e, script)
 	}
 	v := c.judge(rule.Bash, func(l *list) verdict {
-		v := l.verdict(l.Last(func(i int) bool {
-			return l.catchAll(i) || (l.commands[i].joins(e.Kind) && rule.Match(l.commands[i].other, tight))
-		}))
+		matches := func(i int) bool { return l.commands[i].joins(e.Kind) && rule.Match(l.commands[i].other, tight) }
+		v := l.verdict(l.Last(func(i int) bool { return l.catchAll(i) || matches(i) }))
 		if !v.specific() || v.action == rule.Allow {
 			v.action, v.silent = rule.Allow, true
 		}

@@ -119,7 +119,7 @@ func (c *checker) lostBy(l loss) (lost []string) {
 	tree := l.Tree
 	if tree == nil && has(l.Command, "clean") && !has(l.Command, "-X") {
 		tree = &program.Tree{Pick: func(name string, _ bool, ignored func() bool) program.Choice {
-			goes := name == "" || (filepath.Base(name) != ".git" && !ignored())
+			goes := filepath.Base(name) != ".git" && !ignored()
 			return program.Choice{Picked: goes, Enters: goes}
 		}}
 	}
@@ -148,13 +148,17 @@ func (c *checker) modifiedIn(repo *git.Repo) []string {
 // resetsIndex reports whether a git command that replaces files also discards what is staged of them.
 func resetsIndex(command *shell.Command) bool {
 	fromRevision := slices.Contains(slices.Concat(slices.Concat(command.Also, command.Akin)...), "--source")
-	return has(command, "--staged") || (fromRevision && has(command, "checkout"))
+	if has(command, "checkout") {
+		return fromRevision
+	}
+	return has(command, "--staged")
 }
 
 // rebuilt reports whether a path lies in an ignored folder of dependencies or build output.
 func rebuilt(repo *git.Repo, path string) bool {
 	for dir := path; subject.Within(dir, repo.Root) && dir != repo.Root; dir = filepath.Dir(dir) {
-		if name := filepath.Base(dir); (place.Dependencies(name) || place.Output(name)) && repo.Ignored(dir, true) {
+		named := place.Dependencies(filepath.Base(dir)) || place.Output(filepath.Base(dir))
+		if named && repo.Ignored(dir, true) {
 			return true
 		}
 	}

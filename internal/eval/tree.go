@@ -45,7 +45,8 @@ func (c *checker) search(root subject.Path, s search) {
 		permission, v := rule.Read, c.pathVerdict(rule.Read, file.Path)
 		if !c.inside(file.Real) {
 			w := c.externalVerdict(file.Real, false, false)
-			if w.action < v.action && (w.specific() || s.Follows) {
+			counts := w.specific() || s.Follows // else the check of the root has said it all
+			if counts && w.action < v.action {
 				permission, v = rule.ExternalDirectory, w
 			}
 		}
@@ -100,11 +101,12 @@ func (c *checker) stage(root subject.Path, tree *program.Tree) {
 // another folder, it is the files of that one which arrive in root.
 func (c *checker) editTree(root, from subject.Path, e shell.Effect) {
 	wholeFolder := e.Tree.Pick("", true, never) == program.Choice{Picked: true, Enters: true}
-	rootChanges := !from.IsDir || (wholeFolder && (root == from || !root.Exists))
 	inPlace := root == from
+	merges := !inPlace && root.Exists // into a folder that is there already
+	rootStays := !wholeFolder || merges
 	root.IsDir = root.IsDir || from.IsDir
 	switch {
-	case !rootChanges:
+	case from.IsDir && rootStays:
 		c.external(root, true)
 	case e.Tree.Pick("", root.IsDir, never).Picked:
 		c.edit(root)
@@ -120,11 +122,12 @@ func (c *checker) editTree(root, from subject.Path, e shell.Effect) {
 			file.Path, file.root = c.resolve(subject.Join(root.Written, file.name)), root.Real
 		}
 		permission, v := c.editVerdict(file)
-		switch {
-		case v.action == rule.Allow, !file.choice().Picked, c.gitLeaves(e, file):
+		if v.action == rule.Allow || !file.choice().Picked || c.gitLeaves(e, file) {
 			return true
+		}
 		// To take every file for a match of grep -l would ask about the rule files each time.
-		case (v.guard() || permission == rule.Read) && c.filteredOut(file.Path, e.Filter):
+		worthALook := v.guard() || permission == rule.Read
+		if worthALook && c.filteredOut(file.Path, e.Filter) {
 			return true
 		}
 		v.note = "it is in " + c.policy.Project.Short(root.Written) + ", which the command changes"
@@ -161,7 +164,7 @@ func (c *checker) gitLeaves(e shell.Effect, file found) bool {
 		return false
 	}
 	repo := c.worktree(file.Real)
-	tracked := repo.Tracked(file.Real) || (file.IsDir && repo.TracksIn(file.Real))
+	tracked := repo.Tracked(file.Real) || repo.TracksIn(file.Real)
 	switch {
 	case strings.Contains(file.Real+"/", "/.git/"):
 		return true

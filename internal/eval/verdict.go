@@ -63,6 +63,9 @@ func (v verdict) unsure(note string) verdict {
 	return v
 }
 
+// is reports whether a specific rule, or a guard, gives this action.
+func (v verdict) is(action rule.Action) bool { return v.action == action && v.specific() }
+
 // specific reports whether a rule of the user's, or a guard, singles the subject out.
 func (v verdict) specific() bool { return !v.rule.CatchAll() }
 
@@ -71,7 +74,7 @@ func (v verdict) guard() bool { return v.specific() && v.rule.Pos.File == "" && 
 
 // forbids reports whether the verdict denies, or asks about this very subject.
 func (v verdict) forbids() bool {
-	return v.action == rule.Deny || (v.action == rule.Ask && v.specific())
+	return v.action == rule.Deny || v.is(rule.Ask)
 }
 
 // A list is a rule.List with each pattern prepared for its kind of subject.
@@ -131,7 +134,8 @@ func (l *list) might(v verdict, must, may func(int) bool, note string) verdict {
 		if v.action <= action {
 			break
 		}
-		i := l.Last(func(i int) bool { return must(i) || (l.List[i].Action == action && may(i)) })
+		mayGive := func(i int) bool { return l.List[i].Action == action && may(i) }
+		i := l.Last(func(i int) bool { return must(i) || mayGive(i) })
 		if l.List[i].Action == action {
 			return l.verdict(i).unsure(note)
 		}

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,13 +42,12 @@ func (f found) choice() program.Choice {
 // git's own data. A .env in there is not the user's secret.
 func (f found) packaged() bool {
 	names := strings.Split(f.Real[min(len(filepath.Dir(f.root)), len(f.Real)):], "/")
-	for i, name := range names {
-		holdsPackage := i+2 < len(names) || (i+1 < len(names) && f.IsDir)
-		if name == ".git" || (holdsPackage && place.Dependencies(name)) {
-			return true
-		}
+	// A package is a folder in a folder of dependencies, and a file right beside the packages is none.
+	above := len(names) - 2
+	if f.IsDir {
+		above++
 	}
-	return false
+	return slices.Contains(names, ".git") || slices.ContainsFunc(names[:max(0, above)], place.Dependencies)
 }
 
 // A walker goes through the folders that a program would enter.
@@ -137,8 +137,9 @@ func (w *walker) skips(dir found) bool {
 	reaches := func(l *list, i int) bool {
 		return l.restrictive(i) && l.paths[i].MatchBy(unknown.MayMatch, dir.Real+"/"+unknown.Words)
 	}
-	objects := func(l *list, i int) bool { return reaches(l, i) || (l.catchAll(i) && l.List[i].Action != rule.Allow) }
-	return !w.some(w.permission, objects) && !w.some(rule.ExternalDirectory, reaches)
+	restrictsAll := func(l *list, i int) bool { return l.catchAll(i) && !l.allowsAll(i) }
+	return !w.some(w.permission, restrictsAll) && !w.some(w.permission, reaches) &&
+		!w.some(rule.ExternalDirectory, reaches)
 }
 
 // ignored reports whether the program's ignore files name a path. Those of git count only in a worktree.

@@ -49,7 +49,8 @@ func match(pattern, subject string) bool {
 }
 
 func same(a, b byte) bool {
-	return a == b || (isSlash(a) && isSlash(b))
+	slashes := isSlash(a) && isSlash(b)
+	return a == b || slashes
 }
 
 func isSlash(c byte) bool { return c == '/' || c == '\\' }

@@ -33,7 +33,8 @@ var matchTests = []struct {
 
 func TestMatch(t *testing.T) {
 	for _, test := range matchTests {
-		if must, may := Match(test.pattern, test.subject), unknown.MayMatch(test.pattern, test.subject); must != test.must || may != test.may {
+		must, may := Match(test.pattern, test.subject), unknown.MayMatch(test.pattern, test.subject)
+		if must != test.must || may != test.may {
 			t.Errorf("%.40q on %.40q: must %v, may %v", test.pattern, test.subject, must, may)
 		}
 	}

@@ -83,9 +83,11 @@ func overlap(a, b []rune) bool {
 			moreA, moreB := i < len(a), j < len(b)
 			switch {
 			case moreA && a[i] == '*', moreB && b[j] == '*':
-				row[j] = (moreA && below[j]) || (moreB && row[j+1])
+				withoutA, withoutB := moreA && below[j], moreB && row[j+1]
+				row[j] = withoutA || withoutB
 			case moreA && moreB:
-				row[j] = (a[i] == b[j] || a[i] == '?' || b[j] == '?') && below[j+1]
+				agree := a[i] == b[j] || a[i] == '?' || b[j] == '?'
+				row[j] = agree && below[j+1]
 			default:
 				row[j] = !moreA && !moreB
 			}

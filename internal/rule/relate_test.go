@@ -25,7 +25,9 @@ func TestRelationsAgainstBruteForce(t *testing.T) {
 	covered := 0
 	for range 3000 {
 		p, a, b := pattern(), pattern(), pattern()
-		want := !slices.ContainsFunc(subjects, func(s string) bool { return rule.Match(p, s) && !rule.Match(a, s) && !rule.Match(b, s) })
+		want := !slices.ContainsFunc(subjects, func(s string) bool {
+			return rule.Match(p, s) && !rule.Match(a, s) && !rule.Match(b, s)
+		})
 		if got := rule.Covered(p, a, b); got != want {
 			t.Errorf("Covered(%q, %q, %q) = %v", p, a, b, got)
 		}

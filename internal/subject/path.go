@@ -169,7 +169,8 @@ func Join(dir, name string) string {
 // Within reports whether name is dir or lies below it. Both must be clean.
 func Within(name, dir string) bool {
 	rest, ok := strings.CutPrefix(name, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
+	nameEnds := rest == "" || rest[0] == '/' || dir == "/"
+	return ok && nameEnds
 }
 
 // within returns the path from dir to abs, if abs is dir or lies below it.
@@ -202,7 +203,8 @@ func (p *Project) Short(abs string) string {
 func (p *Project) ExpandHome(s string) string {
 	for _, home := range []string{"~", "$HOME", "${HOME}"} {
 		rest, ok := strings.CutPrefix(s, home)
-		if wordEnds := rest == "" || rest[0] == '/' || rest[0] == '*'; ok && wordEnds && p.Home != "" {
+		wordEnds := rest == "" || rest[0] == '/' || rest[0] == '*'
+		if ok && wordEnds && p.Home != "" {
 			return p.Home + rest
 		}
 	}

@@ -17,7 +17,9 @@ func TestResolve(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for name, target := range map[string]string{"alias": "app", "app/link": "../out/deep", "app/dangling": top + "/out/new", "app/loop": "loop"} {
+	for name, target := range map[string]string{
+		"alias": "app", "app/link": "../out/deep", "app/dangling": top + "/out/new", "app/loop": "loop",
+	} {
 		if err := os.Symlink(target, top+"/"+name); err != nil {
 			t.Fatal(err)
 		}
@@ -94,7 +96,8 @@ func FuzzURL(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, rest string) {
 		ParseURL(rest).MatchBy(rule.Match, strings.ToValidUTF8(rest, ""), true)
-		if u := ParseURL("https://other.test/" + rest); u.MatchBy(rule.Match, "https://*.docs.example/*", false) || u.Loopback() {
+		u := ParseURL("https://other.test/" + rest)
+		if u.MatchBy(rule.Match, "https://*.docs.example/*", false) || u.Loopback() {
 			t.Errorf("%v matches", u)
 		}
 	})

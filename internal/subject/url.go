@@ -33,7 +33,8 @@ func ParseURL(raw string) URL {
 	odd := strings.ContainsFunc(u.Host, func(r rune) bool {
 		return r <= ' ' || r > '~' || strings.ContainsRune(`\%{}[]`, r)
 	})
-	if notAddress != nil && (number || odd) && u.Scheme != "file" {
+	ambiguous := number || odd
+	if notAddress != nil && ambiguous && u.Scheme != "file" {
 		if unknown.In(u.Host) {
 			u.Rest = "/" + unknown.Words
 		}
@@ -119,7 +120,8 @@ func cleanRest(rest string, decoded bool) string {
 		if segment == ".." {
 			kept = kept[:max(len(kept)-1, 0)]
 		}
-		dropped := segment == "." || segment == ".." || (segment == "" && decoded)
+		doubledSlash := segment == "" && decoded
+		dropped := segment == "." || segment == ".." || doubledSlash
 		if !dropped {
 			kept = append(kept, segment)
 		} else if i == len(segments)-1 {
@@ -182,8 +184,13 @@ func (u URL) MatchBy(match func(pattern, subject string) bool, pattern string, s
 	case p.Rest == "":
 		p.Rest = "/"
 	}
-	anyPort := p.Port == "*" || (strict && p.Port == "")
-	host := match(p.authority(), u.authority()) || (anyPort && match(p.Host, u.Host))
+	host := match(p.authority(), u.authority())
+	if strict && p.Port == "" {
+		p.Port = "*"
+	}
+	if p.Port == "*" {
+		host = host || match(p.Host, u.Host)
+	}
 	return host && match(p.Scheme, u.Scheme) && match(p.Rest, u.Rest)
 }
 
@@ -206,9 +213,11 @@ func MatchHost(pattern, host string, port int, strict bool) bool {
 		return rule.Match(p.Host, host) && rule.Match(p.Scheme, "https")
 	case port == 80:
 		secureSite := strict && p.Scheme == "https" && p.Host != "*" // servers turn http into https
-		return rule.Match(p.Host, host) && (secureSite || rule.Match(p.Scheme, "http"))
+		scheme := secureSite || rule.Match(p.Scheme, "http")
+		return scheme && rule.Match(p.Host, host)
 	case p.Host == "*": // the pattern is about a scheme, and this port has none
 		return false
 	}
-	return rule.Match(p.Host, host+":"+number) || (strict && rule.Match(p.Host, host))
+	everyPort := strict && rule.Match(p.Host, host)
+	return everyPort || rule.Match(p.Host, host+":"+number)
 }
