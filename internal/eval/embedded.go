@@ -27,24 +27,25 @@ func (c *checker) embedded(launcher *shell.Command) {
 		}
 	}
 	args := launcher.Args
+	dashes := slices.Index(args, "--")
+	if launcher.Listed {
+		if dashes > 0 && dashes < len(args)-1 {
+			c.possible(launcher, commandOf(args[dashes+1:], launcher), false)
+		}
+		return
+	}
 	for i := 1; i < len(args); i++ {
 		option, value, _ := strings.Cut(args[i], "=")
-		switch {
-		case args[i-1] == "--" && launcher.Listed:
-			c.possible(launcher, commandOf(args[i:], launcher), false)
-			return
-		case args[i-1] == "--" && i == len(args)-1:
-			shell.Analyze(args[i], env, announced)
-		case args[i-1] == "--":
-			shell.AnalyzeArgs(args[i:], env, announced)
-			return
-		case launcher.Listed || i > maxLeading || unknown.Leads(args[i]):
+		switch before := args[i-1]; {
+		case i > maxLeading && i != dashes+1, unknown.Leads(args[i]):
 		case announcesCommand(option) && strings.Contains(value, " "):
 			shell.Analyze(value, env, announced)
-		case announcesCommand(args[i-1]) && strings.Contains(args[i], " "):
+		case announcesCommand(before) && strings.Contains(args[i], " "):
 			shell.Analyze(args[i], env, announced)
+		case before == "--":
+			shell.AnalyzeArgs(args[i:], env, announced)
 		case !strings.HasPrefix(args[i], "-"):
-			c.possible(launcher, commandOf(args[i:], launcher), args[i-1] == "exec" || args[i-1] == "run")
+			c.possible(launcher, commandOf(args[i:], launcher), before == "exec" || before == "run")
 		}
 	}
 }
@@ -70,7 +71,7 @@ func launches(c *shell.Command) bool {
 // announcesCommand reports whether launchers commonly put a command after this word.
 func announcesCommand(word string) bool {
 	switch word {
-	case "exec", "run", "-c", "--command", "--cmd", "--exec", "--run":
+	case "--", "exec", "run", "-c", "--command", "--cmd", "--exec", "--run":
 		return true
 	}
 	return false

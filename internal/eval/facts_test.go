@@ -116,6 +116,15 @@ func TestStakes(t *testing.T) {
 	}
 }
 
+func TestAnAskAboutEditsHasTheStake(t *testing.T) {
+	p := newProject(t, `{"permission": {"edit": "ask"}}`, "a.js", "")
+	p.write("a.js", "new")
+	message := p.policy().Decide(bash("git reset --hard")).Message()
+	if !strings.HasSuffix(message, "it discards the changes in a.js.") {
+		t.Errorf("got %s", message)
+	}
+}
+
 func TestAlwaysTakesInNothingDestructive(t *testing.T) {
 	policy := newProject(t, `{"permission": {"bash": "ask"}}`, "src/a.js", "").policy()
 	for approved, other := range map[string]string{

@@ -19,7 +19,7 @@ import (
 
 // This file says what a yes to an ask would lead to.
 
-// The most that a prompt says: for how many commands, of how many files, and of a script's text.
+// The most that a prompt says: for how many asks, of how many files, and of a script's text.
 const (
 	maxStakes      = 8
 	maxStakeFiles  = 5
@@ -43,14 +43,29 @@ func (c *checker) noteLoss(e shell.Effect, path subject.Path) {
 	c.losses[e.Command] = append(c.losses[e.Command], loss{e, path})
 }
 
-// addStakes fills in the Stake of the first asks about commands.
+// addStakes fills in the Stake of the first asks. Where only the change of a
+// file asks, that check gets the stake of the command that makes it.
 func (c *checker) addStakes() {
-	left := maxStakes
+	told := map[int]bool{} // by the index of the command
+	asks := 0
 	for i := range c.checks {
-		if check := &c.checks[i]; check.Action == rule.Ask && check.Command != nil && left > 0 {
-			left--
-			at := slices.IndexFunc(c.facts.Commands, func(command Command) bool { return command.Command == check.Command })
-			check.Stake = c.stake(at)
+		check := &c.checks[i]
+		if check.Action != rule.Ask {
+			continue
+		}
+		if asks++; asks > maxStakes {
+			return
+		}
+		causes := func(command Command) bool { return command.Command == check.Command }
+		if check.Permission == rule.Edit {
+			causes = func(command Command) bool {
+				return command.Check.Start == check.Start && len(c.losses[command.Command]) > 0
+			}
+		} else if check.Command == nil {
+			continue
+		}
+		if at := slices.IndexFunc(c.facts.Commands, causes); at >= 0 && !told[at] {
+			told[at], check.Stake = true, c.stake(at)
 		}
 	}
 }
