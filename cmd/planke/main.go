@@ -65,6 +65,7 @@ opencode.json. To begin, run "planke init" and "planke install" in a project.`,
 	group("Guard agents", installCommand(), uninstallCommand(), startCommand(), doctorCommand(), trustCommand(),
 		hookCommand())
 	group("Approve and look back", consoleCommand(), autoCommand(), grantsCommand(), logCommand())
+	group("Review and take back", reviewCommand(), undoCommand(), redoCommand())
 	group("Write rules", initCommand(), lintCommand(), testCommand(), replayCommand(), suggestCommand())
 	root.AddCommand(versionCommand())
 	return root
