@@ -12,6 +12,8 @@ import (
 	"github.com/leitplanke/planke/internal/atomicfile"
 	"github.com/leitplanke/planke/internal/author/expect"
 	"github.com/leitplanke/planke/internal/author/starter"
+	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/host/all"
 	"github.com/leitplanke/planke/internal/live"
 )
 
@@ -32,17 +34,9 @@ that pins them. Rules and comments that are there already stay.`,
 			return err
 		}
 		root := cmp.Or(cfg.Root, cfg.Dir)
-		groups, stacks := starter.Defaults(cfg)
-		var lost []string
-		switch strings.ToLower(*from) {
-		case "":
-			warnf("stacks found: %s", cmp.Or(strings.Join(stacks, ", "), "none"))
-		case "claude":
-			if groups, lost, err = starter.FromClaude(root); err != nil {
-				return err
-			}
-		default:
-			return fmt.Errorf("cannot convert the rules of %q; --from takes claude", *from)
+		groups, lost, err := startingRules(cfg, *from)
+		if err != nil {
+			return err
 		}
 		change, left, err := starter.Apply(cfg, groups)
 		if err != nil {
@@ -91,6 +85,22 @@ that pins them. Rules and comments that are there already stay.`,
 		return nil
 	}
 	return cmd
+}
+
+// startingRules returns the rules for the project's stacks, or those of the agent
+// from, with a line for each rule that cannot be converted.
+func startingRules(cfg *config.Config, from string) (groups []starter.Group, lost []string, err error) {
+	if from == "" {
+		groups, stacks := starter.Defaults(cfg)
+		warnf("stacks found: %s", cmp.Or(strings.Join(stacks, ", "), "none"))
+		return groups, nil, nil
+	}
+	h, err := all.Named(strings.ToLower(from))
+	if err != nil || h.Convert == nil {
+		return nil, nil, fmt.Errorf("cannot convert the rules of %q; --from takes claude", from)
+	}
+	converted, lost, err := h.Convert(cmp.Or(cfg.Root, cfg.Dir))
+	return starter.Ungrouped(converted), lost, err
 }
 
 // create writes a file unless there is one.

@@ -50,7 +50,14 @@ func (s *source) agent(name string) []*File {
 
 // Defines reports whether the file is a block of the named agent. OpenCode V1
 // goes by a Markdown agent's "name" and V2 by its path, so both count.
-func (f *File) Defines(name string) bool { return name != "" && (f.Agent == name || f.alias == name) }
+func (f *File) Defines(name string) bool { return eitherName(name, f.Agent, f.alias) }
+
+func eitherName(name, byPath, own string) bool {
+	if name == "" {
+		return false
+	}
+	return name == byPath || name == own
+}
 
 // Name returns the name that a Markdown agent gives itself, if any.
 func (f *File) Name() string { return f.alias }
@@ -87,7 +94,7 @@ func (a *agentFolder) named(name string) []*File {
 		if f.folder {
 			return strings.HasPrefix(name, f.name)
 		}
-		return name != "" && (f.name == name || f.alias == name)
+		return eitherName(name, f.name, f.alias)
 	})
 }
 

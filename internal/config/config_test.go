@@ -89,11 +89,14 @@ var jsonTests = []struct{ text, want string }{
 	{"\ufeff{/* a */\"permission\": {\"Shell \": {\"a\": \" DENY\",},},} // b", "bash a deny"},
 	{utf16LE(bash(`{"ä": "ask"}`)), "bash ä ask"},
 	{"{\u00a0\"permission\": {\"Git_Hub\": \"ask\", \"subagent\": \"deny\"}}", "Git_Hub * ask, task * deny"},
-	{bash(`{"a": "ask", "b": "ask", "a": "deny", "10": "ask", "2": "ask", "01": "ask"}`), "bash 2 ask, bash 10 ask, bash a deny, bash b ask, bash 01 ask"},
+	{bash(`{"a": "ask", "b": "ask", "a": "deny", "10": "ask", "2": "ask", "01": "ask"}`),
+		"bash 2 ask, bash 10 ask, bash a deny, bash b ask, bash 01 ask"},
 	{bash(`{"a\\b \"//\"": "ask"}`), `bash a\b "//" ask`},
-	{`{"permissions": [{"action": "shell", "resource": "a", "effect": "ask"}], "permission": {"read": "deny"}, "tools": {"x": true}}`, "x * allow, read * deny, bash a ask"},
+	{`{"permissions": [{"action": "shell", "resource": "a", "effect": "ask"}], ` +
+		`"permission": {"read": "deny"}, "tools": {"x": true}}`, "x * allow, read * deny, bash a ask"},
 	{`{"permissions": {"bash": "ask"}}`, "bash * ask"},
-	{`{"policies": [{"action": "tool.use", "resource": "shell:a:b *", "effect": "deny"}, {"action": "provider.use", "resource": "x", "effect": "deny"}]}`, "policy bash a:b * deny"},
+	{`{"policies": [{"action": "tool.use", "resource": "shell:a:b *", "effect": "deny"}, ` +
+		`{"action": "provider.use", "resource": "x", "effect": "deny"}]}`, "policy bash a:b * deny"},
 	{`{"tools": {"write": false}}`, "edit * deny"},
 	{`{"tools": {"*": false, "write": true}}`, "* * deny, edit * allow"},
 	{`{"tools": {"edit": false, "write": true}}`, "edit * deny"},
@@ -108,7 +111,8 @@ var jsonTests = []struct{ text, want string }{
 	{`{"permission": {env:RULES}}`, "bash * ask, bash rm * deny, edit * deny"},
 	{`{"permissions": {env:LIST}}`, "bash rm * deny"},
 	{`{"permissions": {"bash": {env:PATTERNS}}}`, "bash rm * deny"},
-	{`{"permission": {"*": "ask", "bash": {env:PATTERNS}, "edit": {env:ACTION}, "read": {"a": {env:ACTION}}}}`, "* * ask, bash rm * deny, edit * deny, read a deny"},
+	{`{"permission": {"*": "ask", "bash": {env:PATTERNS}, "edit": {env:ACTION}, "read": {"a": {env:ACTION}}}}`,
+		"* * ask, bash rm * deny, edit * deny, read a deny"},
 	{`{"permission": {env:UNSET}}`, ":1:16: {env:UNSET} is empty"},
 	{bash(`{env:RULES}`), ":1:25: {env:RULES} holds no valid rules"},
 	{bash(`{env:SELF}`), ":1:25: {env:SELF} holds no valid rules"},
@@ -157,7 +161,10 @@ func TestJSON(t *testing.T) {
 }
 
 func shows(got, file, want string) bool {
-	return got == want || strings.HasPrefix(want, ":") && strings.HasPrefix(got, file+want)
+	if strings.HasPrefix(want, ":") {
+		return strings.HasPrefix(got, file+want)
+	}
+	return got == want
 }
 
 var markdownTests = []struct{ text, want string }{
@@ -168,7 +175,8 @@ var markdownTests = []struct{ text, want string }{
 	{"---\ndescription: Helps\nRead:\nthe docs\npermissionMode: plan\nemission: low\n---\n", ""},
 	{"# Review\n\n---\nmode: all\npermission:\n  edit: deny\n---\n", ":5:1: these rules are not in the front matter"},
 	{"<!--\na\nb\nc\nd\n-->\n---\ntools:\n  bash: false\n---\n", ":8:1: these rules are not in"},
-	{"Here it is.\r\n```markdown\r\n---\r\npermission:\r\n  bash:\r\n    a: deny\r\n---\r\n```", ":4:1: these rules are not"},
+	{"Here it is.\r\n```markdown\r\n---\r\npermission:\r\n  bash:\r\n    a: deny\r\n---\r\n```",
+		":4:1: these rules are not"},
 	{"mode: all\npermission: deny", ":2:1: these rules are not in"},
 	{"----\npermissions:\n- action: edit\n----\n", ":2:1: these rules are not in"},
 	{"---\nmode: all\n---\npermission:\n  edit: deny\n---\n", ":4:1: these rules are not in"},
@@ -182,13 +190,16 @@ var markdownTests = []struct{ text, want string }{
 	{"\ufeff\r\n--- \r\npermission:\r\n  Edit: deny # why\r\n  bash: {'*': ask}\r\n---", "edit * deny, bash * ask"},
 	{"---\rpermission:\r  edit: deny\r---\r", "edit * deny"},
 	{utf16LE("---\npermission: ask\n---\n"), "* * ask"},
-	{"---\ndescription: Reviews: \"all\n<example>\nuser: hi: there\n  *x\n</example>\npermission:\n  edit: deny\n---\n", "edit * deny"},
+	{"---\ndescription: Reviews: \"all\n<example>\nuser: hi: there\n  *x\n</example>\npermission:\n" +
+		"  edit: deny\n---\n", "edit * deny"},
 	{"---\ndescription: |\n  permission:\n    edit: allow\nhint: [a] [b]\ntools:\n  bash: false\n---\n", "bash * deny"},
-	{"---\nbase: &base\n  a: deny\npermission:\n  bash:\n    <<: *base\n    b: ask\n  read: *base\n---\n", "bash a deny, bash b ask, read a deny"},
+	{"---\nbase: &base\n  a: deny\npermission:\n  bash:\n    <<: *base\n    b: ask\n  read: *base\n---\n",
+		"bash a deny, bash b ask, read a deny"},
 	{"---\npermissions:\n- action: shell\n  resource: '*'\n  effect: deny\n---\n", "bash * deny"},
 	{"---\npermission:\n  edit: deny\n", "edit * deny"},
 	{"---\npermission:\n  edit: deny\nReview it.\nThanks.", ":1:1: the front matter is never closed"},
-	{"---\npermission:\n  bash:\n    *: deny\n---\n", `:4:5: invalid YAML: a key cannot begin with *; put it in quotes, as "*"`},
+	{"---\npermission:\n  bash:\n    *: deny\n---\n",
+		`:4:5: invalid YAML: a key cannot begin with *; put it in quotes, as "*"`},
 	{"---\npermission:\n\tedit: deny\n---\n", ":3:1: invalid YAML: this line is indented with a tab"},
 	{"---\ndescription: x\n  permission:\n    edit: deny\n---\n", ":3:3: invalid YAML: a key stands inside"},
 	{"---\npermission:\n  edit:deny\n---\n", `:3:3: unknown action "edit:deny"`},
@@ -227,7 +238,10 @@ func FuzzParse(f *testing.F) {
 		agent.Err = agent.addMarkdown(data)
 		c.resolve(agent, nil)
 		for _, f := range append(s.loaded(), agent) {
-			if e, ok := errors.AsType[*Error](f.Err); f.Err != nil && (!ok || e.Pos.Line < 1 || e.Fix == "" || len(f.Rules) > 0) {
+			if f.Err == nil || Conflicted(f.Err) {
+				continue
+			}
+			if e, ok := errors.AsType[*Error](f.Err); !ok || e.Pos.Line < 1 || e.Fix == "" || len(f.Rules) > 0 {
 				t.Errorf("error %v with %d rules", f.Err, len(f.Rules))
 			}
 		}
@@ -276,9 +290,10 @@ func TestAgents(t *testing.T) {
 	md := func(key string) string { return "---\npermission:\n  " + key + ": ask\n---\n" }
 	tr := newTree(t, map[string]string{
 		"home/.config/opencode/agents/r.md": md("user"),
-		"app/opencode.json":                 `{"mode": {"r": {"tools": {"mode": true}}}, "agent": {"r": {"permission": {"json": "ask"}}, "bad": {"permission": 1}}}`,
-		"app/.opencode/agent/team/x.md":     "---\nname: \"r\"\npermission:\n  named: ask\n---\n",
-		"app/.opencode/modes/r.md":          md("modes"),
+		"app/opencode.json": `{"mode": {"r": {"tools": {"mode": true}}}, ` +
+			`"agent": {"r": {"permission": {"json": "ask"}}, "bad": {"permission": 1}}}`,
+		"app/.opencode/agent/team/x.md": "---\nname: \"r\"\npermission:\n  named: ask\n---\n",
+		"app/.opencode/modes/r.md":      md("modes"),
 	})
 	tr.check(os.Symlink(".", tr.root+"/app/.opencode/agent/loop"))
 	tr.check(unix.Mkfifo(tr.root+"/app/.opencode/agent/fifo.md", 0o644))
@@ -321,10 +336,11 @@ func TestVariableStaysUnshown(t *testing.T) {
 func TestSnapshot(t *testing.T) {
 	tr := newTree(t, map[string]string{
 		"home/.config/opencode/opencode.json": bash(`"ask"`),
-		"app/opencode.json":                   `{"key": "secret", "permission": {"bash": {"{env:A}": "deny", "{file:p}": "allow"}}}`,
-		"app/p":                               "secret",
-		"app/.opencode/agents/r.md":           "---\npermission: deny\n---\nsecret",
-		"app/web/opencode.json":               bash(`{"web": "allow"}`),
+		"app/opencode.json": `{"key": "secret", "permission": {"bash": {"{env:A}": "deny", ` +
+			`"{file:p}": "allow"}}}`,
+		"app/p":                     "secret",
+		"app/.opencode/agents/r.md": "---\npermission: deny\n---\nsecret",
+		"app/web/opencode.json":     bash(`{"web": "allow"}`),
 	})
 	tr.env["A"] = "secret"
 	data, err := json.Marshal(tr.load("app").Update(tr.load("app/web").Snapshot()))
@@ -336,7 +352,8 @@ func TestSnapshot(t *testing.T) {
 		t.Helper()
 		c := tr.load(dir)
 		old := c.WithProject(trusted)
-		if got := tr.show(old.Files) + "; " + tr.agent(old, agent); c.MatchesTrusted(trusted, agent) != matches || !strings.Contains(got, rules) {
+		got := tr.show(old.Files) + "; " + tr.agent(old, agent)
+		if c.MatchesTrusted(trusted, agent) != matches || !strings.Contains(got, rules) {
 			t.Errorf("Matches = %v, trusted rules %s", !matches, got)
 		}
 	}
@@ -396,11 +413,16 @@ func TestStraySpacesInCommand(t *testing.T) {
 }
 
 func TestStale(t *testing.T) {
-	tr := newTree(t, map[string]string{"opencode.json": bash(`"{file:p}"`), "p": "ask", ".opencode/agents/a.md": "---\n---\n"})
+	tr := newTree(t, map[string]string{
+		"opencode.json": bash(`"{file:p}"`), "p": "ask", ".opencode/agents/a.md": "---\n---\n",
+	})
 	for i := range 16 { // which are looked up from their folder
 		tr.write(fmt.Sprintf(".opencode/modes/%d.md", i), "")
 	}
-	for _, name := range []string{"p", "opencode.jsonc", ".opencode/modes/7.md", ".opencode/agents/a.md", ".opencode/agents/b.md", "home/.opencode/opencode.json"} {
+	for _, name := range []string{
+		"p", "opencode.jsonc", ".opencode/modes/7.md", ".opencode/agents/a.md", ".opencode/agents/b.md",
+		"home/.opencode/opencode.json",
+	} {
 		var c *Config
 		for try := 0; c == nil || c.Stale(); try++ { // until the last write has settled
 			if try == 300 {
@@ -422,7 +444,8 @@ func BenchmarkLoad(b *testing.B) {
 			tr := newTree(b, map[string]string{"opencode.json": bash(`{"*": "ask", "npm run *": "allow", "npm test*": "allow",
 				"git status*": "allow", "git diff*": "allow", "git log*": "allow", "git push *": "deny", "rm *": "deny"}`)})
 			for i := range agents {
-				tr.write(fmt.Sprintf(".opencode/agents/a%d.md", i), "---\ndescription: Reviews\npermission:\n  edit: deny\n---\n"+strings.Repeat("Text.\n", 1000))
+				tr.write(fmt.Sprintf(".opencode/agents/a%d.md", i),
+					"---\ndescription: Reviews\npermission:\n  edit: deny\n---\n"+strings.Repeat("Text.\n", 1000))
 			}
 			b.ReportAllocs()
 			for b.Loop() {

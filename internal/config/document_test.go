@@ -22,7 +22,8 @@ var setTests = []struct{ old, want string }{
 	{`{"a": 1}`, `{"a": 1, "h": [1]}`},
 	{`{ "h": [0] }`, `{ "h": [0, 1] }`},
 	{"{\n\t\"a\": 1 // one\n}\n", "{\n\t\"a\": 1, // one\n\t\"h\": [\n\t\t1\n\t]\n}\n"},
-	{"\ufeff{\r\n \"h\": [\r\n  0,\r\n  // end\r\n ],\r\n}", "\ufeff{\r\n \"h\": [\r\n  0,\r\n  1,\r\n  // end\r\n ],\r\n}"},
+	{"\ufeff{\r\n \"h\": [\r\n  0,\r\n  // end\r\n ],\r\n}",
+		"\ufeff{\r\n \"h\": [\r\n  0,\r\n  1,\r\n  // end\r\n ],\r\n}"},
 	{`{"port": {env:PORT} /* x */}`, `{"port": {env:PORT}, "h": [1] /* x */}`},
 }
 
@@ -83,7 +84,8 @@ func FuzzMove(f *testing.F) {
 		if err != nil || int(max(from, to)) >= len(d.root.members()) {
 			return
 		}
-		if value := d.root.members()[from].value; value.kind() != kindScalar || isVariable(value) { // it is more than one rule
+		value := d.root.members()[from].value
+		if value.kind() != kindScalar || isVariable(value) { // it is more than one rule
 			return
 		}
 		state := func() (members []string, comments int) {
@@ -126,7 +128,8 @@ func TestOverlaps(t *testing.T) {
 
 // TestAddRules checks that each of many rules gets its own place and its own error.
 func TestAddRules(t *testing.T) {
-	d := mustParse(t, "a.json", `{"permission": {"bash": {"*": "ask", "b x": "deny", "c *": "ask", "d*": "deny", "e": "ask"}}}`)
+	d := mustParse(t, "a.json",
+		`{"permission": {"bash": {"*": "ask", "b x": "deny", "c *": "ask", "d*": "deny", "e": "ask"}}}`)
 	var rules []rule.Rule
 	for _, pattern := range []string{"a", "c x", "b *", "a", "d x", "c y", "{env:X}", "e", "f"} {
 		rules = append(rules, rule.Rule{Permission: rule.Bash, Pattern: pattern, Action: rule.Allow})
@@ -140,7 +143,8 @@ func TestAddRules(t *testing.T) {
 	want := strings.ReplaceAll(`{
   "permission": {
     "bash": {
-      "*": "ask", "a": "allow", "b *": "allow", "f": "allow", "b x": "deny", "c *": "ask", "c x": "allow", "c y": "allow", "d*": "deny", "e": "allow"
+      "*": "ask", "a": "allow", "b *": "allow", "f": "allow", "b x": "deny", "c *": "ask", `+
+		`"c x": "allow", "c y": "allow", "d*": "deny", "e": "allow"
     }
   }
 }`, ", ", ",\n      ")
@@ -160,9 +164,11 @@ func TestAddRule(t *testing.T) {
 		},
 		{old: `{"permission": {"bash": {"git *": "ask"}}}`, want: `{"permission": {"bash": {"git *": "allow"}}}`},
 		{old: `{"permission": {"bash": {"git *": "allow"}}}`, want: `{"permission": {"bash": {"git *": "allow"}}}`},
-		{old: `{"permission": {"bash": {"git *": "allow", "*": "ask"}}}`, want: `{"permission": {"bash": {"*": "ask", "git *": "allow"}}}`},
+		{old: `{"permission": {"bash": {"git *": "allow", "*": "ask"}}}`,
+			want: `{"permission": {"bash": {"*": "ask", "git *": "allow"}}}`},
 		{old: `{"permission": {"bash": {"g*": "deny"}}}`, want: "would lift this deny"},
-		{path: "a.json", old: `{"permissions": [{"action": "shell", "resource": "g*", "effect": "deny"}]}`, want: "a.json:1:29: a rule for"},
+		{path: "a.json", old: `{"permissions": [{"action": "shell", "resource": "g*", "effect": "deny"}]}`,
+			want: "a.json:1:29: a rule for"},
 		{old: `{"permission": {"bash": {}, "*": "ask"}}`, want: "would override"},
 		{old: `{"permission": {env:P}}`, want: "comes from {env:P}"},
 		{old: `{"permission": {"bash": {env:P}}}`, want: "comes from {env:P}"},
@@ -179,7 +185,8 @@ func TestAddRule(t *testing.T) {
 		{agent: "a", old: `{"agents": {"a": {"x": 1}}}`, want: `"action": "shell"`},
 		{
 			path: "a.md", old: "---\r\npermission:\r\n  bash: ask # careful\r\nmode: all\r\n---\r\nText",
-			want: "---\r\npermission:\r\n  bash: # careful\r\n    \"*\": ask\r\n    \"git *\": allow\r\nmode: all\r\n---\r\nText",
+			want: "---\r\npermission:\r\n  bash: # careful\r\n    \"*\": ask\r\n    \"git *\": allow\r\n" +
+				"mode: all\r\n---\r\nText",
 		},
 	} {
 		r := rule.Rule{Permission: rule.Bash, Pattern: "git *", Action: rule.Allow}

@@ -71,7 +71,8 @@ func (f *File) addConfig(root node) ([]*File, error) {
 	var blocks []*File
 	for _, key := range []string{"agent", "mode", "agents"} {
 		for _, m := range members {
-			if fold(m.name) != key || m.value.kind() == kindNull || key == "mode" && m.value.kind() == kindScalar {
+			holdsNoAgents := key == "mode" && m.value.kind() == kindScalar
+			if fold(m.name) != key || m.value.kind() == kindNull || holdsNoAgents {
 				continue
 			}
 			if m.value.kind() != kindMap {
@@ -135,7 +136,8 @@ func (f *File) addTools(n node) error {
 		return mistake(n, `give each tool true or false, as in {"bash": false}`, `"tools" holds %s`, n.kind())
 	}
 	for _, m := range ordered(n) {
-		if err := f.add(Entry{Form: FormTools, Permission: m.name, Pattern: "*", permission: spotOf(m.key)}, m.key, m.value); err != nil {
+		e := Entry{Form: FormTools, Permission: m.name, Pattern: "*", permission: spotOf(m.key)}
+		if err := f.add(e, m.key, m.value); err != nil {
 			return err
 		}
 	}

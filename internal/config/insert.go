@@ -32,24 +32,27 @@ func (s section) place(r rule.Rule) (int, error) {
 	}
 	for catchAll := r.CatchAll(); at < len(s.rules) && !catchAll; at++ {
 		other := &s.rules[at]
-		if other.Action != r.Action && rule.Match(other.Permission, r.Permission) &&
-			(other.Action < r.Action || rule.Overlap(r.Pattern, other.Pattern)) {
+		staysBelow := other.Action < r.Action || rule.Overlap(r.Pattern, other.Pattern)
+		if other.Action != r.Action && rule.Match(other.Permission, r.Permission) && staysBelow {
 			break
 		}
 	}
 	return at, nil
 }
 
+// A ruleWriter returns a rule's member or item, or false if it needs an edit of its own.
+type ruleWriter func(rule.Rule) (Pair, bool)
+
 // insertRules adds the first rule to a section, and those after it that differ
 // in their specific pattern alone, whose order among themselves does not matter.
-// write returns a rule's member or item, or false if it needs an edit of its own.
-func (d *Document) insertRules(n node, s section, rules []rule.Rule, note string, write func(rule.Rule) (Pair, bool)) (errs []error) {
+func (d *Document) insertRules(n node, s section, rules []rule.Rule, note string, write ruleWriter) (errs []error) {
 	first, seen := rules[0], map[string]bool{}
 	var places []int
 	added := map[int]Map{}
 	for i, r := range rules {
 		p, plain := write(r)
-		if i > 0 && (!plain || r.Permission != first.Permission || r.Action != first.Action || r.CatchAll() || first.CatchAll() || expands(r)) {
+		alike := r.Permission == first.Permission && r.Action == first.Action && !r.CatchAll() && !first.CatchAll()
+		if joins := alike && plain && !expands(r); i > 0 && !joins {
 			break
 		}
 		at, err := s.place(r)

@@ -45,7 +45,8 @@ func parseJSON(path string, src []byte) (*jsonNode, error) {
 		return nil, err
 	}
 	t.nodes = make([]jsonNode, 0, 1+min(2*bytes.Count(t.plain, []byte(":")), 2*maxRules))
-	dec := jsontext.NewDecoder(bytes.NewBuffer(t.plain), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	dec := jsontext.NewDecoder(bytes.NewBuffer(t.plain),
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	if err := t.read(dec); err != nil {
 		return nil, t.syntaxError(err, int(dec.InputOffset()))
 	}
@@ -82,7 +83,8 @@ func (t *jsonText) pos(offset int) rule.Pos {
 	offset = min(offset, len(t.src))
 	line, from, column := t.lastLine, t.last, t.lastColumn
 	on := func(line int) bool {
-		return t.lines[line-1] <= offset && (line == len(t.lines) || offset < t.lines[line])
+		beforeNext := line == len(t.lines) || offset < t.lines[line]
+		return t.lines[line-1] <= offset && beforeNext
 	}
 	if !on(line) {
 		if line++; line > len(t.lines) || !on(line) {

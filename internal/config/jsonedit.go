@@ -122,7 +122,8 @@ func (n *jsonNode) inserted(i int, added Map, note string) (splice, error) {
 		if t.pos(near.start).Line > n.pos().Line {
 			indent = indentAt(t.src, near.start)
 		}
-		lines = ownLine && (n.kind() == kindMap || t.pos(near.start).Line < t.pos(near.end).Line)
+		spreads := n.kind() == kindMap || t.pos(near.start).Line < t.pos(near.end).Line
+		lines = ownLine && spreads
 	}
 	var written []string
 	for _, p := range added {
@@ -165,7 +166,8 @@ func (n *jsonNode) removed(m member) (splice, error) {
 	comma := t.comma(to)
 	to = max(to, comma+1)
 	kept := t.comments(from, to)
-	if before == int(n.start) && kept == "" && len(bytes.TrimSpace(t.src[before+1:from]))+len(bytes.TrimSpace(t.src[to:n.end-1])) == 0 {
+	others := len(bytes.TrimSpace(t.src[before+1:from])) + len(bytes.TrimSpace(t.src[to:n.end-1]))
+	if before == int(n.start) && kept == "" && others == 0 {
 		return splice{before + 1, int(n.end) - 1, ""}, nil
 	}
 	end, last := t.lineEnd(to)
@@ -175,7 +177,7 @@ func (n *jsonNode) removed(m member) (splice, error) {
 	case kept != "":
 	case first && last && to+spaces == end:
 		from, to = start, len(t.src)-len(bytes.TrimPrefix(bytes.TrimPrefix(t.src[end:], []byte("\r")), []byte("\n")))
-	case first || comma >= 0 && !last:
+	case first, comma >= 0 && !last:
 		to += spaces
 	default:
 		from = start

@@ -31,6 +31,7 @@ func (t *jsonText) syntaxError(err error, offset int) error {
 	rest := string(t.src[offset:min(offset+8, len(t.src))])
 	first, _ := utf8.DecodeRuneInString(rest)
 	cause, fix := fmt.Sprintf("unexpected %q", first), "put keys and text in double quotes"
+	afterColon := bytes.HasSuffix(bytes.TrimRight(t.plain[:offset], jsonSpace), []byte(":"))
 	switch msg := err.Error(); {
 	case bytes.IndexByte(t.src, 0) >= 0:
 		cause, fix = "the file holds NUL bytes", "save it as UTF-8"
@@ -48,14 +49,15 @@ func (t *jsonText) syntaxError(err error, offset int) error {
 		fix = `use straight double quotes (")`
 	case errors.Is(err, errTrailing):
 		cause, fix = "text follows the closing brace", "remove it, or the brace that closes too early"
-	case strings.Contains(msg, "after object name") && !bytes.HasSuffix(bytes.TrimRight(t.plain[:offset], jsonSpace), []byte(":")):
+	case strings.Contains(msg, "after object name") && !afterColon:
 		fix = "put a colon after the key"
 	case strings.Contains(msg, "after object value"), strings.Contains(msg, "after array element"):
 		fix = "put a comma before it, or close the { or [ that is open"
 	case first == '{':
 		fix = "put a key before it, or close the { that is open"
 	case first == '"':
-		cause, fix = "this string holds a line break, a tab or a lone backslash", `close its quote, and write a backslash as \\`
+		cause = "this string holds a line break, a tab or a lone backslash"
+		fix = `close its quote, and write a backslash as \\`
 	case strings.ContainsRune(",:}]", first):
 		fix = "remove it, or add the value that is missing"
 	}

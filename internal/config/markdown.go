@@ -107,7 +107,8 @@ func (f *File) addMarkdown(data []byte) error {
 	}
 	for _, m := range root.members() {
 		key := Form(fold(m.name))
-		if (key == FormMap || key == FormTools) && m.value.kind() == kindNull && unindented(front, m.key.pos().Line) {
+		takesMap := key == FormMap || key == FormTools
+		if takesMap && m.value.kind() == kindNull && unindented(front, m.key.pos().Line) {
 			return mistake(m.key, "indent the rules below it", "%q is empty", key)
 		}
 	}

@@ -42,7 +42,11 @@ func (o *Overlaps) Near(pattern string) (found []int) {
 	whole, rest := head(pattern), o.sorted
 	for n := range len(whole) + 1 {
 		rest = rest[sort.Search(len(rest), func(i int) bool { return o.heads[rest[i]] >= whole[:n] }):]
-		for ; len(rest) > 0 && (o.heads[rest[0]] == whole[:n] || n == len(whole) && strings.HasPrefix(o.heads[rest[0]], whole)); rest = rest[1:] {
+		for ; len(rest) > 0; rest = rest[1:] {
+			longer := n == len(whole) && strings.HasPrefix(o.heads[rest[0]], whole)
+			if o.heads[rest[0]] != whole[:n] && !longer {
+				break
+			}
 			found = append(found, rest[0])
 		}
 	}

@@ -115,7 +115,9 @@ func (known outlines) locate(n node, pos rule.Pos) (steps []step) {
 		if known[n] == nil {
 			known[n] = children(n)
 		}
-		i, exact := slices.BinarySearchFunc(known[n], pos, func(m member, pos rule.Pos) int { return Compare(m.key.pos(), pos) })
+		i, exact := slices.BinarySearchFunc(known[n], pos, func(m member, pos rule.Pos) int {
+			return Compare(m.key.pos(), pos)
+		})
 		if !exact {
 			i--
 		}
@@ -124,7 +126,8 @@ func (known outlines) locate(n node, pos rule.Pos) (steps []step) {
 		}
 		m := known[n][i]
 		steps = append(steps, step{n, i, m})
-		if exact && n.kind() == kindMap || m.value.kind() == kindScalar && m.value.pos() == pos {
+		atKey, atValue := exact && n.kind() == kindMap, m.value.kind() == kindScalar && m.value.pos() == pos
+		if atKey || atValue {
 			return steps
 		}
 		n = m.value
@@ -138,7 +141,8 @@ func (known outlines) locate(n node, pos rule.Pos) (steps []step) {
 func parting(from, to []step) (_ step, index int, ok bool) {
 	for i, s := range from[:min(len(from), len(to))] {
 		if s.index != to[i].index {
-			return s, to[i].index, s.parent.kind() == kindList || s.value.kind() == kindScalar && !isVariable(s.value)
+			isAction := s.value.kind() == kindScalar && !isVariable(s.value)
+			return s, to[i].index, s.parent.kind() == kindList || isAction
 		}
 	}
 	return step{}, 0, false

@@ -67,7 +67,8 @@ func readFile(path string) ([]byte, stamp, error) {
 		}
 		return nil, stat(path), fail("this is not a regular file", "replace it with one, or remove it")
 	case st.Size > maxSize:
-		return nil, stat(path), fail(fmt.Sprintf("the file is larger than the limit of %d MB", maxSize>>20), "make it smaller")
+		cause := fmt.Sprintf("the file is larger than the limit of %d MB", maxSize>>20)
+		return nil, stat(path), fail(cause, "make it smaller")
 	}
 	data := make([]byte, st.Size)
 	for done := 0; done < len(data); {
@@ -84,7 +85,8 @@ func readFile(path string) ([]byte, stamp, error) {
 
 // Decode returns a file's text as UTF-8, going by its byte order mark.
 func Decode(data []byte) []byte {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // these decoders replace bad input and never fail
+	// These decoders replace bad input, and never fail.
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return text
 }
 

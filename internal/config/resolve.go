@@ -87,7 +87,9 @@ func legacy(tools []rule.Rule) []rule.Rule {
 		return slices.Contains([]string{rule.Edit, rule.Write, rule.Patch, "multiedit"}, r.Permission)
 	}
 	off := slices.ContainsFunc(tools, func(r rule.Rule) bool { return edits(r) && r.Action == rule.Deny })
-	editOn := slices.ContainsFunc(tools, func(r rule.Rule) bool { return r.Permission == rule.Edit && r.Action == rule.Allow })
+	editOn := slices.ContainsFunc(tools, func(r rule.Rule) bool {
+		return r.Permission == rule.Edit && r.Action == rule.Allow
+	})
 	var rules []rule.Rule
 	for _, r := range tools {
 		if edits(r) && r.Permission != rule.Edit {
@@ -182,7 +184,8 @@ func (x *expander) rule(e *Entry) (r rule.Rule, ok bool, err error) {
 }
 
 func emptyValue(pos rule.Pos, placeholder string) error {
-	return &Error{pos, placeholder + " is empty, so this rule cannot hold", "give it a value, or write the value into the rule"}
+	const fix = "give it a value, or write the value into the rule"
+	return &Error{pos, placeholder + " is empty, so this rule cannot hold", fix}
 }
 
 // grow counts a value towards the limit.
@@ -197,7 +200,10 @@ func (x *expander) grow(value string, pos rule.Pos) error {
 // with, or 0.
 func placeholderLen[T string | []byte](s T) int {
 	const longest = 4096
-	if len(s) < 7 || string(s[:5]) != "{env:" && string(s[:6]) != "{file:" {
+	if len(s) < 7 {
+		return 0
+	}
+	if string(s[:5]) != "{env:" && string(s[:6]) != "{file:" {
 		return 0
 	}
 	for i := 5; i < min(len(s), longest) && s[i] != '\n' && s[i] != '"'; i++ {

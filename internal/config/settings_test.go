@@ -3,6 +3,7 @@ package config_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,14 +39,18 @@ func TestSettings(t *testing.T) {
 	const shape = `write {"sandbox": {...}, "undo": {...}}`
 	for _, tt := range []struct{ text, want string }{
 		{"", ""},
-		{"\ufeff{\"$schema\": \"x\", // note\r\n\"Sandbox\": {\"level\": \"Full\", \"secrets\": [\"a *\", \"b\",],}}", "level=Full false, secrets=a * false, secrets=b false"},
+		{"\ufeff{\"$schema\": \"x\", // note\r\n\"Sandbox\": {\"level\": \"Full\", \"secrets\": [\"a *\", \"b\",],}}",
+			"level=Full false, secrets=a * false, secrets=b false"},
 		{`[]`, `:1:1: the file holds a list; ` + shape},
 		{`{"permission": {}}`, `:1:2: unknown key "permission"; ` + shape + ", and keep rules in opencode.json"},
 		{`{"sandbox": false}`, `:1:13: "sandbox" holds a single value; ` + shape},
-		{`{"sandbox": {"writeable": []}}`, `:1:14: unknown setting "writeable"; the settings of "sandbox" are level, writable, secrets, unconfined, network, dotenv, mask, unmask`},
+		{`{"sandbox": {"writeable": []}}`,
+			`:1:14: unknown setting "writeable"; the settings of "sandbox" are level, writable, secrets, ` +
+				`unconfined, network, dotenv, mask, unmask`},
 		{`{"sandbox": {"level": "most"}}`, `:1:23: this is not a level; write "full", "landlock" or "none"`},
 		{`{"sandbox": {"writable": "/x"}}`, `:1:26: "writable" holds a single value; write a list of strings`},
-		{`{"sandbox": {"writable": [""]}}`, `:1:27: this item of "writable" is empty or no string; write a string that is not empty`},
+		{`{"sandbox": {"writable": [""]}}`,
+			`:1:27: this item of "writable" is empty or no string; write a string that is not empty`},
 	} {
 		if got := describeSettings(withSettings(t, t.TempDir(), tt.text), config.Snapshot{}); got != tt.want {
 			t.Errorf("%s\n got %s\nwant %s", tt.text, got, tt.want)
@@ -57,13 +62,15 @@ func TestSettingsUnderTrust(t *testing.T) {
 	dir := t.TempDir()
 	trusted := withSettings(t, dir, `{"sandbox": {"level": "full", "secrets": ["kept", "dropped"]}}`).Snapshot()
 	c := withSettings(t, dir, `{"sandbox": {"secrets": ["kept", "new"], "unconfined": ["kept"]}}`)
-	if got, want := describeSettings(c, trusted), "secrets=kept true, secrets=new false, unconfined=kept false, level=full true"; got != want {
+	want := "secrets=kept true, secrets=new false, unconfined=kept false, level=full true"
+	if got := describeSettings(c, trusted); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if !c.MatchesTrusted(trusted) || c.Update(trusted).Equal(trusted) {
 		t.Error("settings should count for planke trust, and not for the rules")
 	}
-	if got, want := describeSettings(c, c.Update(trusted)), "secrets=kept true, secrets=new true, unconfined=kept true"; got != want {
+	want = "secrets=kept true, secrets=new true, unconfined=kept true"
+	if got := describeSettings(c, c.Update(trusted)); got != want {
 		t.Errorf("trusted anew: got %s, want %s", got, want)
 	}
 }
@@ -125,13 +132,16 @@ func TestSchemaNamesTheSettings(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var names []string
-	for name := range schema.Properties["sandbox"].Properties {
-		names = append(names, name)
-	}
-	slices.Sort(names)
-	if want := []string{config.Dotenv, config.Level, config.Mask, config.Network, config.Secrets, config.Unconfined, config.Unmask, config.Writable}; !slices.Equal(names, want) {
-		t.Errorf("the schema has %q, want %q", names, want)
+	for key, want := range map[string][]string{
+		"sandbox": {
+			config.Dotenv, config.Level, config.Mask, config.Network, config.Secrets, config.Unconfined, config.Unmask,
+			config.Writable,
+		},
+		"undo": {config.UndoAge, config.UndoSize},
+	} {
+		if names := slices.Sorted(maps.Keys(schema.Properties[key].Properties)); !slices.Equal(names, want) {
+			t.Errorf("the schema has %q, want %q", names, want)
+		}
 	}
 }
 
@@ -141,7 +151,7 @@ func FuzzSettings(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		settings, _ := withSettings(t, dir, text).Settings(config.Snapshot{})
 		for _, s := range settings {
-			if s.Trusted || s.Value == "" {
+			if loosens := s.Name != config.Mask && s.Name != config.Dotenv; loosens && s.Trusted {
 				t.Errorf("got %+v", s)
 			}
 		}

@@ -112,8 +112,8 @@ func parseSize(text string) int64 {
 
 // parseAge returns the length of a time such as 12h or 30 days, or 0.
 func parseAge(text string) time.Duration {
-	const hour = int64(time.Hour)
-	units := map[string]int64{"h": hour, "hour": hour, "d": 24 * hour, "day": 24 * hour, "w": 168 * hour, "week": 168 * hour}
+	const hour, day = int64(time.Hour), 24 * int64(time.Hour)
+	units := map[string]int64{"h": hour, "hour": hour, "d": day, "day": day, "w": 7 * day, "week": 7 * day}
 	return time.Duration(parseAmount(text, units, "s"))
 }
 

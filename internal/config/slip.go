@@ -47,7 +47,8 @@ func (m *Misspelling) Unwrap() error { return m.error }
 // plainly holds rules under a key that OpenCode does not read them from.
 func strayRules(m member) error {
 	key, kind := fold(m.name), m.value.kind()
-	if meant := meantKey(key); meant != "" && (kind == kindMap || kind == kindList || isAction(m.value.text())) {
+	likeRules := kind == kindMap || kind == kindList || isAction(m.value.text())
+	if meant := meantKey(key); meant != "" && likeRules {
 		if kind == kindList && meant == FormMap {
 			meant = FormList
 		}
@@ -72,7 +73,10 @@ func holdsActions(n node) bool {
 func startsRules(key string, value []byte) bool {
 	value, _, _ = bytes.Cut(value, []byte("#"))
 	opens := len(value) == 0 || value[0] == '{' || isAction(string(value))
-	return opens && (isRuleKey(key) || meantKey(key) != "" || isPermission(key))
+	if !opens {
+		return false
+	}
+	return isRuleKey(key) || meantKey(key) != "" || isPermission(key)
 }
 
 // maxPreamble is how many lines of prose may stand above rules that are taken for

@@ -40,7 +40,7 @@ func (c *Config) Snapshot() Snapshot {
 func snapshot(files []*File) Snapshot {
 	var s Snapshot
 	for _, f := range files {
-		if f.Scope != Project || len(f.Entries) == 0 && f.Err == nil {
+		if empty := len(f.Entries) == 0 && f.Err == nil; empty || f.Scope != Project {
 			continue
 		}
 		b := Block{Path: f.Path, Agent: f.Agent, Name: f.alias, Entries: f.Entries, Includes: f.includes}
@@ -82,7 +82,7 @@ func (c *Config) MatchesTrusted(trusted Snapshot, agents ...string) bool {
 	}
 	for _, name := range agents {
 		blocks, _ := c.Agent(name) // an error is in its block too
-		if name != "" && !same(blocks, func(b *Block) bool { return b.Agent == name || b.Name == name }) {
+		if !same(blocks, func(b *Block) bool { return eitherName(name, b.Agent, b.Name) }) {
 			return false
 		}
 	}

@@ -75,7 +75,10 @@ func restamp(paths []watched) {
 // file times come from a coarse clock.
 func (s stamp) fresh() bool {
 	age := time.Since(time.Unix(0, s.ctime)).Abs()
-	return age < 20*time.Millisecond || age < 2*time.Second && s.ctime%1e9 == 0
+	if wholeSeconds := s.ctime%1e9 == 0; wholeSeconds {
+		return age < 2*time.Second
+	}
+	return age < 20*time.Millisecond
 }
 
 func (w *watch) note(path string, s stamp) stamp {

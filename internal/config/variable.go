@@ -1,9 +1,6 @@
 package config
 
-import (
-	"fmt"
-	"strings"
-)
+import "strings"
 
 // OpenCode replaces {env:NAME} in a file's text, so outside quotes a variable can
 // hold a map or a list of rules. Its entry has the placeholder in each part that
@@ -49,7 +46,8 @@ func (x *expander) variable(e *Entry) error {
 		err = x.add(inner, e.Action)
 	}
 	if err != nil { // which would quote the value
-		return &Error{x.file.ActionPos(e), fmt.Sprintf("%s holds no valid rules", e.Action), "give it the JSON that would stand in its place"}
+		const fix = "give it the JSON that would stand in its place"
+		return &Error{x.file.ActionPos(e), e.Action + " holds no valid rules", fix}
 	}
 	return nil
 }

@@ -36,7 +36,8 @@ func yamlError(path string, lines []string, err error) error {
 	case strings.Contains(cause, "escape"):
 		cause, fix = "a backslash in double quotes begins an escape", "use single quotes, or double the backslash"
 	case strings.Contains(cause, "mapping values"):
-		cause, fix = "a key stands inside the value of another", "give a key either a value or indented keys, and put text with a colon in quotes"
+		cause = "a key stands inside the value of another"
+		fix = "give a key either a value or indented keys, and put text with a colon in quotes"
 	}
 	return at(min(max(line, 1), len(lines))-1, cause, fix)
 }

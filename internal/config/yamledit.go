@@ -28,8 +28,10 @@ func (n yamlEditor) lineEnding() string { return lineEnding([]byte(n.lines[0])) 
 func (n yamlEditor) extent(m member) (span, error) {
 	key := m.key.(yamlNode).n
 	lines, start := n.lines, key.Line-1
-	merged := key.Line < n.n.Line || n.kind() == kindMap && key.Column != n.n.Column
-	if n.n.Style&yaml.FlowStyle != 0 || n.n.Anchor != "" || len(n.n.Content) == 0 || merged || start >= n.t.lines || indentOf(lines[start]) != n.n.Column-1 {
+	offColumn := n.kind() == kindMap && key.Column != n.n.Column
+	merged := key.Line < n.n.Line || offColumn
+	plainBlock := n.n.Style&yaml.FlowStyle == 0 && n.n.Anchor == "" && len(n.n.Content) > 0
+	if !plainBlock || merged || start >= n.t.lines || indentOf(lines[start]) != n.n.Column-1 {
 		return span{}, n.byHand()
 	}
 	end := start + 1
@@ -38,7 +40,9 @@ func (n yamlEditor) extent(m member) (span, error) {
 		if line == "" || line[0] == '#' {
 			continue
 		}
-		if depth := indentOf(lines[j]) - indentOf(lines[start]); depth < 0 || depth == 0 && (n.kind() == kindList || !strings.HasPrefix(line, "- ")) {
+		depth := indentOf(lines[j]) - indentOf(lines[start])
+		ownItem := depth == 0 && n.kind() != kindList && strings.HasPrefix(line, "- ") // a key's list needs no indent
+		if depth <= 0 && !ownItem {
 			break
 		}
 		end = j + 1
@@ -113,8 +117,10 @@ func (n yamlEditor) removed(m member) (splice, error) {
 		return splice{}, err
 	}
 	s, value := splice{from: n.start[extent.start], to: n.start[extent.end]}, m.value.(yamlNode)
-	switch only := len(n.n.Content) == 1 || len(n.n.Content) == 2 && n.kind() == kindMap; {
-	case only, value.kind() != kindScalar && slices.Contains(n.t.src[s.from:s.to], '#'):
+	switch {
+	case len(n.n.Content) == 1, len(n.n.Content) == 2 && n.kind() == kindMap:
+		return s, n.byHand()
+	case value.kind() != kindScalar && slices.Contains(n.t.src[s.from:s.to], '#'):
 		return s, n.byHand()
 	case value.n.LineComment != "":
 		s.with = strings.Repeat(" ", n.n.Column-1) + value.n.LineComment + n.lineEnding()
@@ -161,13 +167,15 @@ func (n yamlEditor) replaced(value any) (splice, error) {
 		}
 	}
 	_, nested := value.(Map)
-	if n.n.Kind != yaml.ScalarNode || !found || nested && strings.ContainsAny(head, "{[") {
+	nestsInFlow := nested && strings.ContainsAny(head, "{[")
+	if n.n.Kind != yaml.ScalarNode || !found || nestsInFlow {
 		return splice{}, n.byHand()
 	}
 	s := splice{n.start[n.n.Line-1] + len(head), n.start[n.n.Line] - len(tail), yamlScalar(value)}
 	if nested {
 		head = strings.TrimRight(head, " ") + strings.TrimRight(tail, "\r\n")
-		s = splice{n.start[n.n.Line-1], n.start[n.n.Line], head + yamlValue(value, head[:indentOf(head)], n.lineEnding()) + n.lineEnding()}
+		lines := head + yamlValue(value, head[:indentOf(head)], n.lineEnding()) + n.lineEnding()
+		s = splice{n.start[n.n.Line-1], n.start[n.n.Line], lines}
 	}
 	return s, nil
 }

@@ -88,10 +88,16 @@ func irreversibleVerb(names []string) bool {
 
 // onlyInforms reports whether the command asks a listed program for nothing but its help or its version.
 func (p *parser) onlyInforms() bool {
-	if !p.Listed || p.launching || len(p.Words) != len(p.subs)+1 || len(p.Args) != len(p.Words)+1 {
+	if !p.Listed || p.launching || len(p.Words) == 0 {
 		return false
 	}
 	last := &p.Words[len(p.Words)-1]
+	if p.Has(NetworkClient) && len(p.Uses) == 0 && len(p.subs) > 0 { // gh api graphql --help
+		return last.Option && last.Text == "--help" && !last.Valued
+	}
+	if len(p.Words) != len(p.subs)+1 || len(p.Args) != len(p.Words)+1 {
+		return false
+	}
 	asksVersion := last.Is("--version") && len(p.subs) == 0
 	asks := last.Is("--help") || asksVersion
 	return asks && last.Option && !last.Valued

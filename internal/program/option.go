@@ -107,7 +107,7 @@ func (p *parser) take(o *option, name, value string, attached bool) {
 	start := p.next - 1
 	p.Words = append(p.Words, Word{Text: name, Value: value, Valued: attached, Arg: start, Option: true})
 	word := &p.Words[len(p.Words)-1]
-	word.Global = p.wantsSub
+	word.Global, word.Apart = p.wantsSub, p.wantsSub && p.Has(posix) && len(p.subs) == 0
 	isOuter := slices.ContainsFunc(p.outer, func(e *entry) bool { return e.option(name, false) != nil })
 	word.Local = p.isFrom > 1 && !isOuter
 	p.Opaque = p.Opaque || unknown.In(name)

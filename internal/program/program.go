@@ -61,6 +61,7 @@ type Word struct {
 	Valued bool // the option has a Value
 	Off    bool // the option is a switch, and its Value turns it off
 	Global bool // the option stands before a subcommand
+	Apart  bool // it is Global, and after the subcommand its name would mean something else, as git's -C does
 	Local  bool // the option belongs to a subcommand or to a launched command, not to the program
 	Unseen bool // Plain leaves the option out
 	Theirs bool // the word belongs to a launched command

@@ -8,11 +8,14 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
+// ReadsInput reports whether InputUses has anything to say of the program's standard input.
+func (inv *Invocation) ReadsInput() bool { return inv.input != roleWord }
+
 // InputUses returns what the program does when text is its standard input, as a
 // database client does with SQL, or cpio with a list of files. It adds the marks
 // that the text implies to the invocation.
 func (inv *Invocation) InputUses(text string) []Use {
-	if inv.input == roleWord {
+	if !inv.ReadsInput() {
 		return nil
 	}
 	p := parser{Invocation: &Invocation{Listed: true, Traits: inv.Traits, database: inv.database}}

@@ -29,7 +29,8 @@ func webProject(t *testing.T) *config.Config {
 			"require-dev": {"laravel/pint": "1", "larastan/larastan": "3"},
 			"scripts": {"test": ["@php artisan test"], "dev": ["@fresh"], "fresh": "@php artisan migrate:fresh"}
 		}`,
-		".git/HEAD": "", "artisan": "", "compose.yaml": "", ".github/a": "", ".gitignore": "dist\nnode_modules\n.env\n", ".env": "A=b",
+		".git/HEAD": "", "artisan": "", "compose.yaml": "", ".github/a": "",
+		".gitignore": "dist\nnode_modules\n.env\n", ".env": "A=b",
 		"dist/a": "", "src/pages/index.astro": "", "coverage/mine.txt": "", ".opencode/agents/review.md": ReviewAgent,
 	})
 	groups, _ := Defaults(load())

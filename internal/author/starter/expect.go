@@ -10,8 +10,8 @@ import (
 )
 
 // tellingCalls show what the rules do beyond matching text.
-const tellingCalls = `bash git log --oneline | head -5,bash ./deploy.sh,bash git checkout .,bash git -C . push origin main
-bash rm -rf src,bash cat .env,read .env,edit opencode.json
+const tellingCalls = `bash git log --oneline | head -5,bash ./deploy.sh,bash git checkout .
+bash git -C . push origin main,bash rm -rf src,bash cat .env,read .env,edit opencode.json
 external_directory /tmp/scratch.txt,external_directory /srv/notes.txt,webfetch https://example.com/`
 
 // Expectations returns a planke.test that pins what the rules now say to some

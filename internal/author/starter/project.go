@@ -83,7 +83,9 @@ func (p *project) harmlessScripts(m manifest, usual ...string) (patterns []strin
 	harmful := func(name string) bool { return !ordinaryName(name) || p.harms(m, name, map[string]bool{}) }
 	for _, name := range names {
 		kind, _, _ := strings.Cut(name, ":")
-		family := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return !strings.HasPrefix(other, kind+":") })
+		family := slices.DeleteFunc(slices.Clone(names), func(other string) bool {
+			return !strings.HasPrefix(other, kind+":")
+		})
 		switch {
 		case harmful(name):
 		case kind != name && len(family) > 1 && !slices.ContainsFunc(family, harmful):

@@ -132,7 +132,9 @@ func (p *project) node() stack {
 }
 
 func (p *project) php() stack {
-	allow := []string{"php -v,php --version,php -l *", prefixed("composer ", "install *,validate *,show *,dump-autoload *")}
+	allow := []string{
+		"php -v,php --version,php -l *", prefixed("composer ", "install *,validate *,show *,dump-autoload *"),
+	}
 	m := p.manifest("composer.json")
 	for _, script := range p.harmlessScripts(m, "test") {
 		allow = append(allow, "composer "+script, "composer run "+script)

@@ -1,5 +1,4 @@
-// Package starter holds the rules that a project starts with, its own or
-// converted from Claude Code's, and adds them to what is there.
+// Package starter works out the rules that a project starts with, and adds rules to those that are there.
 package starter
 
 import (
@@ -16,6 +15,14 @@ import (
 type Group struct {
 	Note  string
 	Rules []rule.Rule
+}
+
+// Ungrouped returns lists of rules as groups without a comment.
+func Ungrouped(lists [][]rule.Rule) (groups []Group) {
+	for _, rules := range lists {
+		groups = append(groups, Group{Rules: rules})
+	}
+	return groups
 }
 
 const empty = `{
@@ -82,10 +89,12 @@ func settled(existing []rule.Rule, near []int, r rule.Rule, path string) *rule.R
 			continue
 		}
 		own := other.Pos.File == path
+		stricter := other.Action < r.Action
 		switch {
-		case other.Action == rule.Deny && (own || r.Action != rule.Deny),
-			own && (other.Action == r.Action || words(other.Pattern) == words(r.Pattern)),
-			own && other.Action < r.Action && !other.CatchAll():
+		case stricter && other.Action == rule.Deny,
+			own && stricter && !other.CatchAll(),
+			own && other.Action == r.Action,
+			own && words(other.Pattern) == words(r.Pattern):
 			return other
 		}
 		break

@@ -11,6 +11,7 @@ import (
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/git"
+	"github.com/leitplanke/planke/internal/host/claude"
 )
 
 func check(t *testing.T, err error) {
@@ -29,7 +30,8 @@ func newFolder(t *testing.T, files map[string]string) (load func() *config.Confi
 	}
 	env := map[string]string{"HOME": "/home/dev", "OPENCODE_CONFIG": "user.json"}
 	return func() *config.Config {
-		return config.Load(config.Options{Dir: dir, Root: git.Root(dir), Getenv: func(name string) string { return env[name] }})
+		getenv := func(name string) string { return env[name] }
+		return config.Load(config.Options{Dir: dir, Root: git.Root(dir), Getenv: getenv})
 	}
 }
 
@@ -61,16 +63,19 @@ func lintsClean(t *testing.T, cfg *config.Config) {
 
 func TestEveryStack(t *testing.T) {
 	for markers, lines := range map[string]string{
-		"README":                      "ask bash npm test",
-		"package.json":                "allow bash CI=1 npm test\nallow bash npm run lint\nask bash npm run deploy\ndeny bash npm publish",
+		"README": "ask bash npm test",
+		"package.json": "allow bash CI=1 npm test\nallow bash npm run lint\n" +
+			"ask bash npm run deploy\ndeny bash npm publish",
 		"package.json pnpm-lock.yaml": "allow bash pnpm lint\nask bash pnpm add x",
 		"package.json yarn.lock":      "allow bash yarn build",
 		"package.json bun.lock":       "allow bash bun test",
 		"composer.json artisan":       "allow bash ./vendor/bin/phpunit\nallow bash php artisan test\nask bash php -r 1",
 		"composer.json symfony.lock":  "allow bash php bin/console lint:twig",
-		"pyproject.toml uv.lock":      "allow bash uv run pytest -x\nallow bash python -m pytest\nask bash uv run x.py\ndeny bash uv publish",
-		"setup.py poetry.lock":        "allow bash poetry run mypy .",
-		"go.mod Cargo.toml Makefile":  "allow bash go test ./...\nallow bash cargo test\nallow bash make test\nask bash make test deploy\nask bash go run .",
+		"pyproject.toml uv.lock": "allow bash uv run pytest -x\nallow bash python -m pytest\n" +
+			"ask bash uv run x.py\ndeny bash uv publish",
+		"setup.py poetry.lock": "allow bash poetry run mypy .",
+		"go.mod Cargo.toml Makefile": "allow bash go test ./...\nallow bash cargo test\nallow bash make test\n" +
+			"ask bash make test deploy\nask bash go run .",
 	} {
 		files := map[string]string{".opencode/agents/review.md": ReviewAgent}
 		for name := range strings.FieldsSeq(markers) {
@@ -100,12 +105,17 @@ func TestExistingRulesStand(t *testing.T) {
 			allow bash cat a
 			ask bash ls
 			ask bash other`,
-		`{"permission": {"bash": "deny"}}`:                                                 "deny bash ls",
-		`{"permission": "allow"}`:                                                          "allow bash other\ndeny bash git push",
-		`{"permission": {"bash": {"git *": "allow"}}}`:                                     "allow bash git commit\ndeny bash git push",
-		`{"permissions": [{"action": "shell", "resource": "deploy *", "effect": "deny"}]}`: "deny bash deploy\nallow bash ls\nask bash other\ndeny bash rm x",
+		`{"permission": {"bash": "deny"}}`: "deny bash ls",
+		`{"permission": "allow"}`: "allow bash other\n" +
+			"deny bash git push",
+		`{"permission": {"bash": {"git *": "allow"}}}`: "" +
+			"allow bash git commit\ndeny bash git push",
+		`{"permissions": [{"action": "shell", "resource": "deploy *", "effect": "deny"}]}`: "deny bash deploy\n" +
+			"allow bash ls\nask bash other\ndeny bash rm x",
 	} {
-		load := newFolder(t, map[string]string{"opencode.json": existing, "user.json": `{"permission": {"bash": {"tail *.log": "deny"}}}`})
+		load := newFolder(t, map[string]string{
+			"opencode.json": existing, "user.json": `{"permission": {"bash": {"tail *.log": "deny"}}}`,
+		})
 		groups, _ := Defaults(load())
 		apply(t, load, groups, lines+"\ndeny bash tail a.log")
 	}
@@ -114,13 +124,17 @@ func TestExistingRulesStand(t *testing.T) {
 func TestFromClaude(t *testing.T) {
 	load := newFolder(t, map[string]string{
 		".claude/settings.json": `{"permissions": {
-			"allow": ["Bash(git:*)", "Bash(git push origin dev)", "Edit(docs/**)", "Edit(src/*.ts)", "Read(~/notes/**)", "WebFetch(domain:go.dev)", "mcp__db", "NotebookEdit"],
+			"allow": ["Bash(git:*)", "Bash(git push origin dev)", "Edit(docs/**)", "Edit(src/*.ts)",
+				"Read(~/notes/**)", "WebFetch(domain:go.dev)", "mcp__db", "NotebookEdit"],
 			"ask": ["Bash(git commit *)", "Bash(* --amend *)"],
-			"deny": ["Bash(git push:*)", "Read(*.pem)", "Read(./secrets)", "Read(~/.ssh/**)", "Edit(/docs/legal/**)", "mcp__db__drop", "Agent(Explore)"]}}`,
-		".claude/settings.local.json": `{"permissions": {"allow": ["Bash(make *)"], "additionalDirectories": ["/srv/shared"]}}`,
+			"deny": ["Bash(git push:*)", "Read(*.pem)", "Read(./secrets)", "Read(~/.ssh/**)",
+				"Edit(/docs/legal/**)", "mcp__db__drop", "Agent(Explore)"]}}`,
+		".claude/settings.local.json": `{"permissions": {"allow": ["Bash(make *)"], ` +
+			`"additionalDirectories": ["/srv/shared"]}}`,
 	})
-	groups, left, err := FromClaude(load().Dir)
+	converted, left, err := claude.New().Convert(load().Dir)
 	check(t, err)
+	groups := Ungrouped(converted)
 	apply(t, load, groups, `
 		allow bash git status
 		allow bash make x
@@ -143,7 +157,9 @@ func TestFromClaude(t *testing.T) {
 		deny db_drop
 		deny task explore`)
 	lintsClean(t, load())
-	if got := strings.Join(left, "\n"); len(left) != 3 || !strings.Contains(got, "src/*.ts") || !strings.Contains(got, "NotebookEdit") || !strings.Contains(got, "origin dev") {
-		t.Errorf("not carried over:\n%s", got)
+	for _, want := range []string{"src/*.ts", "NotebookEdit", "origin dev"} {
+		if got := strings.Join(left, "\n"); len(left) != 3 || !strings.Contains(got, want) {
+			t.Errorf("%s is not among what was not carried over:\n%s", want, got)
+		}
 	}
 }
