@@ -132,10 +132,13 @@ func (r *respelling) find(name string, global bool, value string, needsValue boo
 	return found, as
 }
 
-// misplaced reports whether an option belongs to a subcommand or a launched
-// command, where the pattern means one of the program's own.
+// misplaced reports whether an option belongs to another part of the command than
+// the pattern means: the program, its subcommand, or a command that it launches.
 func (r *respelling) misplaced(word *program.Word, global bool) bool {
 	if global && word.Local {
+		return true
+	}
+	if word.Apart && len(r.wanted) > 0 { // git branch -C is not git -C
 		return true
 	}
 	return r.ownOption && word.Theirs
