@@ -99,7 +99,9 @@ func (p *parser) onlyInforms() bool {
 		return false
 	}
 	asksVersion := last.Is("--version") && len(p.subs) == 0
-	asks := last.Is("--help") || asksVersion
+	help := p.entered[0].option("--help", false) // git's -h holds for its subcommands too
+	isAlias := last.Names == nil && help != nil && slices.Contains(help.names, last.Text)
+	asks := last.Is("--help") || isAlias || asksVersion
 	return asks && last.Option && !last.Valued
 }
 

@@ -159,10 +159,12 @@ func TestInputUses(t *testing.T) {
 
 func TestOnDisk(t *testing.T) {
 	for command, want := range map[string]string{
-		"git checkout docs":        "destructive rewrites",
-		"git -C sub checkout docs": "rewrites",
-		"git checkout main":        "rewrites",
-		"git checkout -b docs":     "",
+		"git checkout docs":         "destructive rewrites",
+		"git -C sub checkout docs":  "rewrites",
+		"git checkout docs/gone.md": "destructive rewrites",
+		"git checkout fix/next.js":  "rewrites",
+		"git checkout main":         "rewrites",
+		"git checkout -b docs":      "",
 	} {
 		inv := Parse(split(t, command))
 		if inv.OnDisk(func(path string) bool { return path == "docs" }); describeMarks(inv) != want {

@@ -35,15 +35,15 @@ type parser struct {
 	guesses       int // how many words have been taken for a possible start of the command
 	launchedWords int // how many of the last Words are the launched command's
 
-	wantsSub    bool // the next operand may be a subcommand
-	unlistedSub bool // the entry does not list the subcommand, so its roles may not fit
-	closed      bool // no option can follow
-	unlisted    bool // the last argument was an option that may take the next as its value
-	sawLetter   bool // a shell has been given a short option
-	assigning   bool // the operands are getting their roles
-	launching   bool // it has named something to run
-	rehearses   bool // an option such as --dry-run has taken back the marks
-	isPath      bool // see OnDisk
+	wantsSub     bool // the next operand may be a subcommand
+	unlistedSub  bool // the entry does not list the subcommand, so its roles may not fit
+	closed       bool // no option can follow
+	unlisted     bool // the last argument was an option that may take the next as its value
+	sawLetter    bool // a shell has been given a short option
+	assigning    bool // the operands are getting their roles
+	launching    bool // it has named something to run
+	rehearses    bool // an option such as --dry-run has taken back the marks
+	guessedWrong bool // see OnDisk
 }
 
 func newParser(args []string) *parser {

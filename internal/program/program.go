@@ -44,10 +44,16 @@ type Invocation struct {
 	dir       string // that the program has changed to, or ""
 	downloads string
 	tasks     []string // the operands that are tasks
-	maybePath string   // an operand that is a path only if there is such a file
+	guess     pathGuess
 	hosts     []string // those that are named other than in a URL
 	input     role     // of its standard input, or roleWord
 	database  string   // the file that its SQL works on
+}
+
+// A pathGuess is the parser's guess at whether an operand is a path. It is one if file exists.
+type pathGuess struct {
+	file   string
+	isPath bool
 }
 
 // A Word is one option or operand. Each letter of -rf is a Word.
@@ -112,7 +118,7 @@ type Use struct {
 
 	Door     bool // the command runs through a side door, which no allow for the program covers
 	Feeds    bool // see Runs; if also Exact, blanks or line ends part the words
-	Implicit bool // the path is a default, used only when no input is piped in; for Stages, the whole work tree
+	Implicit bool // the path is a default, used only when no input is piped in; for git, the whole work tree
 	Exact    bool // Text is the new name, also if it is a folder
 }
 
@@ -126,9 +132,9 @@ func Parse(args []string) *Invocation {
 // OnDisk settles whether an operand is a path, as docs may be in git checkout docs.
 // The path that exists is given is relative to the command's folder, or absolute.
 func (inv *Invocation) OnDisk(exists func(path string) bool) {
-	if inv.maybePath != "" && exists(inv.maybePath) {
+	if inv.guess.file != "" && exists(inv.guess.file) != inv.guess.isPath {
 		p := newParser(inv.Args)
-		p.isPath = true
+		p.guessedWrong = true
 		p.parse()
 		*inv = *p.Invocation
 	}

@@ -118,6 +118,7 @@ func (p *parser) path(r role, arg string) {
 		} else if use.Text, use.Tree = p.pathspec(arg); use.Text == "" {
 			return
 		}
+		use.Implicit = p.Has(pathspecs) && arg == ":/"
 		if p.Has(inplace) {
 			use.Kind = Edits
 		}

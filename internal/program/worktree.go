@@ -23,9 +23,9 @@ func (p *parser) gitCheckout() {
 		}
 	case len(operands) == 0 || p.hasAny("-b", "-B", "--orphan", "-t", "-d"):
 		paths = nil
-	case !p.isPath && !p.hasAny("--ours", "--theirs") && !noBranchName(operands[0]):
+	case !p.hasAny("--ours", "--theirs") && !p.isPath(operands[0]):
 		revision, paths = operands[0], operands[1:]
-		p.roles, p.maybePath = []operand{{role: roleWord}, {roleEdit, true}}, p.inDir(revision)
+		p.roles = []operand{{role: roleWord}, {roleEdit, true}}
 	default:
 		p.roles = []operand{{roleEdit, true}}
 	}
@@ -36,13 +36,19 @@ func (p *parser) gitCheckout() {
 	p.discardsPaths(revision, paths)
 }
 
-// noBranchName reports whether an operand looks like a path, and not like a branch or a tag.
-func noBranchName(operand string) bool {
-	ending := strings.TrimPrefix(path.Ext(operand), ".")
-	if len(ending) > 1 && strings.Trim(ending, lowerCase) == "" && !strings.Contains(operand, "..") {
+// isPath guesses whether an operand is a path, and not a branch or a tag. OnDisk can correct the guess.
+func (p *parser) isPath(operand string) bool {
+	if among(".* /* */ :*", operand) || strings.ContainsAny(operand, "*"+unknown.File) {
 		return true
 	}
-	return among(".* /* */ :*", operand) || strings.ContainsAny(operand, "*"+unknown.File)
+	ending := strings.TrimPrefix(path.Ext(operand), ".")
+	hasEnding := len(ending) > 1 && strings.Trim(ending, lowerCase) == "" && !strings.Contains(operand, "..")
+	if !hasEnding {
+		p.guess = pathGuess{p.inDir(operand), false}
+	} else if folder, _, ok := strings.Cut(operand, "/"); ok { // release/next.js; the file itself may be deleted
+		p.guess = pathGuess{p.inDir(folder), true}
+	}
+	return hasEnding != p.guessedWrong
 }
 
 func (p *parser) gitSwitch() { p.switchesTo(p.operandTexts()) }
