@@ -30,12 +30,11 @@ func (g *Guard) Secrets(start string) *secret.Finder { return g.finder(start, fa
 
 func (g *Guard) finder(start string, exposed bool) *secret.Finder {
 	r := g.Rules(start)
-	known := new(finders) // &r.finders
-	if finder, ok := known.Load(exposed); ok {
+	if finder, ok := r.finders.Load(exposed); ok {
 		return finder.(*secret.Finder)
 	}
 	settings, _ := r.Settings() // with broken settings, the defaults still hold
-	finder, _ := known.LoadOrStore(exposed, secret.NewFinder(secret.Sources{
+	finder, _ := r.finders.LoadOrStore(exposed, secret.NewFinder(secret.Sources{
 		Place: r.Place, Settings: settings, Environ: os.Environ(), Getenv: g.getenv, Exposed: exposed,
 	}))
 	return finder.(*secret.Finder)
@@ -51,6 +50,9 @@ func (g *Guard) Mask(req Request, text string) string {
 	finder := g.finder(req.Start, isBash && !req.Wrapped)
 	for _, path := range req.files() {
 		finder.Notice(path)
+	}
+	if command, _ := req.command(); !req.Wrapped && strings.Contains(command, "git") {
+		finder.Learn([]byte(text))
 	}
 	masked, names := finder.Set().Mask(text)
 	for _, name := range names {

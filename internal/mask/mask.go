@@ -2,7 +2,7 @@
 //
 // It goes by where a secret stands (an assignment, a header, an option, a URL)
 // and by the look of well-known tokens. A secret that is a plain argument and
-// looks like any other word stays.
+// looks like any other word stays; package secret knows those by their value.
 package mask
 
 import (
@@ -87,7 +87,8 @@ func (m *Masker) location(s string) string {
 	// port moves the end of the credentials to the last @.
 	host := s[:span(s, func(c byte) bool { return c != '/' && c != '?' && c != '#' })]
 	at := strings.LastIndexByte(host, '@')
-	if _, port, ok := strings.Cut(host[at+1:], ":"); ok && host[0] != '[' && strings.Trim(port, "0123456789") != "" {
+	_, port, hasColon := strings.Cut(host[at+1:], ":")
+	if hasColon && host[0] != '[' && span(port, isDigit) < len(port) {
 		at = strings.LastIndexByte(s, '@')
 	}
 	if at >= 0 {
@@ -112,7 +113,12 @@ func valueOf(name, rest string) (start, end int) {
 		return 1, 1 + span(rest[1:], func(c byte) bool { return c > ' ' && c != '"' && c != '\'' })
 	}
 	start = span(rest, func(c byte) bool { return strings.IndexByte(`\"' `, c) >= 0 })
-	if start == len(rest) || rest[start] != '=' && rest[start] != ':' || !secretName(name) {
+	// SQL has PASSWORD 'x' and IDENTIFIED BY 'x'.
+	inSQL := strings.EqualFold(name, "by") || strings.EqualFold(name, "password")
+	if inSQL && strings.HasPrefix(rest, " '") {
+		return 2, 2 + span(rest[2:], func(c byte) bool { return c != '\'' })
+	}
+	if start == len(rest) || strings.IndexByte("=:", rest[start]) < 0 || !secretName(name) {
 		return 0, 0
 	}
 	stops := " \t\n&;,\"'"
@@ -121,7 +127,7 @@ func valueOf(name, rest string) (start, end int) {
 	}
 	start++
 	start += span(rest[start:], func(c byte) bool { return c == ' ' || c == '\\' })
-	if start < len(rest) && (rest[start] == '"' || rest[start] == '\'') {
+	if start < len(rest) && strings.IndexByte(`"'`, rest[start]) >= 0 {
 		stops = rest[start : start+1]
 		start++
 	}

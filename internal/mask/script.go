@@ -146,7 +146,7 @@ func (w *walk) visit(n syntax.Node) bool {
 			w.hideOutput(n)
 		}
 	case *syntax.BinaryCmd:
-		// Earlier parts of the pipeline have their own turn.
+		// The walk comes to the earlier parts of the pipeline by itself.
 		if inner, ok := n.X.Cmd.(*syntax.BinaryCmd); ok && isPipe(inner) && isPipe(n) {
 			w.hideOutput(inner.Y)
 		} else if isPipe(n) {
@@ -213,8 +213,8 @@ func (w *walk) redirect(r *syntax.Redirect) {
 
 func (w *walk) toFile(r *syntax.Redirect) bool {
 	op := r.Op.String()
-	return strings.Contains(op, ">") && op != ">&" && (r.N == nil || r.N.Value == "1") &&
-		!strings.HasPrefix(w.written(r.Word), "/dev/")
+	fromStdout := r.N == nil || r.N.Value == "1"
+	return strings.Contains(op, ">") && op != ">&" && fromStdout && !strings.HasPrefix(w.written(r.Word), "/dev/")
 }
 
 // hideOutput hides what echo and printf send to a file or a pipe.
@@ -228,8 +228,9 @@ func (w *walk) hideOutput(stmt *syntax.Stmt) {
 				}
 			}
 		}
-		// A nested statement with a file of its own has its own turn.
+		// The walk comes by itself to a nested statement that writes to another file.
 		inner, ok := n.(*syntax.Stmt)
-		return w.spend(1) && (!ok || inner == stmt || !slices.ContainsFunc(inner.Redirs, w.toFile))
+		separate := ok && inner != stmt && slices.ContainsFunc(inner.Redirs, w.toFile)
+		return w.spend(1) && !separate
 	})
 }

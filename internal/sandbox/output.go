@@ -14,6 +14,7 @@ import (
 
 	"github.com/leitplanke/planke/internal/credential"
 	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/sandbox/linux"
 	"github.com/leitplanke/planke/internal/sandbox/plan"
 	"github.com/leitplanke/planke/internal/secret"
@@ -64,13 +65,17 @@ func (s *supervisor) startOutput(cmd *linux.Command) (streams linux.Streams, err
 		case fd == unix.Stderr && sameFile(unix.Stdout, unix.Stderr): // one relay keeps their order
 			r = s.output.relays[0]
 		default:
-			if r, err = newRelay(fd, finder.Set); err != nil {
+			if r, err = newRelay(fd, finder, showsOtherValues(s.policy.Decision.Facts)); err != nil {
 				return streams, err
 			}
 			s.output.relays = append(s.output.relays, r)
 		}
 		if streams.Files[fd], err = r.input(); err != nil {
 			return streams, err
+		}
+		if fd == unix.Stderr {
+			s.notes.out.Close()
+			s.notes.out, r.noting = r, true
 		}
 	}
 	if term.IsTerminal(unix.Stdout) && sameFile(unix.Stdin, unix.Stdout) && mayReadTerminal(unix.Stdin) {
@@ -82,11 +87,20 @@ func (s *supervisor) startOutput(cmd *linux.Command) (streams linux.Streams, err
 		}
 		s.session = terminalSession{s.session, s.output.terminal}
 		streams.Terminal = true
+		cmd.Program, cmd.Args = linux.Self(), append([]string{leaderName, cmd.Program}, cmd.Args...)
 	}
 	for _, r := range s.output.relays {
 		go r.run()
 	}
 	return streams, nil
+}
+
+// showsOtherValues reports whether a call may print a dotenv file that is not on
+// this disk: from git's history, a container or another machine.
+func showsOtherValues(facts eval.Facts) bool {
+	return slices.ContainsFunc(facts.Commands, func(c eval.Command) bool {
+		return c.Names[0] == "git" || c.Has(program.NetworkClient|program.ThroughDaemon)
+	})
 }
 
 // discards reports whether nobody can see what is written to a descriptor.
@@ -110,9 +124,9 @@ type terminalSession struct {
 	terminal *terminal
 }
 
-func (t terminalSession) AskDuring(ctx context.Context, req plan.Request, r eval.Reason, program string) (bool, string) {
+func (t terminalSession) AskDuring(ctx context.Context, req plan.Request, r eval.Reason, who string) (bool, string) {
 	defer t.terminal.pause()()
-	return t.Session.AskDuring(ctx, req, r, program)
+	return t.Session.AskDuring(ctx, req, r, who)
 }
 
 // endOutput is called when the command's first process has ended. It passes on

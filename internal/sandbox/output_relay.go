@@ -19,8 +19,9 @@ import (
 // A relay carries one of the command's streams to where the caller's leads. The
 // command writes to a pipe or, if the caller's is a terminal, to a terminal.
 type relay struct {
-	done chan struct{}
-	set  func() *secret.Set
+	done   chan struct{}
+	finder *secret.Finder
+	learns bool // the output may show values that no file here holds
 
 	mu       sync.Mutex
 	from, to int      // to is -1 once it is closed
@@ -28,17 +29,18 @@ type relay struct {
 	outer    *os.File // ours, whose descriptor is from
 	stream   *secret.Stream
 	buffer   []byte
-	finished bool // nothing more will come, or nothing more is wanted
-	noting   bool // planke may yet have something to say
-	raw      bool // the caller's terminal is in raw mode
+	line     []byte // the last one, as far as it has come
+	finished bool   // nothing more will come, or nothing more is wanted
+	noting   bool   // planke may yet have something to say
+	raw      bool   // the caller's terminal is in raw mode
 }
 
 // pipeSize is as much as a program can print while it does not wait for us.
 const pipeSize = 1 << 20
 
-func newRelay(fd int, set func() *secret.Set) (r *relay, err error) {
-	r = &relay{done: make(chan struct{}), set: set, buffer: make([]byte, 128<<10)}
-	r.stream = secret.NewStream(writerFunc(r.pass), set)
+func newRelay(fd int, finder *secret.Finder, learns bool) (r *relay, err error) {
+	r = &relay{done: make(chan struct{}), finder: finder, learns: learns, buffer: make([]byte, 128<<10)}
+	r.stream = secret.NewStream(writerFunc(r.pass), finder.Set)
 	if r.to, err = duplicate(fd); err != nil {
 		return nil, err
 	}
@@ -127,10 +129,21 @@ func (r *relay) copy(limit int) {
 			if r.inner != nil {
 				_ = unix.SetNonblock(int(r.inner.Fd()), false)
 			}
+			r.learn(r.buffer[:n])
 			_, err = r.stream.Write(r.buffer[:n])
 			r.check(err)
 			limit -= n
 		}
+	}
+}
+
+// learn shows the finder the output, with the start of its first line.
+func (r *relay) learn(output []byte) {
+	if r.learns {
+		r.line = append(r.line, output...)
+		r.finder.Learn(r.line)
+		const longest = 4 << 10
+		r.line = append(r.line[:0], r.line[max(bytes.LastIndexByte(r.line, '\n')+1, len(r.line)-longest):]...)
 	}
 }
 
@@ -159,7 +172,7 @@ func (r *relay) Write(note []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.copy(pipeSize)
-	masked, _ := r.set().Mask(string(note))
+	masked, _ := r.finder.Set().Mask(string(note))
 	line := []byte(masked)
 	if r.raw {
 		line = bytes.ReplaceAll(line, []byte("\n"), []byte("\r\n"))

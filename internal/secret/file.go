@@ -3,6 +3,8 @@ package secret
 // This file takes the names and values from files.
 
 import (
+	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,10 +49,27 @@ func isCode(name string) bool {
 	return false
 }
 
+func isHistory(name string) bool { return strings.HasSuffix(name, "history") || name == ".histfile" }
+
+// textOf returns the text of a file, or the latest part of a shell's history.
+func textOf(path string, size int64) string {
+	const latest = 32 << 10
+	if size <= latest || !isHistory(filepath.Base(path)) {
+		return credential.ReadText(path)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	data, _ := io.ReadAll(io.NewSectionReader(f, size-latest, latest))
+	return string(data)
+}
+
 // file picks from the text of the chooser's place.
 func (c *chooser) file(text string) {
 	name := filepath.Base(c.place)
-	c.onlyRandom = credential.IsTemplate(name) || strings.Contains(name, "hist")
+	c.onlyRandom = credential.IsTemplate(name) || isHistory(name)
 	var settings []credential.Variable
 	switch {
 	case credential.IsDotenv(name) && !isCode(name):
@@ -91,6 +110,8 @@ func (c *chooser) loose(word string) {
 		c.logins("", word, true)
 	case assigns && strings.Trim(value, "=") != "":
 		c.setting(name, strings.Trim(value, `"'`))
+	case strings.HasPrefix(word, "-p") && looksRandom(word[2:], window): // as mysql takes it
+		c.add("", word[2:])
 	case !c.onlyRandom || mask.IsToken(word):
 		c.setting("", strings.Trim(word, `"'`))
 	}
@@ -120,7 +141,7 @@ func assignments(text string, onlyQuoted bool) (found []credential.Variable) {
 			}
 			rest = after
 		}
-		bare := len(found) == before || strings.Contains(line, "://")
+		bare := len(found) == before || strings.Contains(line, "://") || strings.Contains(line, " -p")
 		if bare && line != "" && !onlyQuoted {
 			found = append(found, credential.Variable{Value: line})
 		}

@@ -251,7 +251,7 @@ func (f *Finder) read(path string) {
 	}
 	f.files[path] = now
 	c := f.chooser(path)
-	c.file(credential.ReadText(path))
+	c.file(textOf(path, now.size))
 	f.add(c.values)
 }
 
