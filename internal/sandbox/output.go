@@ -68,7 +68,9 @@ func (s *supervisor) startOutput(cmd *linux.Command) (streams linux.Streams, err
 			if r, err = newRelay(fd, finder, showsOtherValues(s.policy.Decision.Facts)); err != nil {
 				return streams, err
 			}
-			s.output.relays = append(s.output.relays, r)
+			var pipe unix.Stat_t
+			_ = unix.Fstat(r.from, &pipe) // it is open
+			s.output.relays, streams.Pipes = append(s.output.relays, r), append(streams.Pipes, pipe.Ino)
 		}
 		if streams.Files[fd], err = r.input(); err != nil {
 			return streams, err

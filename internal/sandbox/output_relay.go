@@ -125,7 +125,8 @@ func (r *relay) copy(limit int) {
 			_ = r.stream.Flush()
 			r.finished = true
 		default:
-			// Node makes a pipe non-blocking, and then drops what did not fit when it exits.
+			// Node makes a pipe non-blocking, and then drops what did not fit when it
+			// exits. This is for where the sandbox cannot keep it from doing so.
 			if r.inner != nil {
 				_ = unix.SetNonblock(int(r.inner.Fd()), false)
 			}

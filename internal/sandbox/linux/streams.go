@@ -14,6 +14,9 @@ type Streams struct {
 
 	// Terminal gives the command a session of its own, whose terminal is its input.
 	Terminal bool
+
+	// Pipes are the inodes of the pipes among the files, which stay blocking.
+	Pipes []uint64
 }
 
 func (s Streams) descriptors() []int {
