@@ -136,12 +136,16 @@ func (p *parser) start(r role, args []string) {
 }
 
 // unpackaged returns a command without the version after its name, as in
-// jest@29 or ruff==0.5, and without the -- that parts it from its arguments.
+// jest@29 or ruff==0.5, and without the -- that parts it from its arguments. A
+// package such as netlify-cli gives way to its program.
 func unpackaged(args []string) []string {
 	args = slices.Clone(args)
 	name := strings.LastIndexByte(args[0], '/') + 1
 	if i := strings.IndexAny(args[0][name:], "@=<>[~"); i > 0 {
 		args[0] = args[0][:name+i]
+	}
+	if name := packageProgram(args[0]); name != "" && lookup(path.Base(args[0])) == nil {
+		args[0] = name
 	}
 	if i := slices.Index(args, "--"); i > 0 {
 		args = slices.Delete(args, i, i+1)

@@ -63,6 +63,8 @@ func (p *parser) markByName() {
 	switch {
 	case !p.Listed && p.head == 2 && among("deploy publish", p.Args[1]):
 		p.Traits |= Irreversible
+	case !p.Has(targets) && len(p.tasks) > 0 && p.tasks[0] == "deploy": // ng deploy; a script is judged as it runs
+		p.Traits |= Irreversible
 	case p.Has(NetworkClient) && irreversibleVerb(names):
 		p.Traits |= Irreversible
 	}

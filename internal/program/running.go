@@ -50,47 +50,52 @@ func (inv *Invocation) interpreted() []string {
 // scriptProgram returns the listed program that a script file is, or "". A file in
 // an installed JavaScript package goes by the name of the package.
 func scriptProgram(file string) string {
-	base := path.Base(file)
-	names := []string{base}
-	folder, installed := packageFolder(file)
-	switch stem := strings.TrimSuffix(base, path.Ext(base)); {
+	name := path.Base(file)
+	switch stem, pkg := strings.TrimSuffix(name, path.Ext(name)), packageOf(file); {
 	case stem == "npx-cli":
-		names = []string{"npx"}
+		return "npx"
 	case stem == "__pip-runner__":
-		names = []string{"pip"}
-	case folder == "corepack":
-		names = []string{stem}
-	case installed:
-		names = []string{folder, strings.TrimSuffix(folder, "-cli")}
-	case strings.HasSuffix(base, ".phar"):
-		names = append(names, stem)
-	case among("org.gradle.* gradle-wrapper.jar gradle-*-main-*.jar", base):
-		names = []string{"gradle"}
-	case among("org.codehaus.plexus.classworlds.* org.apache.maven.*", base):
-		names = []string{"mvn"}
+		return "pip"
+	case among("org.gradle.* gradle-wrapper.jar gradle-*-main-*.jar", name):
+		return "gradle"
+	case among("org.codehaus.plexus.classworlds.* org.apache.maven.*", name):
+		return "mvn"
+	case pkg == "corepack", pkg == ".bin", strings.HasSuffix(name, ".phar"), strings.Contains(file, ".yarn/releases/"):
+		name = stem
+	case pkg != "":
+		return packageProgram(pkg)
 	}
-	if i := slices.IndexFunc(names, func(name string) bool { return lookup(name) != nil }); i >= 0 {
-		return names[i]
+	if lookup(name) == nil {
+		return ""
+	}
+	return name
+}
+
+// packageOf returns the name of the JavaScript package that a file is installed in, or "".
+func packageOf(file string) string {
+	for _, store := range []string{"node_modules/", "/corepack/v1/"} {
+		if i := strings.LastIndex(file, store); i >= 0 {
+			name, rest, _ := strings.Cut(file[i+len(store):], "/")
+			if inScope, _, _ := strings.Cut(rest, "/"); strings.HasPrefix(name, "@") {
+				name += "/" + inScope
+			}
+			return name
+		}
 	}
 	return ""
 }
 
-// packageFolder returns the name of the JavaScript package that a file is installed in.
-// For a scoped package such as @sentry/cli that is the scope.
-func packageFolder(file string) (name string, installed bool) {
-	for _, store := range []string{"node_modules/", "/corepack/v1/", ".yarn/releases/"} {
-		if i := strings.LastIndex(file, store); i >= 0 {
-			name, rest, _ := strings.Cut(file[i+len(store):], "/")
-			if scope, ok := strings.CutPrefix(name, "@"); ok {
-				if name, _, _ = strings.Cut(rest, "/"); name == "cli" {
-					name = scope
-				}
-			}
-			if name == ".bin" {
-				name = rest
-			}
-			return strings.TrimSuffix(strings.TrimSuffix(name, ".cjs"), "-tools"), true
+// packageProgram returns the listed program that a package such as netlify-cli,
+// firebase-tools or @railway/cli installs, or "".
+func packageProgram(pkg string) string {
+	name := path.Base(pkg)
+	if scope, ok := strings.CutSuffix(pkg, "/cli"); ok {
+		name = strings.TrimPrefix(scope, "@")
+	}
+	for _, name := range []string{name, strings.TrimSuffix(name, "-cli"), strings.TrimSuffix(name, "-tools")} {
+		if lookup(name) != nil {
+			return name
 		}
 	}
-	return "", false
+	return ""
 }
