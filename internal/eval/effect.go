@@ -125,20 +125,25 @@ func (c *checker) change(e shell.Effect, path subject.Path) {
 }
 
 // rewrite checks a git command that rewrites the work tree and names no path.
-// Which files it changes is not known, so only a catch-all has a say.
+// Which files it changes is not known, so only a catch-all has a say, or an allow
+// for the project's root, which is what "always" offers.
 func (c *checker) rewrite(e shell.Effect) {
-	name := "."
-	path := subject.Path{Real: unknown.Text}
+	const root = "."
+	name, path := root, subject.Path{Real: unknown.Text}
 	if !unknown.In(e.Text) {
 		path = c.resolve(e.Text)
 		c.noteLoss(e, path)
-		if !c.inside(path.Real) {
-			name = path.Real
-		}
 	}
-	v := c.judge(rule.Edit, func(l *list) verdict { return l.verdict(l.Last(l.catchAll)) })
+	always := root
+	if !c.inside(path.Real) {
+		name, always = path.Real, ""
+	}
+	v := c.judge(rule.Edit, func(l *list) verdict {
+		allowsRoot := func(i int) bool { return name == root && l.List[i].Pattern == root && !l.restrictive(i) }
+		return l.verdict(l.Last(func(i int) bool { return l.catchAll(i) || allowsRoot(i) }))
+	})
 	if v.action != rule.Allow {
 		v.note = "git would change the files of the work tree"
 	}
-	c.addFile(rule.Edit, name, path.Real, v, "")
+	c.addFile(rule.Edit, name, path.Real, v, always)
 }

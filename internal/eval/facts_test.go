@@ -119,9 +119,15 @@ func TestStakes(t *testing.T) {
 func TestAnAskAboutEditsHasTheStake(t *testing.T) {
 	p := newProject(t, `{"permission": {"edit": "ask"}}`, "a.js", "")
 	p.write("a.js", "new")
-	message := p.policy().Decide(bash("git reset --hard")).Message()
-	if !strings.HasSuffix(message, "it discards the changes in a.js.") {
-		t.Errorf("got %s", message)
+	d := p.policy().Decide(bash("git reset --hard"))
+	if !strings.HasSuffix(d.Message(), "it discards the changes in a.js.") {
+		t.Errorf("got %s", d.Message())
+	}
+	granted := grant(rule.Edit, d.Reasons[0].Always)
+	for command, want := range map[string]rule.Action{"git pull": rule.Allow, "rm a.js": rule.Ask} {
+		if d := p.policy().DecideIn(bash(command), granted); d.Action != want {
+			t.Errorf("%s, after always: got %v", command, d.Checks)
+		}
 	}
 }
 
