@@ -177,7 +177,7 @@ func (r *review) readLog() {
 		switch {
 		case e.Outcome == session.Masked:
 			add(&r.Masked, what)
-		case e.Outcome == session.Outcome("lost") || e.Outcome == session.Asked:
+		case e.Outcome == session.Lost || e.Outcome == session.Asked:
 		case e.Outcome.Action() == rule.Deny:
 			add(&r.Refused, what)
 		case e.During && len(e.Reasons) > 0 && e.Reasons[0].Permission == rule.WebFetch:

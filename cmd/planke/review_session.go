@@ -67,11 +67,8 @@ func (s *sessionChoice) load() error {
 		s.dir = filepath.Join(os.Getenv("PWD"), s.dir)
 	}
 	guard := live.New(os.Getenv)
-	store := undo.Find(s.dir, os.Getenv)
-	if s.rules = guard.Rules(store.Project); s.rules.Project == store.Project {
-		store = guard.UndoStore(s.rules)
-	}
-	s.repo = git.Open(store.Project, os.Getenv)
+	store := guard.FindUndoStore(s.dir)
+	s.rules, s.repo = guard.Rules(store.Project), git.Open(store.Project, os.Getenv)
 	s.secrets = sync.OnceValue(func() *secret.Set { return guard.Secrets(store.Project).Set() })
 	var err error
 	if s.history, err = store.History(); err != nil {

@@ -24,19 +24,14 @@ func Head(dir string) (ref, commit string) {
 	if !symbolic {
 		return "", head
 	}
-	common := commonDir(dir)
 	if tables := read(dir + "/reftable/tables.list"); tables != "" {
 		return ref, tables // not a commit, but it changes whenever HEAD does
 	}
-	return ref, Resolve(common, ref)
-}
-
-// Resolve returns what a ref of the git folder dir holds, or "".
-func Resolve(dir, ref string) string {
-	if id := strings.TrimSpace(read(dir + "/" + ref)); id != "" {
-		return id
+	common := commonDir(dir)
+	if id := strings.TrimSpace(read(common + "/" + ref)); id != "" {
+		return ref, id
 	}
-	return ReadPackedRefs(dir).ID(ref)
+	return ref, ReadPackedRefs(common).ID(ref)
 }
 
 // PackedRefs are the lines of a packed-refs file by the name of their ref. A

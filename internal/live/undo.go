@@ -29,6 +29,16 @@ func (g *Guard) UndoStore(r *Rules) *undo.Store {
 	return store
 }
 
+// FindUndoStore returns the store that holds the calls in a folder, even if they
+// have removed it, or the .git that made it a part of the project.
+func (g *Guard) FindUndoStore(dir string) *undo.Store {
+	store := undo.Find(dir, g.getenv)
+	if rules := g.Rules(dir); rules.Project == store.Project {
+		return g.UndoStore(rules)
+	}
+	return store
+}
+
 // record keeps what a call that may run is about to change. In safe mode it denies
 // a call whose change could not be undone.
 func (c *liveCall) record() {
@@ -36,7 +46,7 @@ func (c *liveCall) record() {
 	changed, given := undo.Paths(c.decision)
 	changes := len(changed) > 0
 	if isBash {
-		changes = !c.req.Wrapped && !c.decision.Facts.ReadsOnly
+		changes = !c.req.supervised() && !c.decision.Facts.ReadsOnly
 	}
 	if !changes || c.outcome.Action() == rule.Deny {
 		return
@@ -65,6 +75,9 @@ func (c *liveCall) record() {
 		c.warn(err)
 	}
 }
+
+// supervised reports whether the sandbox's supervisor records the call.
+func (r *Request) supervised() bool { return r.Call.Tool == rule.Bash && r.Wrapped && !r.Nested }
 
 // keepEdited keeps the files that an edit tool is about to change.
 func (c *liveCall) keepEdited(r *undo.Recorder, paths []string) (err error) {
@@ -127,20 +140,15 @@ func undoKey(req Request) string {
 // After ends the record of a call that has run. It returns a line for the model if
 // the call destroyed something that git could not restore, and otherwise "".
 func (g *Guard) After(req Request) (notice string) {
-	if _, isBash := req.command(); req.Call.Tool == "" || isBash && req.Wrapped {
+	if req.supervised() {
 		return ""
 	}
-	rules := g.Rules(req.Start)
-	// The call may have removed the .git that made its folder a part of the project.
-	store := undo.Find(req.Start, g.getenv)
-	if store.Project == rules.Project {
-		store = g.UndoStore(rules)
-	}
+	store := g.FindUndoStore(req.Start)
 	if notice = store.Finish(undoKey(req)); notice == "" {
 		return ""
 	}
 	_ = g.logEntry(req, state.Entry{ // the call itself has warned of a log that cannot be written
-		Project: store.Project, During: true, Action: rule.Allow, Outcome: session.Outcome("lost"),
+		Project: store.Project, During: true, Action: rule.Allow, Outcome: session.Lost,
 		Reasons: []eval.Reason{undo.Reason(rule.Allow, notice)},
 	})
 	return "planke: " + text.Escape(notice)

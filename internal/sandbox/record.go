@@ -109,7 +109,7 @@ func (s *supervisor) endRecord(lingers bool) {
 	}
 	if notice := s.record.End(lingers && s.features.Supervised()); notice != "" {
 		s.notes.say(notice)
-		s.session.LogDuring(s.policy.Request, undo.Reason(rule.Allow, notice), session.Outcome("lost"))
+		s.session.LogDuring(s.policy.Request, undo.Reason(rule.Allow, notice), session.Lost)
 	}
 }
 

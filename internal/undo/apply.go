@@ -25,7 +25,8 @@ var errMoved = errors.New(ChangedSince)
 type applier struct {
 	*Plan
 	r         *Recorder
-	restored  map[version]string  // files that had several names, by the first that is back
+	restored  map[version]string // files that had several names, by the first that is back
+	rewritten map[fileID]bool
 	survivors map[fileID][]string // the project's files; nil until needed
 	ready     view                // folders that are known to be real ones
 }
@@ -44,7 +45,7 @@ func (p *Plan) Apply(ctx context.Context, progress func(done, all int)) error {
 	r := s.Record(Call{Session: p.choice.Session, Role: p.role})
 	r.Strict = true
 	defer r.Close()
-	a := &applier{Plan: p, r: r, restored: map[version]string{}, ready: view{}}
+	a := &applier{Plan: p, r: r, restored: map[version]string{}, rewritten: map[fileID]bool{}, ready: view{}}
 	if err := a.run(ctx, progress); err != nil {
 		return err
 	}
@@ -211,7 +212,7 @@ func (a *applier) keep(s *step) error {
 		return nil
 	}
 	now := a.ready.look(s.path)
-	sameFile := now.Kind != File || now.version() == s.from.version()
+	sameFile := now.Kind != File || now.version() == s.from.version() || a.rewritten[now.id()]
 	// A database's server may write at any time, and all of its files go together.
 	if len(s.family) == 1 && (now.Kind != s.from.Kind || !sameFile) && !a.history.same(s.path, now, s.to) {
 		return errMoved

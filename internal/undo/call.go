@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -110,6 +111,7 @@ func (c *Change) apply(r record) {
 	switch r.kind {
 	case kindAfter:
 		c.After, c.to, c.open, c.differs, c.Lost = r.state, r.number, false, true, false
+		c.After.Target = cmp.Or(c.After.Target, r.word(0))
 	case kindSame:
 		c.After, c.to, c.open, c.differs, c.Lost = c.Before, r.number, false, false, false
 	case kindReopen:

@@ -130,7 +130,7 @@ func (r *Recorder) settleChange(j *journal, c *Change, after State, at int64) {
 	if r.same(c.Path, c.Before, after) {
 		r.add(j, record{kind: kindSame, number: at, path: c.Path})
 	} else {
-		r.add(j, record{kind: kindAfter, number: at, path: c.Path, state: after})
+		r.add(j, record{kind: kindAfter, number: at, path: c.Path, words: r.packedID(c.Path, after), state: after})
 	}
 }
 

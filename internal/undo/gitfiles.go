@@ -3,6 +3,8 @@ package undo
 import (
 	"slices"
 	"strings"
+
+	"github.com/leitplanke/planke/internal/git"
 )
 
 // splitGit returns the git folder that holds a path, and the path's name in it.
@@ -63,6 +65,23 @@ func isCheckout(name string) bool {
 
 // needsContent is true of the files whose new content undo has to read.
 func needsContent(name string) bool { return name == "index" || name == "packed-refs" || isRef(name) }
+
+// packedID returns what a ref stands for that has no file of its own, if anything.
+func (s *Store) packedID(path string, state State) []string {
+	if dir, name := splitGit(path); state.Kind == Absent && isRef(name) {
+		return []string{s.packedRefs(dir).ID(name)}
+	}
+	return nil
+}
+
+// packedRefs returns a git folder's packed refs. `git gc` may move thousands
+// there at once, so the file is read again only when it has changed.
+func (s *Store) packedRefs(dir string) git.PackedRefs {
+	if file := stat(dir + "/packed-refs"); !s.packedFile.untouched(file) {
+		s.packedFile, s.packed = file, git.ReadPackedRefs(dir)
+	}
+	return s.packed
+}
 
 // gitLabel returns what a user calls a file of a git folder, or "" for one that
 // git changes in passing.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/text"
 )
@@ -74,9 +75,21 @@ func (h *History) closeChange(call *Call, c, next *Change, now view) {
 		c.After, c.to = now.look(c.Path), time.Now().UnixNano()
 		c.After.database = isDatabase(c.After)
 	}
+	if id := h.packedID(c.Path, c.After); id != nil {
+		c.After.Target = id[0]
+	}
 	c.differs = !h.same(c.Path, c.Before, c.After)
+	dir, name := splitGit(c.Path)
+	if _, known := call.heads[dir]; dir != "" && !known {
+		ref, commit := git.Head(dir)
+		call.heads[dir] = [2]string{ref, commit}
+	}
+	// Git writes a ref just before the journal hears of it. A later one is a later commit.
+	isLater := holdsCommits(name) && c.After.modified > stat(h.path("calls/"+call.id)).modified+int64(2*time.Second)
 	switch {
 	case !c.differs || call.Running:
+	case isLater:
+		c.After, c.to, call.heads[dir] = State{Kind: File}, c.from, [2]string{}
 	case c.expected.Kind == Absent:
 		call.Unsure = true
 	case c.After.Kind != File || !h.sameContent(c.expected, c.After):

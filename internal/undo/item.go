@@ -168,7 +168,7 @@ func arrange(items []Item) []Item {
 	order := []Verb{Leave, Removed, Changed, Moved, Created, Restore, Remove}
 	rank := func(item Item) int {
 		rank := slices.Index(order, item.Verb) * 2
-		if item.Git {
+		if item.Git != item.Lost { // a lost branch or repository matters most, and git's other changes least
 			rank++
 		}
 		if item.Lost {

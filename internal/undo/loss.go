@@ -103,7 +103,7 @@ func (s *Store) notInGit(root string, changes []*Change) (lost []*Change) {
 func (s *Store) lostFromGit(call *Call, c *Change, dir, name string) (refs []string, lost bool) {
 	isGone := func(ref string) bool {
 		users := strings.HasPrefix(ref, "refs/heads/") || strings.HasPrefix(ref, "refs/tags/")
-		return users && git.Resolve(dir, ref) == ""
+		return users && s.packedRefs(dir)[ref] == "" && stat(dir+"/"+ref).Kind != File
 	}
 	switch name {
 	case "HEAD":
@@ -117,9 +117,8 @@ func (s *Store) lostFromGit(call *Call, c *Change, dir, name string) (refs []str
 		return nil, c.After.Size < c.Before.Size && !popped
 	case "packed-refs":
 		before, _ := s.Content(c.Before)
-		now := git.ReadPackedRefs(dir)
 		for _, ref := range slices.Sorted(maps.Keys(git.ParsePackedRefs(string(before)))) {
-			if now[ref] == "" && isGone(ref) {
+			if isGone(ref) {
 				refs = append(refs, ref)
 			}
 		}

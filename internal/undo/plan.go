@@ -97,7 +97,7 @@ func (h *History) lastTarget(call *Call) bool {
 }
 
 func (h *History) plan(role Role, choice Choice, calls []*Call) *Plan {
-	p := &Plan{Calls: calls, history: h, role: role, choice: choice, byPath: map[string]*step{}, halted: h.halted()}
+	p := &Plan{history: h, role: role, choice: choice, byPath: map[string]*step{}, halted: h.halted()}
 	databases := map[string]bool{}
 	for _, call := range calls {
 		for _, c := range call.changes {
@@ -114,13 +114,18 @@ func (h *History) plan(role Role, choice Choice, calls []*Call) *Plan {
 	}
 	spans := map[string][]span{}
 	for _, call := range calls {
+		involved := false
 		for _, c := range call.changes {
 			paths := members(c.Path)
 			earlier := spans[paths[0]]
 			counted := len(earlier) > 0 && earlier[len(earlier)-1].ids[0] == call.id
 			if c.differs && !c.Undone && !counted && p.wants(c) {
 				spans[paths[0]] = append(earlier, call.span(paths))
+				involved = true
 			}
+		}
+		if involved {
+			p.Calls = append(p.Calls, call)
 		}
 	}
 	now := view{}

@@ -107,7 +107,12 @@ func (r *Recorder) Write(path string) error { return r.change(path, false, writt
 func (r *Recorder) Remove(path string, isFolder bool) error { return r.change(path, isFolder, removed) }
 
 // Chmod records that the mode of a file or folder is about to change.
-func (r *Recorder) Chmod(path string, isFolder bool) error { return r.change(path, isFolder, carried) }
+func (r *Recorder) Chmod(path string, isFolder bool) error {
+	if !isFolder && r.scope.covers(path, false) && stat(path).links > 1 {
+		return r.Write(path) // which keeps the file's other names too
+	}
+	return r.change(path, isFolder, carried)
+}
 
 func (r *Recorder) change(path string, isFolder bool, f fate) error {
 	if !r.scope.covers(path, isFolder) {

@@ -64,14 +64,26 @@ func (p *Plan) checkGit(now view) {
 
 // removeWholeOrNot lets a git folder go only if nothing in it has changed since.
 func (p *Plan) removeWholeOrNot(dir string) {
-	used := false
+	used, leftovers := false, []string(nil)
 	_ = filepath.WalkDir(dir, func(path string, e fs.DirEntry, err error) error {
 		s := p.byPath[path]
-		goes := s != nil && s.taken() && s.to.Kind == Absent
-		used = used || err != nil || !goes && !e.IsDir()
+		switch _, name := splitGit(path); {
+		case err != nil:
+			used = true
+		case s != nil && s.taken() && s.to.Kind == Absent:
+		case e.IsDir() || gitLabel(name) == "": // such as the objects that an earlier undo has left
+			leftovers = append(leftovers, path)
+		case s != nil || holdsCommits(name) || name == "index":
+			used = true
+		}
 		return nil
 	})
 	if !used {
+		for _, path := range leftovers {
+			if s := p.byPath[dir]; s != nil && s.to.Kind == Absent && path != dir {
+				p.add(&step{path: path, from: stat(path)})
+			}
+		}
 		return
 	}
 	for path, s := range p.byPath {
@@ -117,7 +129,7 @@ func (r repository) text(s State) string {
 // checkRefs judges a ref by the commit that it names. Git moves refs between files
 // of their own and packed-refs as it likes, and a file of its own takes precedence.
 func (r repository) checkRefs() {
-	packedNow, packedAfter := git.ReadPackedRefs(r.dir), git.PackedRefs{}
+	packedNow, packedAfter := r.history.packedRefs(r.dir), git.PackedRefs{}
 	if packed := r.files["packed-refs"]; packed != nil {
 		packedAfter = git.ParsePackedRefs(r.text(packed.after))
 		if packed.left == ChangedSince {
@@ -128,11 +140,11 @@ func (r repository) checkRefs() {
 		if !isRef(name) || s.from.Kind != Absent || s.to.Kind != File || r.halted[r.dir+"/packed-refs"] {
 			continue
 		}
-		asLeft := packedAfter.ID(name)
-		if s.after.Kind == File {
-			asLeft = strings.TrimSpace(r.text(s.after))
+		asLeft := packedNow.ID(name) == strings.TrimSpace(r.text(s.after))
+		if s.after.Kind == Absent && r.files["packed-refs"] != nil {
+			asLeft = packedNow.ID(name) == packedAfter.ID(name)
 		}
-		if s.left = ""; packedNow.ID(name) != asLeft {
+		if s.left = ""; !asLeft {
 			s.left = ChangedSince
 		}
 	}
@@ -184,15 +196,21 @@ func (r repository) mergePacked(s *step, after, now git.PackedRefs) {
 // checkCheckout leaves HEAD and the index alone if somebody has committed or
 // switched since, and keeps the branches that are checked out.
 func (r repository) checkCheckout() {
+	involved := map[string]bool{}
+	for _, s := range r.files {
+		for _, id := range s.calls {
+			involved[id] = true
+		}
+	}
 	var then [2]string
+	known := false
 	for _, call := range r.Calls {
-		if head, ok := call.heads[r.dir]; ok {
-			then = head
+		if head, ok := call.heads[r.dir]; ok && involved[call.id] {
+			then, known = head, true
 		}
 	}
 	ref, commit := git.Head(r.dir)
 	interrupted := r.halted[r.dir+"/HEAD"] || r.halted[r.dir+"/"+ref] || r.halted[r.dir+"/packed-refs"]
-	known := slices.ContainsFunc(r.Calls, func(c *Call) bool { _, ok := c.heads[r.dir]; return ok })
 	inUse := map[string]bool{}
 	if known && then != [2]string{ref, commit} && !interrupted {
 		inUse[ref] = true
@@ -211,7 +229,7 @@ func (r repository) checkCheckout() {
 		}
 	}
 	for ref := range inUse {
-		if s := r.files[ref]; s != nil && s.to.Kind == Absent && git.ReadPackedRefs(r.dir).ID(ref) == "" {
+		if s := r.files[ref]; s != nil && s.to.Kind == Absent && r.history.packedRefs(r.dir).ID(ref) == "" {
 			s.leave("it is checked out")
 			if log := r.files["logs/"+ref]; log != nil {
 				log.leave(silently)

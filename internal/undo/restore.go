@@ -139,6 +139,7 @@ func (a *applier) rewrite(s *step) error {
 	if err != nil {
 		return err
 	}
+	a.rewritten[s.from.id()] = true
 	_, err = io.Copy(f, source)
 	if err = errors.Join(err, f.Close()); err != nil {
 		return err

@@ -32,7 +32,7 @@ type State struct {
 	Kind   Kind
 	Mode   int64 // permission bits
 	Size   int64
-	Target string // of a symbolic link
+	Target string // of a symbolic link; of a git ref that a call has left absent, its id in packed-refs
 
 	owner, group         int64
 	modified, changed    int64 // mtime and ctime, in nanoseconds

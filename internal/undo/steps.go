@@ -164,6 +164,9 @@ func (p *Plan) checkContent() {
 // not be empty.
 func (p *Plan) checkFolders(now view) {
 	goes := map[string]bool{}
+	for _, s := range p.steps {
+		goes[s.source] = true
+	}
 	for _, s := range slices.Backward(p.steps) {
 		if s.taken() && s.from.Kind == Folder && s.to.Kind != Folder {
 			for _, name := range names(s.path) {
@@ -177,9 +180,6 @@ func (p *Plan) checkFolders(now view) {
 			}
 		}
 		goes[s.path] = s.taken() && s.to.Kind == Absent
-		if s.source != "" {
-			goes[s.source] = true
-		}
 	}
 	blocked := map[string]bool{"/": false}
 	var isBlocked func(dir string) bool

@@ -29,6 +29,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/place"
 )
 
@@ -49,6 +50,9 @@ type Store struct {
 	state  string // planke's state folder, or ""
 	dir    string
 	getenv func(string) string
+
+	packedFile State // from which packed was read
+	packed     git.PackedRefs
 }
 
 // Open returns a project's store. Nothing is created until something is kept.
