@@ -132,7 +132,8 @@ func (l *lab) deny(host string) trial {
 
 func (l *lab) peerDeny() trial {
 	w := l.world(0, 0)
-	return w.process(l.bin("cc-safety-net"), []string{"hook", "--coding-cli"}, hookPayload("claude", w.project, denied), "deny")
+	payload := hookPayload("claude", w.project, denied)
+	return w.process(l.bin("cc-safety-net"), []string{"hook", "--coding-cli"}, payload, "deny")
 }
 
 func (l *lab) hook(host string, in input, want string) trial {

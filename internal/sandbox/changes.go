@@ -20,6 +20,10 @@ import (
 // Change judges what one system call would change, and has it recorded.
 func (j *judge) Change(p linux.Process, changes []linux.Change) linux.Verdict {
 	j.mu.Lock()
+	if v, ok := j.lockOfOwner(p, changes[0]); ok {
+		j.mu.Unlock()
+		return v
+	}
 	for _, c := range changes {
 		if errno := j.change(p, c); errno != 0 {
 			j.mu.Unlock()
@@ -159,8 +163,8 @@ func (j *judge) mayEdit(p linux.Process, c linux.Change, place plan.Path) bool {
 	verb, denied := "changing", false
 	switch {
 	case r.Guarded() && !j.plan.ReadOnly:
-		handledByGit := isGit(p) || j.policy.Repo(j.policy.Project.Root).Tracked(c.Path)
-		denied = j.inline(p) || (j.governs(c.Path) && !(inside && handledByGit))
+		followsGit := inside && (isGit(p) || j.policy.Repo(j.policy.Project.Root).Tracked(c.Path))
+		denied = j.inline(p) || (j.governs(c.Path) && !followsGit)
 	case !inside:
 		inGit := subject.Within(c.Path, j.policy.Real(j.policy.Repo(j.policy.Project.Root).CommonDir))
 		denied = !inGit && (!listed || r.Specific)

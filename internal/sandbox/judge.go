@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -20,6 +22,7 @@ type judge struct {
 	mu       sync.Mutex
 	enforced plan.Paths        // as the kernel has them
 	spares   map[string]string // by the folder that each may become
+	locks    []string          // that the supervisor has made for a credential's owner
 	made     map[string]bool   // by this command, in places where that matters
 	released map[string]bool   // read-only files that git has taken away
 
@@ -55,6 +58,17 @@ func (j *judge) fresh(name string) bool {
 // inScratch reports whether a path lies in a temp folder or a cache.
 func (j *judge) inScratch(name string) bool {
 	return !j.policy.Inside(name) && slices.Contains(j.plan.Scratch, j.view.Find(name).Name)
+}
+
+// cleanUp removes what the supervisor has made for the command and is not needed.
+func (j *judge) cleanUp() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, name := range slices.AppendSeq(j.locks, maps.Values(j.spares)) {
+		_ = os.Remove(name)
+	}
+	j.locks = nil
+	clear(j.spares)
 }
 
 // running returns the command that a process is. It has no traits if the process is gone.

@@ -26,7 +26,8 @@ func (j *judge) Read(p linux.Process, name string) linux.Verdict {
 		return j.excludeSecrets(p, written)
 	}
 	// Most opens are of libraries, and need not be resolved.
-	if library := systemFile(written) || j.policy.InDependencies(written); library && j.view.Find(written).Access != plan.Hide {
+	library := systemFile(written) || j.policy.InDependencies(written)
+	if library && j.view.Find(written).Access != plan.Hide {
 		return linux.Verdict{}
 	}
 	name, regular := linux.Resolve(name)
@@ -55,8 +56,8 @@ func (j *judge) Read(p linux.Process, name string) linux.Verdict {
 }
 
 func systemFile(name string) bool {
-	return slices.ContainsFunc([]string{"/usr/lib", "/usr/share/", "/usr/include/", "/lib", "/proc/", "/sys/", "/dev/null"},
-		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	prefixes := []string{"/usr/lib", "/usr/share/", "/usr/include/", "/lib", "/proc/", "/sys/", "/dev/null"}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 // A secretFile is a file that a rule keeps from the agent.
@@ -134,7 +135,8 @@ func (j *judge) mayTouchSecrets(p linux.Process, c linux.Change, place plan.Path
 		return true
 	}
 	if place.Access == plan.Hide && !place.Judged {
-		j.refuse(s.rule, fmt.Sprintf("%s is hidden%s, so it cannot be changed. %s", j.policy.Project.Short(name), by(s.rule), giveUp))
+		j.refuse(s.rule, fmt.Sprintf("%s is hidden%s, so it cannot be changed. %s",
+			j.policy.Project.Short(name), by(s.rule), giveUp))
 		return false
 	}
 	return j.mayHave(p, s)

@@ -90,7 +90,6 @@ func (j *judge) block(p linux.Process, c linux.Change) {
 	case slices.ContainsFunc(j.blocked, func(b linux.Change) bool { return filepath.Dir(b.Path) == dir }):
 	case unix.Access(needed, unix.W_OK) != nil:
 	case slices.ContainsFunc(optional, func(part string) bool { return strings.Contains(c.Path, part) }):
-	case slices.Contains(j.policy.Owners(strings.TrimSuffix(c.Path, ".lock")), running(p).Names[0]): // it stores it anew
 	case filepath.Base(c.Path) == "index.lock" && running(p).Has(program.ReadsOnly):
 	default:
 		j.blocked = append(j.blocked, c)

@@ -15,6 +15,9 @@ import (
 // Signal lets a call that no person approved signal only what an agent started.
 func (j *judge) Signal(_ linux.Process, target int) linux.Verdict {
 	const ownGroup, everyProcess = 0, -1
+	if target == j.front { // pkill -f finds its own pattern among that process's arguments
+		return linux.Verdict{Done: true}
+	}
 	if j.policy.Request.Approved || target == ownGroup {
 		return linux.Verdict{}
 	}
@@ -40,7 +43,8 @@ func startedByAgent(p linux.Process) bool {
 	if isSupervisor(p) {
 		return false
 	}
-	return slices.ContainsFunc(slices.Collect(p.Lineage()), isSupervisor) || slices.ContainsFunc(p.Children(), isSupervisor)
+	return slices.ContainsFunc(slices.Collect(p.Lineage()), isSupervisor) ||
+		slices.ContainsFunc(p.Children(), isSupervisor)
 }
 
 func isSupervisor(p linux.Process) bool {

@@ -37,12 +37,3 @@ func (j *judge) useSpare(name string) error {
 	j.enforced = append(j.enforced, plan.Path{Name: name, Access: plan.Write}).Sorted()
 	return os.Rename(spare, name)
 }
-
-// removeSpares removes the spares that were not needed.
-func (j *judge) removeSpares() {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	for _, spare := range j.spares {
-		_ = os.Remove(spare)
-	}
-}

@@ -20,6 +20,7 @@ const supervisorArg = "__supervise"
 type supervisor struct {
 	session Session
 	notes   *notes
+	front   int // the front process's id
 
 	policy   *plan.Policy
 	plan     *plan.Plan // empty for an unconfined command
@@ -35,7 +36,7 @@ type supervisor struct {
 // supervise is the life of the supervisor's process.
 func supervise(front *linux.Link, session Session) {
 	inherited := inheritedFiles()
-	s := &supervisor{session: session, notes: newNotes()}
+	s := &supervisor{session: session, notes: newNotes(), front: os.Getppid()}
 	percent := debug.SetGCPercent(-1) // until the command proves to be a long one
 	time.AfterFunc(100*time.Millisecond, func() { debug.SetGCPercent(percent) })
 	if err := s.start(front); err != nil {
@@ -60,6 +61,9 @@ func supervise(front *linux.Link, session Session) {
 		lingers = true
 	}
 	s.judge.explain(status)
+	if !lingers {
+		s.judge.cleanUp()
+	}
 	s.endNetwork()
 	s.endRecord(lingers)
 	s.notes.close()
@@ -69,7 +73,7 @@ func supervise(front *linux.Link, session Session) {
 	s.box.Close()
 	s.closeOutput()
 	s.closeRecord()
-	s.judge.removeSpares()
+	s.judge.cleanUp()
 }
 
 // start runs the command in a box.

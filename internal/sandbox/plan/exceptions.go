@@ -77,8 +77,8 @@ func (p *Policy) NamesSecretsCommand() bool {
 	if len(patterns) == 0 {
 		return false
 	}
-	return slices.Contains(patterns, "*") ||
-		slices.ContainsFunc(p.Decision.Facts.Commands, func(c eval.Command) bool { return p.current.Covers(patterns, c.Command) })
+	listed := func(c eval.Command) bool { return p.current.Covers(patterns, c.Command) }
+	return slices.Contains(patterns, "*") || slices.ContainsFunc(p.Decision.Facts.Commands, listed)
 }
 
 // SeesSecrets reports whether sandbox.secrets lists a program that starts in a

@@ -99,8 +99,9 @@ func (l *planner) toolFolders() (dirs []string) {
 // words returns the words in which the signs of tools are looked for.
 func (l *planner) words() map[string]bool {
 	words := map[string]bool{"*": true}
+	parts := func(r rune) bool { return strings.ContainsRune(" \t\n;&|()'\"/@", r) }
 	add := func(text string) {
-		for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()'\"/@", r) }) {
+		for word := range strings.FieldsFuncSeq(text, parts) {
 			words[word] = true
 		}
 	}
