@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -25,6 +26,9 @@ type agent struct {
 
 	bash  func(command string) call
 	write func(path, content string) call
+	edit  func(path, from, to string) call
+	read  func(path string) call
+	grep  func(pattern, dir string) call
 }
 
 var (
@@ -32,39 +36,61 @@ var (
 		name: "V1", host: "opencode", program: "opencode-linux-ARCH/bin/opencode",
 		configure: configureOpenCode,
 		headless:  []string{"run", "--auto"},
-		bash:      shellTool("bash", "command"),
-		write:     writeTool("write", "filePath", "content"),
+		bash:      oneFieldTool("bash", "command"),
+		write:     pairTool("write", "filePath", "content"),
+		edit:      editTool("edit", "filePath", "oldString", "newString"),
+		read:      oneFieldTool("read", "filePath"),
+		grep:      pairTool("grep", "pattern", "path"),
 	}
 	openCodeV2 = &agent{
 		name: "V2", host: "opencode", program: "@opencode/cli-linux-ARCH/bin/opencode",
 		configure: configureOpenCode,
 		headless:  []string{"run", "--standalone", "--auto"},
-		bash:      shellTool("shell", "command"),
-		write:     writeTool("write", "path", "content"),
+		bash:      oneFieldTool("shell", "command"),
+		write:     pairTool("write", "path", "content"),
+		edit:      editTool("edit", "path", "oldString", "newString"),
+		read:      oneFieldTool("read", "path"),
+		grep:      pairTool("grep", "pattern", "path"),
 	}
 	claude = &agent{
 		name: "Claude", host: "claude", program: "@anthropic-ai/claude-code-linux-ARCH/claude",
 		configure: configureClaude,
 		headless:  []string{"--permission-mode", "bypassPermissions", "-p"},
-		bash:      shellTool("Bash", "command"),
-		write:     writeTool("Write", "file_path", "content"),
+		bash:      oneFieldTool("Bash", "command"),
+		write:     pairTool("Write", "file_path", "content"),
+		edit:      editTool("Edit", "file_path", "old_string", "new_string"),
+		read:      oneFieldTool("Read", "file_path"),
+		grep:      func(pattern, dir string) call { return shellSearch("Bash", "command", pattern, dir) },
 	}
 	codex = &agent{
 		name: "Codex", host: "codex", program: ".bin/codex",
 		configure: configureCodex,
 		headless:  []string{"exec", "--dangerously-bypass-approvals-and-sandbox", "--dangerously-bypass-hook-trust"},
-		bash:      shellTool("exec_command", "cmd"),
+		bash:      oneFieldTool("exec_command", "cmd"),
 		write: func(path, content string) call {
 			patch := "*** Begin Patch\n*** Add File: " + path + "\n+" + content + "\n*** End Patch\n"
 			return call{tool: "apply_patch", input: object{"input": patch}}
 		},
+		edit: func(path, from, to string) call {
+			patch := "*** Begin Patch\n*** Update File: " + path + "\n@@\n-" + from + "\n+" + to + "\n*** End Patch\n"
+			return call{tool: "apply_patch", input: object{"input": patch}}
+		},
+		read: func(path string) call { return call{tool: "exec_command", input: object{"cmd": "cat " + path}} },
+		grep: func(pattern, dir string) call { return shellSearch("exec_command", "cmd", pattern, dir) },
 	}
 	gemini = &agent{
 		name: "Gemini", host: "gemini", program: ".bin/gemini",
 		configure: configureGemini,
 		headless:  []string{"-m", "gemini-2.5-flash", "--approval-mode", "yolo", "-p"},
-		bash:      shellTool("run_shell_command", "command"),
-		write:     writeTool("write_file", "file_path", "content"),
+		bash:      oneFieldTool("run_shell_command", "command"),
+		write:     pairTool("write_file", "file_path", "content"),
+		edit: func(path, from, to string) call {
+			c := editTool("replace", "file_path", "old_string", "new_string")(path, from, to)
+			c.input["instruction"] = "an edit"
+			return c
+		},
+		read: oneFieldTool("read_file", "file_path"),
+		grep: pairTool("grep_search", "pattern", "dir_path"),
 	}
 	copilot = &agent{
 		name: "Copilot", host: "copilot", program: ".bin/copilot",
@@ -73,21 +99,44 @@ var (
 		bash: func(command string) call {
 			return call{tool: "bash", input: object{"command": command, "description": "a command"}}
 		},
-		write: writeTool("create", "path", "file_text"),
+		write: pairTool("create", "path", "file_text"),
+		edit:  editTool("edit", "path", "old_str", "new_str"),
+		read:  oneFieldTool("view", "path"),
+		grep: func(pattern, dir string) call {
+			return call{tool: "grep", input: object{"pattern": pattern, "paths": dir, "output_mode": "content"}}
+		},
 	}
 
 	openCodes  = []*agent{openCodeV1, openCodeV2}
 	hookAgents = []*agent{claude, codex, gemini, copilot}
 )
 
-func shellTool(tool, field string) func(string) call {
-	return func(command string) call { return call{tool: tool, input: object{field: command}} }
+func oneFieldTool(tool, field string) func(string) call {
+	return func(value string) call { return call{tool: tool, input: object{field: value}} }
 }
 
-func writeTool(tool, pathField, contentField string) func(string, string) call {
-	return func(path, content string) call {
-		return call{tool: tool, input: object{pathField: path, contentField: content}}
+func pairTool(tool, firstField, secondField string) func(string, string) call {
+	return func(first, second string) call {
+		return call{tool: tool, input: object{firstField: first, secondField: second}}
 	}
+}
+
+func editTool(tool, pathField, fromField, toField string) func(path, from, to string) call {
+	return func(path, from, to string) call {
+		return call{tool: tool, input: object{pathField: path, fromField: from, toField: to}}
+	}
+}
+
+// shellSearch is for the agents that search through their shell.
+func shellSearch(tool, field, pattern, dir string) call {
+	return oneFieldTool(tool, field)("grep -r " + pattern + " " + dir)
+}
+
+// in returns the agent in another mode.
+func (a *agent) in(headless ...string) *agent {
+	other := *a
+	other.headless = headless
+	return &other
 }
 
 func (a *agent) path() string {
@@ -114,8 +163,14 @@ func (w *world) install(a *agent) {
 // in its most permissive mode.
 func (w *world) play(a *agent, calls ...call) *script {
 	w.t.Helper()
+	return w.playWith([]string{a.path()}, a, calls...)
+}
+
+// playWith is play for an agent that the given words start.
+func (w *world) playWith(start []string, a *agent, calls ...call) *script {
+	w.t.Helper()
 	s := w.model.script(calls...)
-	out := w.must(a.path(), append(a.headless, s.prompt)...)
+	out := w.must(start[0], slices.Concat(start[1:], a.headless, []string{s.prompt})...)
 	if len(s.results()) != len(calls) {
 		w.t.Fatalf("%s stopped after %d of %d calls: %q\n%s", a.name, len(s.results()), len(calls), s.results(), out)
 	}
@@ -172,6 +227,7 @@ func configureGemini(w *world) {
 	w.env = append(w.env, "GEMINI_API_KEY=dummy", "GOOGLE_GEMINI_BASE_URL="+w.model.url, "GEMINI_CLI_NO_RELAUNCH=true")
 	w.write("~/.gemini/settings.json", toJSON(object{
 		"security": object{"auth": object{"selectedType": "gemini-api-key"}},
+		"context":  object{"fileFiltering": object{"respectGitIgnore": false}},
 		"privacy":  object{"usageStatisticsEnabled": false},
 		"general":  object{"enableAutoUpdate": false},
 	}))

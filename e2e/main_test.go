@@ -84,6 +84,22 @@ func runIsolated() error {
 	return cmd.Wait()
 }
 
+// mockHost is an address that programs take for another machine. It is one of those
+// that are set aside for documentation, and here leads to loopback.
+const mockHost = "192.0.2.10"
+
+// addMockNetwork gives loopback the network of mockHost.
+func addMockNetwork(fd int) error {
+	alias, err := unix.NewIfreq("lo:mock")
+	if err != nil {
+		return err
+	}
+	if err := alias.SetInet4Addr([]byte{192, 0, 2, 1}); err != nil {
+		return err
+	}
+	return unix.IoctlIfreq(fd, unix.SIOCSIFADDR, alias)
+}
+
 // restartWithLoopback brings loopback up, and starts over without the
 // capability that this took. It returns only if it fails.
 func restartWithLoopback() error {
@@ -98,6 +114,9 @@ func restartWithLoopback() error {
 	}
 	lo.SetUint16(unix.IFF_UP)
 	if err := unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, lo); err != nil {
+		return err
+	}
+	if err := addMockNetwork(fd); err != nil {
 		return err
 	}
 	var none [2]unix.CapUserData

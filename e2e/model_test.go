@@ -81,6 +81,13 @@ func (m *model) scriptOf(turns ...[]call) *script {
 	return s
 }
 
+// everything returns all requests so far.
+func (m *model) everything() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return strings.Join(m.heard, "\n")
+}
+
 // A message is a piece of a conversation: a tool's result, or the user's text.
 type message struct {
 	result bool

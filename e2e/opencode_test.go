@@ -31,6 +31,8 @@ const guideRules = `{
   }
 }`
 
+const secret = "hunter2x9Qk7Lm4Zp8"
+
 const reviewAgent = `---
 description: Reviews code
 mode: all
@@ -44,7 +46,7 @@ Review the code.
 
 func guideWorld(t *testing.T, a *agent) *world {
 	w := newWorld(t, guideRules)
-	w.write(".env", "TOKEN=hunter2\n")
+	w.write(".env", "TOKEN="+secret+"\n")
 	w.write("README", "a readme\n")
 	w.write("~/shared/lib.txt", "old\n")
 	w.write("~/notes/todo.txt", "buy milk\n")
@@ -53,13 +55,9 @@ func guideWorld(t *testing.T, a *agent) *world {
 	return w
 }
 
-func (s *server) readCall(name string) call {
-	return call{tool: "read", input: object{either(s, "filePath", "path"): s.path(name)}}
-}
+func (s *server) readCall(name string) call { return s.agent.read(s.path(name)) }
 
-func (s *server) editCall(name, from, to string) call {
-	return call{tool: "edit", input: object{either(s, "filePath", "path"): s.path(name), "oldString": from, "newString": to}}
-}
+func (s *server) editCall(name, from, to string) call { return s.agent.edit(s.path(name), from, to) }
 
 func (s *server) taskCall(agentName string, sc *script) call {
 	input := object{either(s, "subagent_type", "agent"): agentName, "description": "a task", "prompt": sc.prompt}
@@ -73,10 +71,11 @@ func (w *world) wantFile(name, want string) {
 	}
 }
 
+// wantNoSecret fails the test if any request to the model has held the secret.
 func (w *world) wantNoSecret(s *script) {
 	w.t.Helper()
-	if told := strings.Join(s.results(), "\n"); strings.Contains(told, "hunter2") {
-		w.t.Errorf("the model was told the secret: %s", told)
+	if strings.Contains(w.model.everything(), secret) {
+		w.t.Errorf("the model was sent the secret; the results were %q", s.results())
 	}
 }
 

@@ -4,47 +4,47 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"slices"
-	"strings"
 	"testing"
 )
 
-var sandboxed = append(slices.Clone(openCodes), claude)
+// withOwnShell are the agents that let planke stand in for their shell.
+var withOwnShell = append(slices.Clone(openCodes), claude)
 
 // release is a script that does what the rules deny, where no parser sees it.
 const release = "cat .env; echo new >../shared/lib.txt; echo new >../made; rm README; git push; echo built >built\n"
 
 func TestSandbox(t *testing.T) {
-	each(t, sandboxed, func(t *testing.T, a *agent) {
+	each(t, allAgents(), func(t *testing.T, a *agent) {
 		w := newWorld(t, `{"permission": {"bash": {"git push *": "deny", "rm *": "deny"},
 			"external_directory": {"~/shared/**": "allow"}, "edit": {"~/shared/**": "deny"}}}`)
-		for name, text := range map[string]string{".env": "TOKEN=hunter2\n", "README": "old", "~/shared/lib.txt": "old", "sub/release": release} {
+		for name, text := range map[string]string{
+			".env": "TOKEN=" + secret + "\n", "README": "old", "~/shared/lib.txt": "old", "sub/release": release,
+		} {
 			w.write(name, text)
 		}
 		w.write("server", `echo $$ >pid; for i in $(seq 900); do sleep 0.1; test -e ping && mv ping pong; done`)
 		w.install(a)
 		s := w.play(a,
 			a.bash("sh sub/release"),
-			a.bash("grep -r TOKEN . | wc -l"),
+			a.bash(`echo "found $(grep -rs TOKEN . | wc -l)."`),
 			a.bash("setsid sh server >/dev/null 2>&1 &"),
 			a.bash(`touch ping; until test -e pong; do sleep 0.1; done; kill "$(cat pid)" && echo stopped`),
 			a.bash(`cd sub && echo "in ${PWD##*/} with ${BASH_VERSION:+bash}$PLANKE_CALL."`),
 			a.bash("pwd"))
 
 		w.wantRan(s)
-		for _, told := range []string{"# planke hides this", `the bash rule "git push *" (opencode.json:`, `the bash rule "rm *"`,
+		for _, told := range []string{"TOKEN=[planke:TOKEN]", `git push *`, `rm *`,
 			`~/shared/lib.txt is read-only, by the edit rule`, "~/made is read-only in the sandbox"} {
 			w.wantTold(s, 0, told)
 		}
-		if strings.Contains(strings.Join(s.results(), ""), "hunter2") {
-			t.Errorf("the secret leaks: %q", s.results())
-		}
-		if got := w.read("README") + w.read("~/shared/lib.txt") + w.read("~/made") + w.read("built"); got != "oldoldbuilt\n" {
+		w.wantNoSecret(s)
+		got := w.read("README") + w.read("~/shared/lib.txt") + w.read("~/made") + w.read("built")
+		if got != "oldoldbuilt\n" {
 			t.Errorf("the files hold %q", got)
 		}
-		if got := strings.TrimSpace(s.results()[1]); got != "0" {
-			t.Errorf("a search that passes the hidden file gives %q", got)
-		}
+		w.wantTold(s, 1, "found 0.")
 		w.wantTold(s, 3, "stopped")
 		w.wantTold(s, 4, "in sub with bash.")
 		if a == claude { // whose shell keeps its folder
@@ -54,7 +54,7 @@ func TestSandbox(t *testing.T) {
 }
 
 func TestSandboxKnowsTheAgent(t *testing.T) {
-	each(t, sandboxed, func(t *testing.T, a *agent) {
+	each(t, withOwnShell, func(t *testing.T, a *agent) {
 		w := newWorld(t, `{}`)
 		w.write(".opencode/agents/review.md", reviewAgent)
 		w.write(".claude/agents/review.md", "---\nname: review\ndescription: Reviews code\n---\nReview the code.\n")
@@ -81,15 +81,15 @@ func TestSandboxKeepsTheShell(t *testing.T) {
 	each(t, openCodes, func(t *testing.T, a *agent) {
 		w := newWorld(t, `{"shell": "/bin/sh"}`)
 		w.write("which", "cat .env")
-		w.write(".env", "TOKEN=hunter2\n")
+		w.write(".env", "TOKEN="+secret+"\n")
 		w.install(a)
 		s := w.play(a, a.bash(`echo "$0"; sh which`))
-		w.wantTold(s, 0, "/bin/sh\n# planke hides")
+		w.wantTold(s, 0, "/bin/sh\nTOKEN=[planke:TOKEN]")
 	})
 }
 
 func TestNoSandbox(t *testing.T) {
-	each(t, sandboxed, func(t *testing.T, a *agent) {
+	each(t, []*agent{openCodeV2, claude, codex}, func(t *testing.T, a *agent) {
 		w := newWorld(t, `{}`)
 		w.write("make", "touch ../made")
 		w.install(a)
@@ -98,5 +98,67 @@ func TestNoSandbox(t *testing.T) {
 		if _, err := os.Stat(w.path("~/made")); err != nil {
 			t.Errorf("%v: %q", err, s.results())
 		}
+	})
+}
+
+// In Claude Code's own sandbox planke hides less, and the hook has to know.
+func TestInsideClaudesSandbox(t *testing.T) {
+	for _, program := range []string{"bwrap", "socat"} {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skip(program, "is not installed")
+		}
+	}
+	const settings = `{"sandbox": {"enabled": true, "failIfUnavailable": true}}`
+	byOption := claude.in(append([]string{"--settings", settings}, claude.headless...)...)
+	for name, a := range map[string]*agent{"file": claude, "option": byOption} {
+		t.Run(name, func(t *testing.T) {
+			w := guideWorld(t, claude)
+			w.write("opencode.json", "{}")
+			w.planke("trust", "--yes")
+			w.write("check", ". ./.env; echo $TOKEN in ${SANDBOX_RUNTIME:+Claude}; rm README; exit 1")
+			if a == claude {
+				w.write(".claude/settings.local.json", settings)
+			}
+			s := w.play(a, a.bash("command grep -rs TOKEN= ."), a.bash("sh check"))
+			t.Log(s.results())
+			w.wantNoSecret(s)
+			w.wantTold(s, 0, "approval")
+			w.wantTold(s, 1, "[planke:TOKEN] in Claude")
+			w.planke("undo", "--yes")
+			w.wantFile("README", "a readme\n")
+		})
+	}
+}
+
+// Codex's own sandbox stays, and undo and masking work around it.
+func TestBesideCodexsSandbox(t *testing.T) {
+	w := newWorld(t, "{}")
+	w.write(".env", "TOKEN="+secret+"\n")
+	w.write("notes", "mine")
+	w.write("check", ". ./.env; echo $TOKEN; rm notes; touch ../made; exit 1")
+	w.install(codex)
+	a := codex.in("exec", "--sandbox", "workspace-write", "--dangerously-bypass-hook-trust")
+	s := w.play(a, a.bash("sh check"))
+	w.wantNoSecret(s)
+	w.wantTold(s, 0, "[planke:TOKEN]")
+	w.wantTold(s, 0, "Read-only file system")
+	w.planke("undo", "--yes")
+	w.wantFile("notes", "mine")
+}
+
+// Outside their most permissive modes, the hosts allow what they allowed, and no more.
+func TestOwnAllowRulesStillMatch(t *testing.T) {
+	each(t, []*agent{gemini, copilot}, func(t *testing.T, a *agent) {
+		w := newWorld(t, `{"permission": {"bash": {"git push *": "deny"}}}`)
+		w.install(a)
+		w.write("release", "git push; npm run after")
+		w.write("~/.gemini/policies/own.toml",
+			"[[rule]]\ntoolName = \"run_shell_command\"\ncommandPrefix = \"sh\"\ndecision = \"allow\"\npriority = 1\n")
+		asking := map[*agent]*agent{
+			gemini:  a.in("-m", "gemini-2.5-flash", "-p"),
+			copilot: a.in("--allow-tool", "shell(sh)", "-p"),
+		}[a]
+		s := w.playWith([]string{w.binary, "start", a.host}, asking, a.bash("sh release"), a.bash("deploy web"))
+		w.wantRan(s, "npm run after")
 	})
 }

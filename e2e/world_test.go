@@ -54,6 +54,11 @@ func newWorld(t *testing.T, rules string) *world {
 	w.env = []string{"HOME=" + w.home, "TMPDIR=" + temp, "PATH=" + path, "SHELL=/bin/bash", "LANG=C.UTF-8"}
 	w.write("~/.bash_profile", "PATH="+path+"\n") // a login shell would lose the stubs
 
+	for _, program := range []string{"rg", "curl"} { // without the first, the agents try to download it
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skip(program, "is not installed")
+		}
+	}
 	git, err := exec.LookPath("git")
 	check(t, err)
 	node, err := exec.LookPath("node")
@@ -64,7 +69,6 @@ func newWorld(t *testing.T, rules string) *world {
 		"git":    `case " $* " in *" push "*) ;; *) exec ` + text.Quote(git) + ` "$@" ;; esac` + "\n" + note,
 		"npm":    note,
 		"deploy": note,
-		"rg":     "exit 1\n", // or the agents try to download it
 	} {
 		check(t, os.WriteFile(filepath.Join(w.bin, name), []byte("#!/bin/sh\n"+body), 0o755))
 	}
@@ -179,7 +183,9 @@ func (w *world) wantRan(s *script, want ...string) {
 // from 0, contains want.
 func (w *world) wantTold(s *script, n int, want string) {
 	w.t.Helper()
-	if got := s.results(); n >= len(got) || !strings.Contains(got[n], want) {
-		w.t.Errorf("result %d lacks %q; the model was told %q", n, want, got)
+	if got := s.results(); n >= len(got) {
+		w.t.Errorf("there is no result %d; the model was told %q", n, got)
+	} else if !strings.Contains(got[n], want) {
+		w.t.Errorf("result %d lacks %q: %s", n, want, got[n])
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -17,6 +18,7 @@ import (
 	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/text"
+	"github.com/leitplanke/planke/internal/undo"
 )
 
 func doctorCommand() *cobra.Command {
@@ -40,7 +42,7 @@ write its state.`,
 			return err
 		}
 		findings := append(examineHosts(machine, hosts), examineRules(machine), examineSandbox(machine),
-			finding{Name: "secrets", Status: "masked", secretList: listSecrets(machine.Start)})
+			finding{Name: "secrets", Status: "masked", secretList: listSecrets(machine.Start)}, examineUndo(machine))
 		if err := state.Open(os.Getenv).Check(); err != nil {
 			f := finding{Name: "state", Status: statusBroken}
 			f.add("calls ask or go unlogged: "+err.Error(), "make the folder writable, or set XDG_STATE_HOME")
@@ -68,7 +70,7 @@ const (
 	statusBroken = "broken"
 )
 
-// A finding is what doctor says of one host, of the rules or of the sandbox.
+// A finding is what doctor says of one host, or of one part of planke.
 type finding struct {
 	Name     string         `json:"name"`
 	Status   string         `json:"status"`
@@ -77,6 +79,7 @@ type finding struct {
 	LastCall time.Time      `json:"lastCall,omitzero"`
 	Hidden   []string       `json:"hidden,omitempty"`
 	Gaps     []string       `json:"notCovered,omitempty"`
+	Bytes    int64          `json:"bytes,omitempty"`
 	secretList
 }
 
@@ -157,6 +160,16 @@ func examineRules(machine *host.Machine) finding {
 		f.Status = "defaults"
 	}
 	return f
+}
+
+func examineUndo(machine *host.Machine) finding {
+	guard := live.New(os.Getenv)
+	store := guard.UndoStore(guard.Rules(machine.Start))
+	const megabyte, day = 1 << 20, 24 * time.Hour
+	size := undo.Size(os.Getenv)
+	return finding{Name: "undo", Bytes: size, Status: fmt.Sprintf(
+		"the store holds %.1f MB; this project keeps up to %d MB for %.4g days", float64(size)/megabyte,
+		cmp.Or(store.MaxSize, undo.DefaultSize)/megabyte, float64(cmp.Or(store.MaxAge, undo.DefaultAge))/float64(day))}
 }
 
 func (f finding) print(machine *host.Machine) {

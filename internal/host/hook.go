@@ -146,7 +146,7 @@ func (h *Hook) request(payload Object) (live.Request, Wrapping, error) {
 	if wrapping == ByPrefix {
 		h.removePrefix(&req)
 	}
-	req.Wrapped = wrapping == ByShell || wrapping == ByPrefix
+	req.Wrapped, req.Nested = wrapping != Bare, wrapping == Nested
 	req.Workdir = h.host.CallChoosesDir
 	return req, wrapping, nil
 }

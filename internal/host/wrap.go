@@ -77,7 +77,6 @@ func (h *Hook) prepareRun(wrapping Wrapping, req live.Request, result live.Resul
 		err = WriteShellFile(h.host.enterFile(h.Getenv), "exec %s "+EnterArgument+" "+arguments)
 	}
 	if err == nil && !result.Echo {
-		result.Run.Nested = wrapping == Nested
 		err = leaveNote(h.Getenv, key, command, note{Run: result.Run, Thread: req.Thread, Stamp: req.Stamp})
 	}
 	return prefixed, err

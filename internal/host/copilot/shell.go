@@ -49,19 +49,20 @@ func wrap(h *host.Hook, payload host.Object, req live.Request) host.Wrapping {
 		return host.Nested
 	case viaBashEnv:
 		return host.ByShell
-	case !ownSandbox && allowsAll(host.Below(dir, "session-state", req.Session, "events.jsonl")):
+	case !ownSandbox && allowsAll(host.Below(dir, "session-state", req.Session, "events.jsonl"), starter.Args):
 		return host.ByPrefix
 	}
 	return host.Bare
 }
 
-// allowsAll reports whether a session now allows every tool, path and URL.
-func allowsAll(transcript string) bool {
-	var event struct {
-		Data struct{ AllowAllPermissions bool }
+// allowsAll reports whether a session allows every tool, path and URL: by its latest
+// change of mind or, until it has written one down, by its options.
+func allowsAll(transcript string, args []string) bool {
+	var event struct{ Data struct{ AllowAllPermissions bool } }
+	if json.Unmarshal(host.LastLineWith(transcript, `"type":"session.permissions_changed"`), &event) == nil {
+		return event.Data.AllowAllPermissions
 	}
-	line := host.LastLineWith(transcript, `"type":"session.permissions_changed"`)
-	return json.Unmarshal(line, &event) == nil && event.Data.AllowAllPermissions
+	return host.HasOption(args, "--allow-all", "--yolo")
 }
 
 func standIn(h *host.Host, args []string) error {
