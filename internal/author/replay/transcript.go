@@ -24,7 +24,6 @@ type transcript struct {
 
 	session, start string
 	waiting        map[string][]Record
-	seen           map[string]bool
 	hosts          []func(kind string, line []byte) error // a reader for each host
 }
 
