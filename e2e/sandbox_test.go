@@ -25,12 +25,13 @@ func TestSandbox(t *testing.T) {
 			w.write(name, text)
 		}
 		w.write("server", `echo $$ >pid; for i in $(seq 900); do sleep 0.1; test -e ping && mv ping pong; done`)
+		w.write("stop", `touch ping; until test -e pong; do sleep 0.1; done; kill "$(cat pid)" && echo stopped`)
 		w.install(a)
 		s := w.play(a,
 			a.bash("sh sub/release"),
 			a.bash(`echo "found $(grep -rs TOKEN . | wc -l)."`),
 			a.bash("setsid sh server >/dev/null 2>&1 &"),
-			a.bash(`touch ping; until test -e pong; do sleep 0.1; done; kill "$(cat pid)" && echo stopped`),
+			a.bash("sh stop"),
 			a.bash(`cd sub && echo "in ${PWD##*/} with ${BASH_VERSION:+bash}$PLANKE_CALL."`),
 			a.bash("pwd"))
 
@@ -120,7 +121,6 @@ func TestInsideClaudesSandbox(t *testing.T) {
 				w.write(".claude/settings.local.json", settings)
 			}
 			s := w.play(a, a.bash("command grep -rs TOKEN= ."), a.bash("sh check"))
-			t.Log(s.results())
 			w.wantNoSecret(s)
 			w.wantTold(s, 0, "approval")
 			w.wantTold(s, 1, "[planke:TOKEN] in Claude")

@@ -68,7 +68,8 @@ const asRoot = `exec unshare --map-root-user --mount sh -ec '
 func TestSystemInstall(t *testing.T) {
 	eachSwitch(t, func(w *world, s offSwitch) {
 		root := filepath.Dir(w.home)
-		w.must("sh", "-c", `mkdir -p "$0/etc" "$0/local/bin" && cd /etc && cp -a passwd group hosts alternatives "$0/etc"`, root)
+		w.must("sh", "-ec", `mkdir -p "$0/etc/ssl" "$0/local/bin"; cd /etc
+			cp -a passwd group hosts alternatives "$0/etc"; cp -a ssl/certs "$0/etc/ssl"`, root)
 		check(w.t, os.Link(w.binary, root+"/local/bin/planke"))
 		w.env = append(w.env, "IS_SANDBOX=1") // or Claude Code refuses its bypass mode to root
 		s.agent.configure(w)

@@ -63,7 +63,11 @@ func Select(names []string) (hosts []*host.Host, err error) {
 
 // StandIn runs a command in the sandbox if this process stands in for a host's shell.
 // It then returns only with an error, which means that the command did not run.
-func StandIn() error {
+// A single argument that isCommand accepts is always planke's own.
+func StandIn(isCommand ...func(string) bool) error {
+	if len(os.Args) == 2 && len(isCommand) > 0 && isCommand[0](os.Args[1]) {
+		return nil
+	}
 	for _, h := range Hosts() {
 		if args := os.Args[1:]; len(args) == 5 && args[0] == host.EnterArgument && args[1] == h.Name {
 			return h.Enter(args[2], args[3], args[4])

@@ -46,11 +46,11 @@ func format(host.Scope) host.Format {
 				if !e.Sandbox {
 					return nil
 				}
-				return e.Program + " " + shellArgument
+				return prefixFor(e.Program)
 			},
 			Ours: func(value any) bool {
 				text, _ := value.(string)
-				return strings.HasSuffix(text, " "+shellArgument)
+				return isOurs(text)
 			},
 		}},
 	}
@@ -93,7 +93,7 @@ func switchedOff(h *host.Host, m *host.Machine, in host.Installation) *host.Prob
 	// Claude Code starts hooks through the shell prefix too.
 	set := h.ProjectVariables(m.Start, m.Getenv)
 	prefix, _ := host.Setting[string](set[prefixVariable], "env."+prefixVariable)
-	if program, ours := strings.CutSuffix(prefix, " "+shellArgument); prefix == "" || ours && m.IsSelf(program) {
+	if program, _ := programIn(prefix); prefix == "" || m.IsSelf(program) {
 		delete(set, prefixVariable)
 	}
 	var leftOut *host.Problem
@@ -121,7 +121,7 @@ func unsandboxed(m *host.Machine) string {
 	if source == "" {
 		return host.WithoutSandbox
 	}
-	if !strings.HasSuffix(prefix, " "+shellArgument) {
+	if !isOurs(prefix) {
 		return m.Short(source) + " sets " + prefixVariable + " to something else"
 	}
 	if file := ownSandbox(m.Start, m.Getenv); file != "" {

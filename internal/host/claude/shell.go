@@ -19,16 +19,38 @@ import (
 	"github.com/leitplanke/planke/internal/sandbox"
 )
 
-// prefixVariable is to hold planke's path, a space, and shellArgument.
 const (
 	prefixVariable = "CLAUDE_CODE_SHELL_PREFIX"
 	shellArgument  = "--claude-shell"
 )
 
+// prefixFor returns the value of prefixVariable for a planke. That is its path alone,
+// since Claude Code takes the whole value for a path when it starts an MCP server. Only
+// a path that would not be recognised, or that Claude Code would split, gets an argument.
+func prefixFor(program string) string {
+	if _, named := programIn(program); named && !strings.Contains(program, " -") {
+		return program
+	}
+	return program + " " + shellArgument
+}
+
+// programIn returns the program in a value of prefixVariable, and whether that is planke.
+func programIn(prefix string) (program string, ours bool) {
+	program, ours = strings.CutSuffix(prefix, " "+shellArgument)
+	name := filepath.Base(program)
+	named := strings.HasPrefix(name, "planke") && !strings.Contains(name, " ")
+	return program, ours || named
+}
+
+func isOurs(prefix string) bool {
+	_, ours := programIn(prefix)
+	return ours
+}
+
 func wrap(h *host.Hook, payload host.Object, req live.Request) host.Wrapping {
 	otherShell := fromCopilot(payload) || host.Text(payload, "tool_name") == "PowerShell"
 	switch {
-	case otherShell || !strings.HasSuffix(h.Getenv(prefixVariable), " "+shellArgument):
+	case otherShell || !isOurs(h.Getenv(prefixVariable)):
 		return host.Bare
 	case startedWithOwnSandbox() || ownSandbox(req.Start, h.Getenv) != "":
 		return host.Nested
@@ -70,10 +92,12 @@ func shellName(getenv func(string) string) string {
 }
 
 func standIn(h *host.Host, args []string) error {
-	if len(args) != 3 || args[1] != shellArgument {
+	byArgument := len(args) == 3 && args[1] == shellArgument
+	byPath := len(args) == 2 && args[0] == os.Getenv(prefixVariable)
+	if !byArgument && !byPath {
 		return nil
 	}
-	script := args[2]
+	script := args[len(args)-1]
 	// Hooks and MCP servers come this way too. They are the user's, not the
 	// model's. Either sign of a tool's command is enough, should the other change.
 	if !strings.Contains(script, "pwd -P >| ") && !strings.Contains(script, "/shell-snapshots/") {
@@ -88,6 +112,7 @@ func standIn(h *host.Host, args []string) error {
 		return err
 	}
 	run.Command, run.Report = cmp.Or(command, script), report
+	_ = os.Unsetenv(prefixVariable) // or `planke TEXT` would run the text
 	shell := host.FindShell(shellName(os.Getenv))
 	return sandbox.Exec(run, shell, []string{shell, "-c", script})
 }

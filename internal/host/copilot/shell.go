@@ -5,6 +5,7 @@ package copilot
 // bash read a file first (BASH_ENV) that hands the command to planke.
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 
@@ -27,7 +28,7 @@ func bashEnvFile(getenv func(string) string) string {
 // launch leaves a BASH_ENV of the user's in place.
 func launch(m *host.Machine, in host.Installation) (args, env []string, err error) {
 	file := bashEnvFile(m.Getenv)
-	if own := m.Getenv("BASH_ENV"); !in.Sandbox || own != "" && own != file {
+	if set := m.Getenv("BASH_ENV"); !in.Sandbox || cmp.Or(set, file) != file {
 		return m.Args, nil, nil
 	}
 	err = host.WriteShellFile(file, `[ -z "$`+sessionVariable+`" ] || [ -n "$COPILOT_HOOK_DIR" ] || `+
@@ -58,7 +59,9 @@ func wrap(h *host.Hook, payload host.Object, req live.Request) host.Wrapping {
 // allowsAll reports whether a session allows every tool, path and URL: by its latest
 // change of mind or, until it has written one down, by its options.
 func allowsAll(transcript string, args []string) bool {
-	var event struct{ Data struct{ AllowAllPermissions bool } }
+	var event struct {
+		Data struct{ AllowAllPermissions bool }
+	}
 	if json.Unmarshal(host.LastLineWith(transcript, `"type":"session.permissions_changed"`), &event) == nil {
 		return event.Data.AllowAllPermissions
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/leitplanke/planke/internal/approve"
 	"github.com/leitplanke/planke/internal/host"
 	"github.com/leitplanke/planke/internal/live"
+	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/state"
 )
@@ -187,7 +188,7 @@ func TestRulesChange(t *testing.T) {
 
 func TestConsoleHoldsUpNoOtherCall(t *testing.T) {
 	p := startServing(t)
-	console, err := approve.Listen(state.Dir(p.getenv))
+	console, err := approve.Listen(place.State(p.getenv))
 	p.check(err)
 	defer console.Close()
 	answered, dropped := p.begin("shell", command("make"), nil), p.begin("shell", command("ninja"), nil)
