@@ -11,8 +11,8 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -69,6 +69,17 @@ func (a sockaddr) with(to netip.AddrPort) (sockaddr, error) {
 	copy(a.ip(), long[len(long)-len(a.ip()):])
 	binary.BigEndian.PutUint16(a.raw[2:], to.Port())
 	return a, nil
+}
+
+// connect connects one of our own descriptors to the address.
+func (a sockaddr) connect(socket int) unix.Errno {
+	for {
+		_, _, errno := unix.Syscall(unix.SYS_CONNECT, uintptr(socket),
+			uintptr(unsafe.Pointer(&a.raw[0])), uintptr(len(a.raw)))
+		if errno != unix.EINTR {
+			return errno
+		}
+	}
 }
 
 // path returns the file of a Unix socket's address, or "".
@@ -176,16 +187,4 @@ func (c call) disguiseSender() {
 	if c.write(c.args[4], d.named.raw[:min(len(d.named.raw), int(binary.NativeEndian.Uint32(size)))]) == nil {
 		_ = c.write(c.args[5], make([]byte, 4))
 	}
-}
-
-// pendingSignals returns the signals that wait for the thread, one bit for each.
-func (p Process) pendingSignals() uint64 {
-	status, _ := os.ReadFile(p.file("status"))
-	bits := func(label string) uint64 {
-		_, rest, _ := strings.Cut(string(status), "\n"+label+":\t")
-		hex, _, _ := strings.Cut(rest, "\n")
-		set, _ := strconv.ParseUint(hex, 16, 64)
-		return set
-	}
-	return (bits("SigPnd") | bits("ShdPnd")) &^ bits("SigBlk")
 }

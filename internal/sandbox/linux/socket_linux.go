@@ -11,14 +11,11 @@ package linux
 // on after the judgement, if need be with another address in the caller's memory.
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
-	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -101,20 +98,19 @@ func (c call) connectInternet(network Network, to sockaddr) Verdict {
 		return failure(err)
 	}
 	socket, err := c.takeSocket()
-	if err != nil {
+	switch {
+	case err == nil:
+	case use == Peer && !bytes.Equal(to.raw, routed.raw) && !c.isBound():
+		return c.replaceSocket(to, routed)
+	default:
 		return failure(c.redirect(use, to, routed))
 	}
 	defer unix.Close(socket) // before the answer, so that the caller's own close is the last
 	if use == Peer {
 		c.noteDetour(to, routed)
 	}
-	errno := unix.EINTR
-	c.interruptibly(func() {
-		for errno == unix.EINTR {
-			raw := unsafe.Pointer(&routed.raw[0])
-			_, _, errno = unix.Syscall(unix.SYS_CONNECT, uintptr(socket), uintptr(raw), uintptr(len(routed.raw)))
-		}
-	})
+	var errno unix.Errno
+	c.interruptibly(func() { errno = routed.connect(socket) })
 	return Verdict{Errno: errno, Done: errno == 0}
 }
 
@@ -183,79 +179,4 @@ func failure(err error) Verdict {
 	}
 	errors.As(err, &errno)
 	return Verdict{Errno: errno}
-}
-
-// waits reports whether the call is still unanswered, and so whether its process id is still its own.
-func (c call) waits() bool {
-	for {
-		if _, errno := ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&c.id)); errno != unix.EINTR {
-			return errno == 0
-		}
-	}
-}
-
-// interruptibly runs what may take long. The kernel keeps a signal handler waiting
-// until the call is answered, so it answers early for Ctrl-C and for time-outs.
-func (c call) interruptibly(work func()) {
-	const interval = 100 * time.Millisecond
-	const stops = 1<<(unix.SIGHUP-1) | 1<<(unix.SIGINT-1) | 1<<(unix.SIGQUIT-1) | 1<<(unix.SIGALRM-1) | 1<<(unix.SIGTERM-1)
-	var mu sync.Mutex
-	var timer *time.Timer
-	done := false
-	mu.Lock()
-	timer = time.AfterFunc(interval, func() {
-		mu.Lock()
-		defer mu.Unlock()
-		switch {
-		case done || !c.waits():
-		case c.pendingSignals()&stops != 0:
-			c.answer(Verdict{Errno: unix.EINTR})
-		default:
-			timer.Reset(interval)
-		}
-	})
-	mu.Unlock()
-	work()
-	mu.Lock()
-	defer mu.Unlock()
-	done = true
-	timer.Stop()
-}
-
-// descriptor returns the path in /proc of the call's socket.
-func (c call) descriptor() string { return c.file("fd/" + strconv.Itoa(int(int32(c.args[0])))) }
-
-// protocol returns the kernel's name for the socket's protocol, such as TCPv6, or "".
-func (c call) protocol() string {
-	name := make([]byte, 32)
-	n, _ := unix.Getxattr(c.descriptor(), "system.sockprotoname", name)
-	return string(name[:max(n, 0)])
-}
-
-// takeSocket returns a descriptor of our own for the call's socket.
-func (c call) takeSocket() (int, error) {
-	const thread = unix.O_EXCL // PIDFD_THREAD, since Linux 6.9
-	pidfd, err := unix.PidfdOpen(int(c.Process), thread)
-	if errors.Is(err, unix.EINVAL) {
-		for process := range c.Lineage() {
-			pidfd, err = unix.PidfdOpen(int(process), 0)
-			break
-		}
-	}
-	if err != nil {
-		return -1, err
-	}
-	defer unix.Close(pidfd)
-	return unix.PidfdGetfd(pidfd, int(int32(c.args[0])), 0)
-}
-
-// mayTakeFiles reports whether the supervisor can get at a process's descriptors.
-func mayTakeFiles(child Child) bool {
-	pidfd, err := unix.PidfdOpen(int(child), 0)
-	if err != nil {
-		return false
-	}
-	defer unix.Close(pidfd)
-	_, err = unix.PidfdGetfd(pidfd, -1, 0) // permission is checked first
-	return errors.Is(err, unix.EBADF)
 }

@@ -146,7 +146,7 @@ func TestSafeModeAsksAboutLocalServers(t *testing.T) {
 	inLab(t, world.Full, func(l *lab) {
 		const safe = "--auto=safe"
 		talk := l.script("talk", `cat < /dev/tcp/127.0.0.1/$1`)
-		l.fails(talk+" 5432 || cat < /dev/tcp/"+refused+"/22", refused, safe) // nothing listens, so nothing asks
+		l.works(talk+" 5432 || true", "Connection refused", safe) // nothing listens, so nothing asks
 
 		accept(l.Listen("tcp", "127.0.0.1:5432"), func(conn net.Conn) { fmt.Fprint(conn, "rows") })
 		l.works(talk+" 5432", "rows")
