@@ -209,6 +209,7 @@ func TestAskHoldsOnlyItsConnection(t *testing.T) {
 		keys, await := l.atTerminal(l.script("both", `curl -sS https://`+granted+`/ | tr a-z A-Z &
 			until [ -e /tmp/asked ]; do sleep 0.05; done; curl -sS https://`+listed+`/ > /tmp/other; wait`))
 		await(granted + ":443")
+		await("reject")
 		l.do("touch /tmp/asked; until grep -qs hello /tmp/other; do sleep 0.05; done")
 		fmt.Fprint(keys, "o\r")
 		await("HELLO")
