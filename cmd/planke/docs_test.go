@@ -11,6 +11,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/sandbox"
 )
 
 const repository = "../.."
@@ -66,7 +67,8 @@ func TestExamplesLintClean(t *testing.T) {
 func TestDocsCommands(t *testing.T) {
 	count := 0
 	for file, text := range pages(t) {
-		for _, m := range matches(`(?m)^(?:    )?(?:\$ )?((?:planke|go run \./cmd/planke|echo .*\| planke) [a-z].*)\n`, codeOf(text)) {
+		const commandLine = `(?m)^(?:    )?(?:\$ )?((?:planke|go run \./cmd/planke|echo .*\| planke) [a-z].*)\n`
+		for _, m := range matches(commandLine, codeOf(text)) {
 			script, err := syntax.NewParser().Parse(strings.NewReader(m[1]), file)
 			if err != nil {
 				t.Errorf("%s: %v", m[1], err)
@@ -139,7 +141,8 @@ func TestDocsConfigs(t *testing.T) {
 			if err := os.WriteFile(dir+"/"+name, []byte(m[2]), 0o644); err != nil {
 				t.Fatal(err)
 			}
-			if agent, err := eval.Load(dir, func(string) string { return "" }).For("", ""); err != nil || len(agent.Rules("bash")) < 2 {
+			agent, err := eval.Load(dir, func(string) string { return "" }).For("", "")
+			if err != nil || len(agent.Rules("bash"))+len(agent.Rules("webfetch"))+len(agent.Rules("edit")) < 4 {
 				t.Errorf("%s: %v in\n%s", file, err, m[2])
 			}
 		}
@@ -151,17 +154,29 @@ func TestDocsConfigs(t *testing.T) {
 
 func TestReadme(t *testing.T) {
 	readme := pages(t)[repository+"/README.md"]
-	if out := example(t, matches("```sh\n(.*)", readme)[0][1]); !strings.Contains(out, `rule "git push *" (opencode.json:11:7)`) || !strings.HasSuffix(out, "\ndeny\n") {
-		t.Errorf("the first command prints\n%s", out)
-	}
 	rows := matches("(?m)^\\| `([a-z-]+)`.*? \\| `(.*)` \\| \\w+ \\| \\*\\*(\\w+)", readme)
 	for _, row := range rows {
-		if out := example(t, "planke check --dir examples/"+row[1]+" '"+row[2]+"'"); !strings.HasPrefix(out, row[3]) {
+		out := example(t, "planke check --dir examples/"+row[1]+" '"+row[2]+"'")
+		if !strings.HasPrefix(out, row[3]) {
 			t.Errorf("%s gives %s", row[2], out)
 		}
 	}
 	if len(rows) != 5 {
 		t.Errorf("found %d rows", len(rows))
+	}
+}
+
+// TestReadmeTranscript holds the README's first screen to what the demonstration prints.
+func TestReadmeTranscript(t *testing.T) {
+	if f := sandbox.Probe(); !f.Supervised() || !f.Mounts {
+		t.Skip(f.Why)
+	}
+	readme := pages(t)[repository+"/README.md"]
+	out, err := exec.Command(repository + "/" + matches("```sh\n(\\S*)", readme)[0][1]).CombinedOutput()
+	got := regexp.MustCompile(` in /\S*/home/shop`).ReplaceAllString(string(out), " in /home/dev/shop")
+	got = regexp.MustCompile(`\d\d:\d\d `).ReplaceAllString(got, "09:30 ")
+	if want := matches("(?s)```console\n(.*?)```", readme)[0][1]; err != nil || got != want {
+		t.Errorf("the demonstration prints (%v)\n%s", err, got)
 	}
 }
 

@@ -115,6 +115,6 @@ func (b *Box) startConfined(cmd Command, streams Streams, judge Judge, network N
 		case r.Failure != "":
 			return errors.New(r.Failure)
 		}
-		go supervise(fds[0], judge, network)
+		go supervise(fds[0], streams, judge, network)
 	}
 }

@@ -121,7 +121,7 @@ func filter(native []unix.SockFilter) []unix.SockFilter {
 	foreign := slices.Concat(code{load(nrOffset)}, when(unix.BPF_JEQ, ioctl32, ioctl...), code{allow()})
 	skipForeign := unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: auditArch, Jt: uint8(len(foreign))}
 	return slices.Concat(code{load(archOffset), skipForeign}, foreign, code{load(nrOffset)},
-		when(unix.BPF_JEQ, unix.SYS_IOCTL, ioctl...), when(unix.BPF_JEQ, ioctlX32, ioctl...), native, code{allow()})
+		native, when(unix.BPF_JEQ, unix.SYS_IOCTL, ioctl...), when(unix.BPF_JEQ, ioctlX32, ioctl...), code{allow()})
 }
 
 // seccomp filters this thread's system calls.

@@ -117,7 +117,7 @@ func confine(f Features, o order, link *Link) error {
 		_, _ = seccomp(filter(nil), 0) // a kernel without seccomp is named in Features.Why
 		return nil
 	}
-	trapped := trapFilter()
+	trapped := append(trapFilter(), streamFilter()...)
 	if o.Command.Sockets {
 		trapped = append(trapped, socketFilter()...)
 	}

@@ -45,7 +45,7 @@ type call struct {
 
 // supervise answers the listener's notifications until no process is left. The
 // listener stays open for the answers that are still under way.
-func supervise(listener int, judge Judge, network Network) {
+func supervise(listener int, streams Streams, judge Judge, network Network) {
 	// Hand the processor straight back and forth, where the kernel can (6.6).
 	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	table := traps()
@@ -63,6 +63,8 @@ func supervise(listener int, judge Judge, network Network) {
 		if i := slices.IndexFunc(table, func(t trap) bool { return t.nr == n.nr }); i >= 0 {
 			c.trap = table[i]
 			c.answer(c.verdict(judge))
+		} else if n.nr == unix.SYS_IOCTL {
+			c.answer(c.keepBlocking(streams))
 		} else {
 			c.socket(network)
 		}
