@@ -119,7 +119,7 @@ func TestWithoutModelKeys(t *testing.T) {
 	write(t, path, "GROQ_API_KEY=\nAI=${MISTRAL_API_KEY}\n# OPENAI_API_KEY=\n")
 	environ := []string{"ANTHROPIC_API_KEY=a", "GROQ_API_KEY=b", "MISTRAL_API_KEY=c", "PATH=d", "OPENAI_API_KEY=e"}
 	for host, want := range map[string][]string{"run": environ[1:4], "claude": environ[1:]} {
-		got := WithoutModelKeys(environ, host, func() []string { return []string{path} })
+		got := WithoutModelKeys(environ, host, []string{path})
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", host, got, want)
 		}

@@ -10,7 +10,7 @@ import (
 // WithoutModelKeys returns an environment without the keys of a host's model
 // providers, or of every host's if there is none with that name. A key stays if
 // one of the dotenv files names it, since the project then uses it too.
-func WithoutModelKeys(environ []string, host string, dotenvFiles func() []string) []string {
+func WithoutModelKeys(environ []string, host string, dotenvFiles []string) []string {
 	hosts := spec.All()
 	if h := spec.Named(host); h != nil {
 		hosts = []*spec.Host{h}
@@ -18,7 +18,7 @@ func WithoutModelKeys(environ []string, host string, dotenvFiles func() []string
 	return slices.DeleteFunc(slices.Clone(environ), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
 		isKey := slices.ContainsFunc(hosts, func(h *spec.Host) bool { return slices.Contains(h.Keys, name) })
-		return isKey && !slices.ContainsFunc(dotenvFiles(), func(path string) bool { return mentions(path, name) })
+		return isKey && !slices.ContainsFunc(dotenvFiles, func(path string) bool { return mentions(path, name) })
 	})
 }
 

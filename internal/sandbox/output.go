@@ -50,11 +50,11 @@ func (s *supervisor) revealed(path string) { s.secrets().Notice(path) }
 // them. It also takes the model's keys out of the command's environment.
 func (s *supervisor) startOutput(cmd *linux.Command) (streams linux.Streams, err error) {
 	finder := s.secrets()
-	go finder.Prepare()
+	dotenvFiles := finder.Prepare() // before the command can move them
 	const longCommand = 20 * time.Millisecond // which will hardly notice the search of a large project
 	time.AfterFunc(longCommand, func() { finder.Set() })
 	if !s.policy.NamesSecretsCommand() {
-		cmd.Env = credential.WithoutModelKeys(cmd.Env, s.policy.Request.Host, finder.Prepare)
+		cmd.Env = credential.WithoutModelKeys(cmd.Env, s.policy.Request.Host, dotenvFiles)
 	}
 
 	for _, fd := range []int{unix.Stdout, unix.Stderr} {
@@ -141,6 +141,9 @@ func (s *supervisor) endOutput() (lingers bool) {
 	}
 	if s.output.terminal != nil {
 		s.output.terminal.close()
+	}
+	if err := s.secrets().KeepFormer(); err != nil {
+		s.notes.say("the secret values that this command took out of their files will not be masked: " + err.Error())
 	}
 	s.logMasks()
 	return lingers

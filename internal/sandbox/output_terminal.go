@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"github.com/leitplanke/planke/internal/sandbox/linux"
 )
 
 // A terminal connects the user's terminal to the one that the command has for
@@ -111,7 +113,8 @@ func (t *terminal) relayKeys() {
 // command stops, as after Ctrl-Z.
 func (t *terminal) follow() {
 	for sig := range t.signals {
-		if leader, stopped := t.stoppedLeader(); sig == unix.SIGCHLD && stopped {
+		leader, _ := unix.IoctlGetInt(t.inner, unix.TIOCGPGRP) // which takes the foreground before it stops
+		if sig == unix.SIGCHLD && leader > 0 && linux.Stopped(leader) {
 			resume := t.pause()
 			_ = unix.Kill(0, unix.SIGTSTP)
 			time.Sleep(50 * time.Millisecond) // in which the signal arrives
@@ -124,17 +127,6 @@ func (t *terminal) follow() {
 		}
 		t.relay.mu.Unlock()
 	}
-}
-
-// stoppedLeader reports whether the leader of the command's session has taken the
-// foreground, which it does when the command has stopped.
-func (t *terminal) stoppedLeader() (pid int, stopped bool) {
-	pid, err := unix.IoctlGetInt(t.inner, unix.TIOCGPGRP)
-	if err != nil || pid <= 0 {
-		return 0, false
-	}
-	leader, err := unix.Getsid(pid)
-	return pid, err == nil && leader == pid
 }
 
 // close gives the user's terminal back for good. What a server prints later goes

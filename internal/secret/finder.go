@@ -37,10 +37,10 @@ type Finder struct {
 	unread    []string
 
 	mu     sync.Mutex
-	repo   *git.Repo        // nil without git
-	files  map[string]stamp // all that were read
-	watch  []string         // those of them that are looked at before each use
-	dotenv []string         // the project's own
+	repo   *git.Repo            // nil without git
+	files  map[string]fileState // all that were read
+	watch  []string             // those of them that are looked at before each use
+	dotenv []string             // the project's own
 	values []Value
 	known  map[Value]bool
 	set    *Set // nil if there are new values
@@ -58,8 +58,9 @@ type Finder struct {
 // Looking for the credentials takes as long as reading so many folders.
 const credentialsCost = 20
 
-// A stamp tells whether a file has changed.
-type stamp struct {
+// A fileState is a file as it was last read.
+type fileState struct {
+	values   []Value
 	size     int64
 	modified time.Time
 }
@@ -69,7 +70,7 @@ func NewFinder(sources Sources) *Finder {
 	const spareFolders = 500
 	return &Finder{
 		sources: sources, credentials: credential.In(sources.Home, sources.Getenv),
-		noticed: map[string]bool{}, files: map[string]stamp{}, known: map[Value]bool{}, spare: spareFolders,
+		noticed: map[string]bool{}, files: map[string]fileState{}, known: map[Value]bool{}, spare: spareFolders,
 	}
 }
 
@@ -112,7 +113,8 @@ func (f *Finder) Values() (values []Value) {
 	defer f.mu.Unlock()
 	f.update()
 	for _, v := range f.values {
-		if listed := (Value{Name: v.Name, Place: v.Place}); v.kind != public && !slices.Contains(values, listed) {
+		current := v.kind != public && !v.former
+		if listed := (Value{Name: v.Name, Place: v.Place}); current && !slices.Contains(values, listed) {
 			values = append(values, listed)
 		}
 	}
@@ -184,6 +186,7 @@ func (f *Finder) update() {
 	for _, path := range f.watch {
 		f.read(path)
 	}
+	f.readFormer()
 }
 
 // search reads the project's files and the credentials.
@@ -239,19 +242,29 @@ func (f *Finder) holdsValues(path string) bool {
 	return f.repo == nil || f.repo.Ignored(path, false) && !f.repo.Tracked(path)
 }
 
+// changed reports whether a file differs from when it was last asked about, and its size.
+func (f *Finder) changed(path string) (size int64, changed bool) {
+	var now fileState
+	if info, err := os.Stat(path); err == nil {
+		now = fileState{size: info.Size(), modified: info.ModTime()}
+	}
+	before := f.files[path]
+	if changed = before.size != now.size || !before.modified.Equal(now.modified); changed {
+		f.files[path] = now
+	}
+	return now.size, changed
+}
+
 // read picks the values from a file, unless it is as it was.
 func (f *Finder) read(path string) {
-	info, err := os.Stat(path)
-	if err != nil {
+	size, changed := f.changed(path)
+	if !changed {
 		return
 	}
-	now := stamp{info.Size(), info.ModTime()}
-	if before, ok := f.files[path]; ok && before == now {
-		return
-	}
-	f.files[path] = now
-	c := f.chooser(path)
-	c.file(textOf(path, now.size))
+	c, state := f.chooser(path), f.files[path]
+	c.file(textOf(path, size))
+	state.values = c.values
+	f.files[path] = state
 	f.add(c.values)
 }
 

@@ -20,8 +20,9 @@ type Value struct {
 	Name  string // as its mask shows it
 	Place string // the file that holds it, or "" for the environment
 
-	text string
-	kind kind
+	text   string
+	kind   kind
+	former bool // it was in its file at an earlier call
 }
 
 // A kind says where a value is masked.

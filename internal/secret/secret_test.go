@@ -287,6 +287,36 @@ func TestFinderKeepsUp(t *testing.T) {
 	}
 }
 
+func TestFormerValues(t *testing.T) {
+	h := newHome(t, map[string]string{"shop/.env": "A_SECRET=" + key + "\nB_SECRET=" + salt})
+	f := NewFinder(h.sources())
+	f.Prepare()
+	if err := f.KeepFormer(); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(f.formerPath()); err == nil {
+		t.Error("values are stored that are still in their file")
+	}
+	h.write("shop/.env", "B_SECRET="+salt)
+	if err := f.KeepFormer(); err != nil {
+		t.Fatal(err)
+	}
+	if got := masked(NewFinder(h.sources()).Set(), key); got != "[planke:A_SECRET]" {
+		t.Error(got)
+	}
+}
+
+func TestLearn(t *testing.T) {
+	f := NewFinder(newHome(t, map[string]string{"shop/.env": "DB_PASSWORD=" + password}).sources())
+	const harmless = "+API_KEY=your-key-here\n+COMMIT=" + salt + "\n MAX_TOKENS=4096\n+SOME_SECRET=os.environ\n"
+	const diff = "-DB_PASSWORD=oldplainwords\n\x1b[31m-export GONE_TOKEN='" + key + "'\x1b[m\n"
+	f.Learn([]byte(diff + harmless))
+	const want = "-DB_PASSWORD=[planke:DB_PASSWORD]\n\x1b[31m-export GONE_TOKEN='[planke:GONE_TOKEN]'\x1b[m\n"
+	if got := masked(f.Set(), diff+harmless); got != want+harmless {
+		t.Error(got)
+	}
+}
+
 func TestDotenvAsPeopleSaveIt(t *testing.T) {
 	inUTF16 := []byte{0xff, 0xfe}
 	for _, unit := range utf16.Encode([]rune(typical)) {
