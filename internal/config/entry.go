@@ -100,11 +100,6 @@ func (f *File) addAgent(n node) error {
 // addBlock reads the keys that hold rules, in the order that OpenCode V2 gives
 // them whatever their order in the file.
 func (f *File) addBlock(members []member) error {
-	for _, m := range members {
-		if err := strayRules(m); err != nil {
-			return err
-		}
-	}
 	for _, form := range []Form{FormTools, FormMap, FormList, FormPolicy} {
 		for _, m := range members {
 			if fold(m.name) != string(form) || m.value.kind() == kindNull {
@@ -126,6 +121,11 @@ func (f *File) addBlock(members []member) error {
 			if err != nil {
 				return err
 			}
+		}
+	}
+	for _, m := range members {
+		if err := strayRules(m, len(f.Entries) == 0); err != nil {
+			return err
 		}
 	}
 	return nil

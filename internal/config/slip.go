@@ -44,8 +44,9 @@ type Misspelling struct {
 func (m *Misspelling) Unwrap() error { return m.error }
 
 // strayRules returns the mistake if a member of a config or of an agent's block
-// plainly holds rules under a key that OpenCode does not read them from.
-func strayRules(m member) error {
+// plainly holds rules under a key that OpenCode does not read them from. A single rule
+// out of place is left to lint, unless the block has no other.
+func strayRules(m member, noOther bool) error {
 	key, kind := fold(m.name), m.value.kind()
 	likeRules := kind == kindMap || kind == kindList || isAction(m.value.text())
 	if meant := meantKey(key); meant != "" && likeRules {
@@ -54,7 +55,7 @@ func strayRules(m member) error {
 		}
 		return &Misspelling{mistake(m.key, "write "+quote(string(meant)), "OpenCode reads no rules under %q", m.name), meant}
 	}
-	if isPermission(key) && holdsActions(m.value) {
+	if noOther && isPermission(key) && holdsActions(m.value) {
 		return mistake(m.key, `move it under "permission"`, "OpenCode reads no rules for %q here", m.name)
 	}
 	return nil

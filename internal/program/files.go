@@ -147,7 +147,7 @@ func (p *parser) patch() {
 
 func (p *parser) applyPatch() { p.patches(strings.Join(p.operandTexts(), ""), "") }
 
-// unpacksHere notes that an archive is unpacked into the current folder, unless an option names another.
+// unpacksHere notes that a program such as unzip or split writes into the current folder, unless it is given a place.
 func (p *parser) unpacksHere() {
 	if !slices.ContainsFunc(p.Uses, func(u Use) bool { return u.Kind == Edits }) {
 		p.path(roleEdit, ".")

@@ -21,6 +21,9 @@ func (p *parser) settleMarks() {
 	if p.Has(Utility|Free|Transparent) && !p.Has(NetworkClient) {
 		p.Traits |= ReadsOnly
 	}
+	if p.Traits &^= p.withdrawn; p.withdrawn&Irreversible != 0 {
+		p.Traits &^= Destructive
+	}
 	if p.Has(dry) {
 		p.Traits &^= Destructive | Irreversible | RewritesTree | Removes
 	}
@@ -67,9 +70,6 @@ func (p *parser) markByName() {
 		p.Traits |= Irreversible
 	case p.Has(NetworkClient) && irreversibleVerb(names):
 		p.Traits |= Irreversible
-	}
-	if p.rehearses {
-		p.Traits &^= Destructive | Irreversible
 	}
 }
 

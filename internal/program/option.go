@@ -116,7 +116,7 @@ func (p *parser) take(o *option, name, value string, attached bool) {
 		if attached {
 			p.Opaque = p.Opaque || unknown.In(value)
 			p.unlistedValue(name, value)
-		} else if len(name) > 2 && letter(name[1]) && strings.Contains("/.", name[2:3]) { // -o/tmp/x
+		} else if len(name) > 2 && letter(name[1]) && strings.ContainsAny(name[2:3], "/.") { // -o/tmp/x
 			p.use(roleAny, name[2:])
 		}
 		return
@@ -170,8 +170,8 @@ func (p *parser) negate(name string) {
 	if o == nil || o.effect == nil {
 		return
 	}
-	p.Traits = p.Traits&^(o.effect.add&dry) | o.effect.remove&(Irreversible|NetworkClient)&p.entry.add
-	p.rehearses = p.rehearses && o.effect.remove&Irreversible == 0
+	p.Traits = p.Traits&^(o.effect.add&dry) | o.effect.remove&marks&p.entry.add
+	p.withdrawn &^= o.effect.remove
 	writes := slices.ContainsFunc(p.roles, func(o operand) bool { return o.role.writes() })
 	if o.effect.operands != nil && slices.Equal(p.roles, o.effect.operands) && !writes {
 		p.roles = p.entry.operands

@@ -30,6 +30,7 @@ type parser struct {
 	line      []string // the words of the last argument, if that is a line of mere words
 	transfer  Kind
 	into      string
+	withdrawn Trait // the marks that the data has taken back, as for --dry-run
 
 	maybeValues   int // how many operands may have been values, so that the command starts later
 	guesses       int // how many words have been taken for a possible start of the command
@@ -42,7 +43,6 @@ type parser struct {
 	sawLetter    bool // a shell has been given a short option
 	assigning    bool // the operands are getting their roles
 	launching    bool // it has named something to run
-	rehearses    bool // an option such as --dry-run has taken back the marks
 	guessedWrong bool // see OnDisk
 }
 
@@ -113,7 +113,7 @@ func (p *parser) enter(e *entry) {
 
 func (p *parser) apply(e *effect) {
 	p.Traits = (p.Traits | e.add) &^ e.remove
-	p.rehearses = p.rehearses || e.remove&Irreversible != 0
+	p.withdrawn = (p.withdrawn&^(e.add&^Irreversible) | e.remove) & marks
 	if e.operands != nil {
 		p.roles = e.operands
 	}

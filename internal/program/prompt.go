@@ -19,6 +19,7 @@ func (inv *Invocation) InputUses(text string) []Use {
 		return nil
 	}
 	p := parser{Invocation: &Invocation{Listed: true, Traits: inv.Traits, database: inv.database}}
+	p.withdrawn = ReadsOnly &^ inv.Traits
 	if inv.input == rolePrompt {
 		p.prompt(text)
 	} else {
@@ -165,7 +166,7 @@ func sqlStatements(sql string) (statements [][]string) {
 			continue
 		case sql[0] == ';' && words != nil:
 			statements, words = append(statements, words), nil
-		case !strings.Contains(" \t\r\n;,", sql[:1]):
+		case !strings.ContainsAny(sql[:1], " \t\r\n;,"):
 			words = append(words, lowerASCII(sql[:n]))
 		}
 		sql = sql[n:]

@@ -60,15 +60,31 @@ func scriptProgram(file string) string {
 		return "gradle"
 	case among("org.codehaus.plexus.classworlds.* org.apache.maven.*", name):
 		return "mvn"
-	case pkg == "corepack", pkg == ".bin", strings.HasSuffix(name, ".phar"), strings.Contains(file, ".yarn/releases/"):
+	case pkg == "corepack", strings.Contains(file, ".yarn/releases/"):
 		name = stem
-	case pkg != "":
+	case pkg == ".bin", pkg == "":
+		if !isTool(name) && path.Ext(name) == ".phar" {
+			name = stem
+		}
+	case strings.Contains(file, "/bin/"), among("cli index bin main vc", stem), strings.HasPrefix(path.Base(pkg), stem):
 		return packageProgram(pkg)
+	default: // a worker or a helper of the package
+		return ""
 	}
-	if lookup(name) == nil {
+	if !isTool(name) {
 		return ""
 	}
 	return name
+}
+
+// isTool reports whether a script of that name is the listed program. A script that is
+// called test or install is not the system's utility.
+func isTool(name string) bool {
+	e := lookup(name)
+	if e == nil {
+		return false
+	}
+	return e.add&(Utility|Free|Transparent|ReadsOnly) == 0 || e.add&Removes != 0
 }
 
 // packageOf returns the name of the JavaScript package that a file is installed in, or "".
@@ -93,7 +109,7 @@ func packageProgram(pkg string) string {
 		name = strings.TrimPrefix(scope, "@")
 	}
 	for _, name := range []string{name, strings.TrimSuffix(name, "-cli"), strings.TrimSuffix(name, "-tools")} {
-		if lookup(name) != nil {
+		if isTool(name) {
 			return name
 		}
 	}

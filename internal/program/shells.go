@@ -16,7 +16,7 @@ func (p *parser) bourne() bool { return p.Has(Shell) && p.lookup("+o") != nil }
 
 // shellOption reads arg if it is an option with one - or +, and reports whether it was.
 func (p *parser) shellOption(arg string) bool {
-	if arg == "" || !strings.Contains("-+", arg[:1]) || strings.HasPrefix(arg, "--") {
+	if arg == "" || !strings.ContainsAny(arg[:1], "-+") || strings.HasPrefix(arg, "--") {
 		return false
 	}
 	switch {

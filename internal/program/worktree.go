@@ -38,7 +38,7 @@ func (p *parser) gitCheckout() {
 
 // isPath guesses whether an operand is a path, and not a branch or a tag. OnDisk can correct the guess.
 func (p *parser) isPath(operand string) bool {
-	if among(".* /* */ :*", operand) || strings.ContainsAny(operand, "*"+unknown.File) {
+	if among(".* /* */ :*", operand) || strings.Contains(operand, "*") || strings.Contains(operand, unknown.File) {
 		return true
 	}
 	ending := strings.TrimPrefix(path.Ext(operand), ".")

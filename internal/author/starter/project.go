@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
@@ -99,12 +100,14 @@ func (p *project) harmlessScripts(m manifest, usual ...string) (patterns []strin
 
 func ordinaryName(name string) bool {
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune(":-_.", r) })
-	isPlain := strings.Trim(strings.Join(words, ""), "abcdefghijklmnopqrstuvwxyz0123456789") == ""
-	return isPlain && !strings.ContainsAny(name, " ,*?") && len(words) > 0 &&
-		slices.Contains(split(ordinaryScripts), words[0]) && !slices.ContainsFunc(words, riskyWord)
+	return len(words) > 0 && slices.Contains(split(ordinaryScripts), words[0]) && !slices.ContainsFunc(words, riskyWord)
 }
 
-func riskyWord(word string) bool { return slices.Contains(split(riskyScripts), word) }
+// riskyWord also reports a word that would not stay text in a pattern.
+func riskyWord(word string) bool {
+	isOdd := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	return slices.Contains(split(riskyScripts), word) || strings.ContainsFunc(word, isOdd)
+}
 
 // harms reports whether a script, or one that it starts, runs a command that safe mode would ask about.
 func (p *project) harms(m manifest, name string, seen map[string]bool) bool {
