@@ -5,7 +5,6 @@ package glob
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -104,14 +103,20 @@ type Options struct {
 	IgnoreCase bool
 	Group      Group
 
-	// Coming returns the names that a folder will hold by then, besides those on the disk.
-	Coming func(dir string) []string
+	// Made returns the names that the script has put into a folder, which are not on the disk yet.
+	Made func(dir string) []string
+}
+
+// A Disk is what an expansion looks at.
+type Disk interface {
+	Lstat(name string) (fs.FileInfo, error)
+	ReadDir(name string) ([]fs.DirEntry, error) // sorted by name
 }
 
 // Expand returns the paths that a shell in dir gives for pattern, looking at
 // no more than *budget files.
-func Expand(dir, pattern string, options Options, budget *int) ([]string, error) {
-	e := expander{Options: options, dir: dir, budget: budget}
+func Expand(disk Disk, dir, pattern string, options Options, budget *int) ([]string, error) {
+	e := expander{Options: options, disk: disk, dir: dir, budget: budget}
 	if g := options.Group; g.Op == '@' && g.plain() {
 		e.expandEach(pattern)
 	} else if e.expand("", pattern); g.plain() && !options.IgnoreCase {
@@ -125,6 +130,7 @@ func Expand(dir, pattern string, options Options, budget *int) ([]string, error)
 
 type expander struct {
 	Options
+	disk   Disk
 	dir    string
 	budget *int
 	found  []string
@@ -144,7 +150,7 @@ func (e *expander) expand(prefix, pattern string) {
 	}
 	if !Has(pattern) {
 		name := prefix + Unquote(pattern)
-		if _, err := os.Lstat(e.abs(name)); name != "" && (err == nil || e.comes(e.abs(name))) {
+		if name != "" && e.exists(e.abs(name)) {
 			e.found = append(e.found, name)
 		}
 		return
@@ -164,29 +170,40 @@ func (e *expander) expand(prefix, pattern string) {
 		case name[0] == '.' && !e.Dots && !strings.HasPrefix(strings.TrimPrefix(first, `\`), "."):
 		case descends && kind.IsDir():
 			e.expand(prefix+name+"/", pattern)
-		case !Path(first, name) && (!e.IgnoreCase || !Path(strings.ToLower(first), strings.ToLower(name))):
+		case !e.matches(first, name):
 		case !more:
 			e.found = append(e.found, prefix+name)
 		case !kind.IsRegular():
 			e.expand(prefix+name+"/", rest)
 		}
 	}
-	entries, _ := os.ReadDir(e.abs(prefix)) // what cannot be listed has no matches, as in a shell
-	coming := e.Coming(e.abs(prefix))
-	*e.budget -= len(entries) + len(coming)
+	entries, _ := e.disk.ReadDir(e.abs(prefix)) // what cannot be listed has no matches, as in a shell
+	made := e.Made(e.abs(prefix))
+	*e.budget -= len(entries) + len(made)
 	for _, entry := range entries {
 		visit(entry.Name(), entry.Type())
 	}
-	for _, name := range coming {
-		if _, listed := slices.BinarySearchFunc(entries, name, func(entry fs.DirEntry, name string) int { return strings.Compare(entry.Name(), name) }); !listed {
+	byName := func(entry fs.DirEntry, name string) int { return strings.Compare(entry.Name(), name) }
+	for _, name := range made {
+		if _, listed := slices.BinarySearchFunc(entries, name, byName); !listed {
 			visit(name, fs.ModeDir) // if it is a file, nothing is found in it
 		}
 	}
 }
 
-// comes reports whether a path that is not on the disk will be.
-func (e *expander) comes(abs string) bool {
+func (e *expander) matches(pattern, name string) bool {
+	return Path(pattern, name) || (e.IgnoreCase && Path(strings.ToLower(pattern), strings.ToLower(name)))
+}
+
+// exists reports whether a path is on the disk, or has been made by the script.
+func (e *expander) exists(abs string) bool {
+	if _, err := e.disk.Lstat(abs); err == nil {
+		return true
+	}
 	dir, name := path.Split(abs)
-	coming := e.Coming(dir)
-	return slices.Contains(coming, name) || name == "" && len(coming) > 0
+	made := e.Made(dir)
+	if name == "" {
+		return len(made) > 0
+	}
+	return slices.Contains(made, name)
 }

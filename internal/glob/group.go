@@ -9,12 +9,12 @@ import (
 // place, which matches at least as much.
 type Group struct {
 	Op   byte   // @, ? or !; with any other, the * stays as it is
-	List string // the patterns, parted by |
+	List string // the patterns, separated by |
 	At   int    // the offset of the * in the pattern
 }
 
 func (g Group) plain() bool {
-	return (g.Op == '@' || g.Op == '?' || g.Op == '!') && !strings.ContainsAny(g.List, "(/$`'\"\\")
+	return strings.IndexByte("@?!", g.Op) >= 0 && !strings.ContainsAny(g.List, "(/$`'\"\\")
 }
 
 // expandEach adds the matches of a pattern with each choice of its group.
@@ -33,16 +33,24 @@ func (e *expander) fits(pattern, name string) bool {
 		if !Path(pattern[:g.At], name[:from]) {
 			continue
 		}
-		for to := from; to <= len(name) && (to == from || name[to-1] != '/'); to++ {
+		part, _, _ := strings.Cut(name[from:], "/")
+		for to := from; to <= from+len(part); to++ {
 			if !Path(pattern[g.At+1:], name[to:]) {
 				continue
 			}
 			*e.budget--
-			listed := slices.ContainsFunc(strings.Split(g.List, "|"), func(choice string) bool { return Path(choice, name[from:to]) })
-			if listed != (g.Op == '!') || g.Op == '?' && from == to {
+			if g.takes(name[from:to]) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+func (g Group) takes(text string) bool {
+	if g.Op == '?' && text == "" {
+		return true
+	}
+	listed := slices.ContainsFunc(strings.Split(g.List, "|"), func(choice string) bool { return Path(choice, text) })
+	return listed != (g.Op == '!')
 }

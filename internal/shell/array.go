@@ -10,17 +10,22 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
-// The value of an associative array is this mark, and then each key and its
-// element. To code that does not look for the mark, the value is unknown.
-const tableMark = unknown.Words + "[]"
+// The value of an associative array, a map, is this mark and then each key and
+// its element. To code that does not look for the mark, the value is unknown.
+const mapMark = unknown.Words + "[]"
 
-func (v value) isTable() bool { return v.first() == tableMark }
+// The columns of a map.
+const (
+	keyColumn = iota
+	elementColumn
+)
+
+func (v value) isMap() bool { return v.first() == mapMark }
 
 func (v value) numeric() bool {
 	return !slices.ContainsFunc(v, func(s string) bool { return !numeric(s) })
 }
 
-// column returns the keys of a table, or with 1 its elements.
 func (v value) column(n int) (texts value) {
 	for pair := range slices.Chunk(v[1:], 2) {
 		texts = append(texts, pair[n])
@@ -28,115 +33,108 @@ func (v value) column(n int) (texts value) {
 	return texts
 }
 
-// put returns a table with an element set. An unknown key may or may not be
-// one that is there.
+// put returns a map with an element set. An unknown key may or may not be one that is there.
 func (v value) put(key, element string) value {
 	for i := 1; i < len(v); i += 2 {
-		if v[i] == key && (!unknown.In(key) || v[i+1] == element) {
+		if replaces := !unknown.In(key) || v[i+1] == element; replaces && v[i] == key {
 			return slices.Concat(v[:i+1], value{element}, v[i+2:])
 		}
 	}
 	return append(slices.Clip(v), key, element)
 }
 
-// keyed reports whether an array is surely associative.
-func (st state) keyed(name string) bool {
-	i := st.find(keyedName + name)
-	return i >= 0 && len(st[i].values) == 1 && st[i].values[0] != nil
-}
-
-// key returns the text of the index of an associative array, which the parser
-// has taken for arithmetic.
-func (a *analyzer) key(index syntax.ArithmExpr, st *state, sc scope) string {
-	from, to := int(index.Pos().Offset()), int(index.End().Offset())
-	text := a.keyText(index, st, sc)
-	if from == 0 || to >= len(sc.source) || sc.source[from-1] != '[' || sc.source[to] != ']' { // blanks count
+// key returns the text of the index of a map, which the parser has taken for arithmetic.
+func (x *expander) key(index syntax.ArithmExpr) string {
+	from, to, source := int(index.Pos().Offset()), int(index.End().Offset()), x.sc.source
+	text := x.keyText(index)
+	if from == 0 || to >= len(source) || source[from-1] != '[' || source[to] != ']' { // blanks count
 		return unknown.Text
 	}
 	return text
 }
 
-func (a *analyzer) keyText(index syntax.ArithmExpr, st *state, sc scope) string {
-	a.descend()
-	defer func() { a.nesting-- }()
+func (x *expander) keyText(index syntax.ArithmExpr) string {
+	x.descend()
+	defer x.ascend()
 	switch index := index.(type) {
 	case *syntax.Word:
-		return a.text(index, st, sc)
+		return x.text(index)
 	case *syntax.BinaryArithm:
-		return a.keyText(index.X, st, sc) + sc.text(index.X.End(), index.Y.Pos()) + a.keyText(index.Y, st, sc)
+		return x.keyText(index.X) + x.sc.text(index.X.End(), index.Y.Pos()) + x.keyText(index.Y)
 	}
-	a.arithmetic(index, st, sc)
+	x.arithmetic(index, x.st, x.sc)
 	return unknown.Text
 }
 
 // subscript follows the index of an array, and returns it if it is a known
-// number. The key of an associative array is text, and is not evaluated.
-func (a *analyzer) subscript(array string, index syntax.ArithmExpr, st *state, sc scope) (n int, known bool) {
-	if st.keyed(array) {
-		a.key(index, st, sc)
+// number. The key of a map is text, and is not evaluated.
+func (x *expander) subscript(array string, index syntax.ArithmExpr) (n int, known bool) {
+	if x.st.vars.get(array).associative {
+		x.key(index)
 		return 0, false
 	}
-	a.arithmetic(index, st, sc)
+	x.arithmetic(index, x.st, x.sc)
 	if word, ok := index.(*syntax.Word); ok {
-		name := strings.Trim(sc.text(word.Pos(), word.End()), `"${}`)
+		name := strings.Trim(x.sc.text(word.Pos(), word.End()), `"${}`)
 		if syntax.ValidName(name) && len(word.Parts) == 1 {
-			return decimal(a.value(*st, name).first())
+			return decimal(x.variable(name).first())
 		}
 	}
 	return number(index)
 }
 
-// assignTable follows NAME[key]=value and NAME=([key]=value …) for an associative array.
-func (a *analyzer) assignTable(as *syntax.Assign, st *state, sc scope) value {
-	table := value{tableMark}
+// assignedMap returns the map after NAME[key]=value or NAME=([key]=value …).
+func (x *expander) assignedMap(as *syntax.Assign) value {
+	m := value{mapMark}
 	if as.Array == nil || as.Append {
-		if table = a.value(*st, as.Name.Value); !table.isTable() {
-			table = value{tableMark, unknown.Text, unknown.Text}
+		if m = x.variable(as.Name.Value); !m.isMap() {
+			m = value{mapMark, unknown.Text, unknown.Text}
 		}
 	}
-	put := func(index syntax.ArithmExpr, word *syntax.Word, adds bool) {
+	put := func(index syntax.ArithmExpr, word *syntax.Word, appends bool) {
 		key := unknown.Text
 		if index != nil {
-			key = a.key(index, st, sc)
+			key = x.key(index)
 		}
-		element := a.text(word, st, sc)
-		if index == nil || adds {
-			element, a.computed = unknown.Text, true
+		element := x.text(word)
+		if index == nil || appends {
+			element, x.computed = unknown.Text, true
 		}
-		a.spend(8 * len(table))
-		table = table.put(key, element)
+		x.spend(8 * len(m))
+		m = m.put(key, element)
 	}
 	if as.Array == nil {
 		put(as.Index, as.Value, as.Append)
-		return table
+		return m
 	}
 	for _, elem := range as.Array.Elems {
 		put(elem.Index, elem.Value, false)
 	}
-	return table
+	return m
 }
 
-// entry returns the element of a table that an index names.
-func (a *analyzer) entry(table value, p *syntax.ParamExp, st *state, sc scope) value {
+// entry returns the element of a map that an index names.
+func (x *expander) entry(m value, p *syntax.ParamExp) value {
 	key := "0"
 	if p.Index != nil {
-		key = a.key(p.Index, st, sc)
+		key = x.key(p.Index)
 	}
 	if !p.Dollar.IsValid() { // in arithmetic, bash expands the key a second time
-		a.evaluates(key, *st, sc)
+		x.evaluates(key, x.computed, *x.st, x.sc)
 	}
-	a.spend(8 * len(table))
+	x.spend(8 * len(m))
 	var elements value
 	sure := !unknown.In(key)
-	for pair := range slices.Chunk(table[1:], 2) {
-		if sure = sure && !unknown.In(pair[0]); pair[0] == key || unknown.In(pair[0]) || unknown.In(key) {
-			elements = append(elements, pair[1])
+	for pair := range slices.Chunk(m[1:], 2) {
+		have := pair[keyColumn]
+		if sure = sure && !unknown.In(have); have == key || unknown.In(have) || unknown.In(key) {
+			elements = append(elements, pair[elementColumn])
 		}
 	}
 	if sure || elements == nil {
 		return elements
 	}
-	return a.anyOf(elements)
+	return x.anyOf(elements)
 }
 
 // anyOf returns one element of an array, of which the index is not known.
@@ -144,21 +142,22 @@ func (a *analyzer) anyOf(elements value) value {
 	if elements.numeric() {
 		return value{a.choose([]string{unknown.Number, ""})}
 	}
-	texts := slices.DeleteFunc(slices.Clone(elements), func(s string) bool { return s == "" || unknown.Leads(s) && len(s) <= len(tableMark) })
-	return value{a.choose(append(texts, unknown.Text))}
+	saysNothing := func(s string) bool { return s == "" || s == unknown.Text || s == unknown.Words || s == mapMark }
+	return value{a.choose(append(slices.DeleteFunc(slices.Clone(elements), saysNothing), unknown.Text))}
 }
 
-// listed returns all the keys of a table, or with 1 its elements. Their order
-// is bash's own, which only a loop over them can do without.
+// listed returns a whole column of a map. The order is the shell's own, so it is
+// unknown except to a loop, which does not depend on it.
 func (v value) listed(column int, sc scope) value {
 	texts := v.column(column)
-	if !sc.anyOrder && len(texts) > 1 || slices.ContainsFunc(v.column(0), unknown.In) {
+	orderMatters := !sc.anyOrder && len(texts) > 1
+	if orderMatters || slices.ContainsFunc(v.column(keyColumn), unknown.In) {
 		return append(value{unknown.Words}, texts...)
 	}
 	return texts
 }
 
-// indexes returns those of an array that is not associative.
+// indexes returns those of an array that is no map.
 func (v value) indexes(sc scope) value {
 	if vague := slices.ContainsFunc(v, unknown.Arbitrary); vague && sc.anyOrder {
 		return value{unknown.Number}
@@ -172,21 +171,21 @@ func (v value) indexes(sc scope) value {
 	return indexes
 }
 
-// disturb notes that one element of an array has been unset, or has become a number.
-func (a *analyzer) disturb(name string, st state) state {
-	if st.find(name) < 0 {
+// forgetElement notes that some element of an array has been unset, or has become a number.
+func (st state) forgetElement(name string) state {
+	if !st.vars.has(name) {
 		return st
 	}
-	v := a.lookup(st, name)
-	values := v.values
+	v := st.vars.get(name)
+	before := v.values
 	v.values = nil
-	for _, old := range values {
+	for _, old := range before {
 		switch {
-		case old.isTable():
+		case old.isMap():
 			old = old.put(unknown.Text, unknown.Number)
 		case old.numeric():
 			old = slices.Repeat(value{unknown.Number}, max(1, len(old)))
-		case !old[:min(1, len(old))].uncounted():
+		case !anyWords(old.first()):
 			old = append(value{unknown.Words}, old...)
 		}
 		v = v.or(old)

@@ -78,6 +78,9 @@ func concat(head, tail []syntax.WordPart) []syntax.WordPart {
 	return slices.Concat(head, tail)
 }
 
+func padded(number string) bool { return len(number) > 1 && number[0] == '0' }
+
+// sequence returns the words of {1..9} or {a..z}.
 func (a *analyzer) sequence(bounds []*syntax.Word) (choices [][]syntax.WordPart) {
 	first, last := bounds[0].Lit(), bounds[1].Lit()
 	from, notNumber := strconv.Atoi(first)
@@ -86,7 +89,7 @@ func (a *analyzer) sequence(bounds []*syntax.Word) (choices [][]syntax.WordPart)
 	switch {
 	case notNumber != nil:
 		from, to, format = int(first[0]), int(last[0]), "%c"
-	case len(first) > 1 && first[0] == '0' || len(last) > 1 && last[0] == '0':
+	case padded(first) || padded(last):
 		format = "%0" + strconv.Itoa(max(len(first), len(last))) + "d"
 	}
 	step := 1

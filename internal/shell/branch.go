@@ -1,5 +1,7 @@
 package shell
 
+// A statement whose words can come out in several ways is followed once for each way.
+
 import (
 	"slices"
 	"strings"
@@ -9,149 +11,137 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
-// merge returns the state after either of two branches.
-func (a *analyzer) merge(x, y state) state {
-	switch {
-	case x.find(ended) >= 0 && y.isRuledOut():
-		return y
-	case len(x) == len(y) && (len(x) == 0 || &x[0] == &y[0]), y.find(ended) >= 0:
-		return x
-	case x.find(ended) >= 0:
-		return y
-	}
-	a.spend(8 * (len(x) + len(y)))
-	merged := make(state, 0, max(len(x), len(y)))
-	for i, v := range slices.Concat(x, y) {
-		if i >= len(x) && x.find(v.name) >= 0 {
-			continue
-		}
-		one, other := a.lookup(x, v.name), a.lookup(y, v.name)
-		v.values, v.computed, v.reach = one.values, one.computed || other.computed, max(one.reach, other.reach)
-		v.exported = one.exported && other.exported
-		for _, value := range other.values {
-			v = v.or(value)
-		}
-		merged = append(merged, v)
-	}
-	return merged
-}
+// maxForks is how many ways of one statement are followed. With more, some variables are unknown.
+const maxForks = 256
 
-// or adds a possible value.
-func (v variable) or(other value) variable {
-	if len(v.values) >= maxValues {
-		other, v.computed = value{unknown.Words}, true
+// fork follows a statement once for each combination of the working folders and
+// the values of the variables in its words, and merges the results.
+func (a *analyzer) fork(s *syntax.Stmt, st state, sc scope) result {
+	nodes := ownWords(s)
+	several := len(st.dirs) > 1 || slices.ContainsFunc(st.vars, func(v variable) bool { return len(v.values) > 1 })
+	mayVary := len(nodes) > 0 && (several || strings.Contains(sc.text(s.Pos(), writtenEnd(s)), "${"))
+	if !mayVary {
+		return a.everyChoice(s, st, sc)
 	}
-	if !slices.ContainsFunc(v.values, func(have value) bool { return slices.Equal(have, other) }) {
-		v.values = append(slices.Clip(v.values), other)
-	}
-	return v
-}
-
-// widen returns a state that holds at the start of every later round of a
-// loop, given the states before and after one, and whether that is a new one.
-func (a *analyzer) widen(before, after state, round int) (widened state, changed bool) {
-	widened = a.merge(before, after)
-	for _, v := range widened {
-		if old := a.lookup(before, v.name); len(v.values) != len(old.values) || v.computed != old.computed || v.reach != old.reach {
-			if changed = true; round > 1 {
-				v.computed = true
-				v = v.or(value{unknown.Words})
-				for len(v.values) <= maxValues { // full, so that it cannot grow again
-					v.values = append(slices.Clip(v.values), v.values[len(v.values)-1])
-				}
-				widened = widened.with(v)
-			}
-		}
-	}
-	return widened, changed
-}
-
-// fork calls follow once for each combination of values that the variables in
-// the nodes may have, and merges the results.
-func (a *analyzer) fork(st state, source string, nodes []syntax.Node, follow func(state) result) result {
-	if !strings.Contains(source, "${") && !slices.ContainsFunc(st, func(v variable) bool { return len(v.values) > 1 }) {
-		return follow(st)
-	}
-	var forked state
-	combinations := 1
-	for _, v := range a.varying(st, nodes) {
-		values := slices.CompactFunc(slices.Clone(v.values), slices.Equal)
-		if combinations*len(values) > maxForks {
-			st = st.with(v) // which may now be unset too
-			continue
-		}
-		v.values, combinations = values, combinations*len(values)
-		forked = append(forked, v)
-	}
-	states := []state{st}
-	for _, v := range forked {
-		var next []state
-		for _, st := range states {
-			for _, one := range v.values {
-				narrowed := v
-				narrowed.values = []value{one}
-				next = append(next, st.with(narrowed))
-			}
-		}
-		states = next
-	}
-	// The first value of the working folder is the one after all has gone well.
-	expected, wrongDir := a.dir(states[0]), a.wrongDir
-	r := follow(states[0])
+	states := a.combinations(st, a.varying(st, nodes))
+	expected, wrongDir := states[0].dir(), a.wrongDir
+	r := a.everyChoice(s, states[0], sc)
 	for _, st := range states[1:] {
-		a.wrongDir = wrongDir || a.worked && a.dir(st) != expected
-		r = a.either(r, follow(st))
+		elsewhere := a.ranProgram && st.dir() != expected
+		a.wrongDir = wrongDir || elsewhere
+		r = a.either(r, a.everyChoice(s, st, sc))
 	}
 	a.wrongDir = wrongDir
 	return r
 }
 
-// varying returns the variables that the nodes depend on and that have several
-// values. One that is given a default, as in ${X:-a}, may also be unset.
-func (a *analyzer) varying(st state, nodes []syntax.Node) (varying state) {
-	consider := func(name string, defaulted bool) {
-		if name == "PWD" && st.find(name) < 0 {
-			name = workingDir
-		} else if name == "*" || strings.Trim(name, "0123456789") == "" {
-			name, defaulted = positional, false
-		}
-		v := a.lookup(st, name)
-		if defaulted && slices.ContainsFunc(v.values, mayBeEmpty) && (len(varying) < 4 || st.find(name) >= 0) {
-			v = v.or(nil)
-		}
-		if len(v.values) > 1 && varying.find(name) < 0 {
-			varying = append(varying, v)
+// ownWords returns the parts of a statement that it expands itself, and not by way of a statement within it.
+func ownWords(s *syntax.Stmt) (nodes []syntax.Node) {
+	switch cmd := s.Cmd.(type) {
+	case *syntax.CallExpr, *syntax.DeclClause, *syntax.TestClause:
+		nodes = append(nodes, cmd)
+	case *syntax.CaseClause:
+		nodes = append(nodes, cmd.Word)
+	case *syntax.ForClause:
+		nodes = append(nodes, cmd.Loop)
+	}
+	for _, redirect := range s.Redirs {
+		nodes = append(nodes, redirect)
+	}
+	return nodes
+}
+
+// combinations returns states that each have one working folder and one value
+// for each of the variables, as far as maxForks allows.
+func (a *analyzer) combinations(st state, varying []variable) []state {
+	dirs := st.dirs.distinct()
+	var forked []variable
+	count := len(dirs)
+	for _, v := range varying {
+		if alternatives := v.values.distinct(); count*len(alternatives) <= maxForks {
+			v.values, count = alternatives, count*len(alternatives)
+			forked = append(forked, v)
+		} else if !identical(v.values, st.vars.get(v.name).values) {
+			st = st.with(v) // it may now be unset too
 		}
 	}
-	consider(workingDir, false)
+	var states []state
+	for _, dir := range dirs {
+		st.dirs = values{dir}
+		states = append(states, st)
+	}
+	for _, v := range forked {
+		var next []state
+		for _, st := range states {
+			for _, one := range v.values {
+				narrowed := v
+				narrowed.values = values{one}
+				a.spend(8 * len(st.vars))
+				next = append(next, st.with(narrowed))
+			}
+		}
+		states = next
+	}
+	return states
+}
+
+// varying returns the variables that the nodes depend on and that have several
+// values. One that is given a default, as in ${X:-a}, may also be unset.
+func (a *analyzer) varying(st state, nodes []syntax.Node) (varying []variable) {
+	const maxInherited = 4 // variables from outside the script that are tried both set and unset
+	seen := map[string]bool{}
+	consider := func(name string, hasDefault bool) {
+		if name == "*" || strings.Trim(name, "0123456789") == "" {
+			name, hasDefault = positional, false
+		}
+		isDir := name == "PWD" && !st.vars.has(name)
+		if seen[name] || isDir {
+			return
+		}
+		v := a.lookup(st, name)
+		worthTrying := len(varying) < maxInherited || st.vars.has(name)
+		if hasDefault && worthTrying && slices.ContainsFunc(v.values, mayBeEmpty) {
+			v = v.or(nil)
+		}
+		if len(v.values) > 1 {
+			varying, seen[name] = append(varying, v), true
+		}
+	}
 	consider("IFS", false)
 	for _, node := range nodes {
 		syntax.Walk(node, func(node syntax.Node) bool {
-			if p, ok := node.(*syntax.ParamExp); ok && p.Param != nil {
-				consider(p.Param.Value, p.Exp != nil && defaults(p.Exp.Op))
+			switch node := node.(type) {
+			case *syntax.ParamExp:
+				if node.Param != nil {
+					consider(node.Param.Value, hasDefault(node))
+				}
+			case *syntax.Assign:
+				if keepsOld := node.Append || node.Index != nil; keepsOld && node.Name != nil {
+					consider(node.Name.Value, false)
+				}
+			case *syntax.CmdSubst: // its statements fork for themselves
+				return false
 			}
-			if as, ok := node.(*syntax.Assign); ok && as.Name != nil && (as.Append || as.Index != nil) {
-				consider(as.Name.Value, false)
-			}
-			_, nested := node.(*syntax.CmdSubst) // which forks for itself
-			return !nested
+			return true
 		})
 	}
 	return varying
 }
 
-// mayBeEmpty reports whether a value is unknown through and through.
+// mayBeEmpty reports whether a value is nothing but unknown text.
 func mayBeEmpty(v value) bool {
 	text := v.first()
 	return text != "" && strings.Count(text, unknown.Text)+strings.Count(text, unknown.Words) == len(text)
 }
 
-// choices are the points in one statement at which a word may be one of
-// several texts. The statement is followed once for each combination.
+// choices counts the alternatives that come to light only while the words of a
+// statement are expanded, such as the output of $(a || b).
 type choices struct {
-	round, combinations int
+	round        int // which combination is being followed
+	combinations int // how many have come to light in this round
 }
 
+// everyChoice follows a statement once for each combination of its choices.
 func (a *analyzer) everyChoice(s *syntax.Stmt, st state, sc scope) result {
 	outer := a.choices
 	a.choices = choices{0, 1}
@@ -165,13 +155,21 @@ func (a *analyzer) everyChoice(s *syntax.Stmt, st state, sc scope) result {
 	return r
 }
 
-// choose returns each of the texts in turn, or an unknown one if there are too many.
-func (a *analyzer) choose(texts []string) string {
+// pick returns which of n alternatives to take in this round, or -1 if there are too many.
+func (a *analyzer) pick(n int) int {
 	c := &a.choices
-	if c.combinations*len(texts) > maxForks || c.combinations == 0 {
-		return unknown.Text
+	if c.combinations*n > maxForks || c.combinations == 0 {
+		return -1
 	}
-	text := texts[c.round/c.combinations%len(texts)]
-	c.combinations *= len(texts)
-	return text
+	i := c.round / c.combinations % n
+	c.combinations *= n
+	return i
+}
+
+// choose returns each of the texts in its round, or an unknown one if there are too many.
+func (a *analyzer) choose(texts []string) string {
+	if i := a.pick(len(texts)); i >= 0 {
+		return texts[i]
+	}
+	return unknown.Text
 }

@@ -10,57 +10,57 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
-// builtin follows a command that changes the shell's own state, and reports whether args is one.
-func (a *analyzer) builtin(args []string, st state, sc scope) (result, bool) {
-	name, args := args[0], args[1:]
+// builtin follows a command that changes the shell's own state, and reports whether that is all it does.
+func (a *analyzer) builtin(name string, args []string, st state, sc scope) (result, bool) {
+	if sc.dialect == Zsh {
+		if after, ok := a.zshBuiltin(name, args, st, sc); ok {
+			return leaves(after), true
+		}
+		if name == "chdir" {
+			name = "cd"
+		}
+	}
 	switch name {
 	case "cd", "pushd", "popd":
 		return a.cd(name, args, st, sc), true
 	case "break", "continue", "return":
-		if sc.exits == nil { // outside a loop or function, the script goes on
-			break
+		if sc.exits != nil { // outside a loop or function, the script goes on
+			*sc.exits = append(*sc.exits, st)
+			st = st.ended()
 		}
-		*sc.exits = append(*sc.exits, st)
-		fallthrough
 	case "exit":
-		st = st.set(ended)
+		st = st.ended()
 	case "read", "mapfile", "readarray", "getopts":
 		st = a.read(name, args, st, sc)
 	case "printf":
-		if len(args) == 0 || !strings.HasPrefix(args[0], "-v") {
+		if !strings.HasPrefix(value(args).first(), "-v") {
 			return result{}, false
 		}
 		st = a.printTo(args, st, sc)
-	case "wait", "test", "[":
-		if i := slices.IndexFunc(args, func(arg string) bool { return arg == "-v" || arg == "-p" && name == "wait" }); i >= 0 && i+1 < len(args) {
-			a.names(args[i+1], st, sc)
-		}
-		return result{ok: st, failed: st, prints: name != "wait"}, true
+	case "test", "[":
+		a.checkNameAfter("-v", args, st, sc)
+		return result{st, st, printed{known: true}}, true
+	case "wait":
+		a.checkNameAfter("-p", args, st, sc)
 	case "unset":
+		st = a.unset(args, st, sc)
+	case "export", "declare", "typeset", "local", "readonly": // where the parser has not seen one, as in command export
 		for _, arg := range args {
-			a.names(arg, st, sc)
-			if st = a.merge(st, st.restore(functionName+arg, nil)); syntax.ValidName(arg) && args[0] != "-f" {
-				st = a.assign(arg, nil, false, st, sc).restore(keyedName+arg, nil)
-			} else if array, _, ok := strings.Cut(arg, "["); ok && syntax.ValidName(array) {
-				st = a.disturb(array, st)
-			}
-		}
-	case "export", "declare", "typeset", "local", "readonly": // when the parser has not seen one, as in command export
-		for _, arg := range args {
-			st = a.declareWord(arg, st, sc)
+			st = a.declareWord(arg, sc.computed, st, sc)
 		}
 	case "let":
-		a.evaluates(strings.Join(args, " "), st, sc)
+		a.evaluates(strings.Join(args, " "), sc.computed, st, sc)
 	case "set":
-		st = a.setArguments(args, st)
+		st = a.set(args, st, sc)
 	case "shift":
 		st = a.shift(args, st)
 	case "shopt":
-		st = st.globOptions(args, !slices.Contains(args, "-u"))
+		sc.dialect = Bash // the names are bash's in any case
+		st = a.setOptions(args, !slices.Contains(args, "-u"), st, sc)
 	case "alias":
 		for _, arg := range args {
 			if alias, text, ok := strings.Cut(arg, "="); ok {
-				st = st.set(aliasName+alias, text)
+				st.aliases = st.aliases.set(alias, text)
 			}
 		}
 	case "trap":
@@ -68,11 +68,12 @@ func (a *analyzer) builtin(args []string, st state, sc scope) (result, bool) {
 			a.trap(args[0], args[1:], st, sc)
 		}
 	case "hash", "enable", "fc":
-		if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") && strings.ContainsAny(arg, "pfse") }) {
+		if hasLetter(args, "pfse") || strings.Contains(strings.Join(args, ""), "=") {
 			a.unknown(sc, name+" changes what a command's name stands for")
 		}
 	case "source", ".":
-		if len(args) > 0 && (strings.HasPrefix(args[0], "/dev/") || strings.HasPrefix(args[0], "/proc/")) && args[0] != "/dev/null" {
+		file := value(args).first()
+		if stream := strings.HasPrefix(file, "/dev/") || strings.HasPrefix(file, "/proc/"); stream && file != "/dev/null" {
 			a.unknown(sc, "the shell runs the output of another command")
 		}
 		return result{}, false
@@ -93,45 +94,50 @@ func operands(args []string) []string {
 	return args
 }
 
+// hasLetter reports whether an option of a builtin holds one of the letters.
+func hasLetter(args []string, letters string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool {
+		return strings.HasPrefix(arg, "-") && strings.ContainsAny(arg, letters)
+	})
+}
+
+// checkNameAfter is checkName for the value of an option.
+func (a *analyzer) checkNameAfter(option string, args []string, st state, sc scope) {
+	if i := slices.Index(args, option); i >= 0 && i+1 < len(args) {
+		a.checkName(args[i+1], sc.computed, st, sc)
+	}
+}
+
+func (a *analyzer) unset(args []string, st state, sc scope) state {
+	for _, arg := range args {
+		a.checkName(arg, sc.computed, st, sc)
+		if st.functions.has(arg) {
+			st.functions = st.functions.with(st.functions.get(arg).or(nil))
+		}
+		if array, _, indexed := strings.Cut(arg, "["); indexed {
+			st = st.forgetElement(array)
+		} else if syntax.ValidName(arg) && args[0] != "-f" {
+			if st = a.assign(arg, nil, false, st, sc); st.vars.has(arg) {
+				v := st.vars.get(arg)
+				v.associative, v.mayBeAssociative = false, false
+				st = st.with(v)
+			}
+		}
+	}
+	return st
+}
+
 // printTo follows printf -v NAME, or -vNAME.
 func (a *analyzer) printTo(args []string, st state, sc scope) state {
 	name, args := args[0][len("-v"):], args[1:]
 	if name == "" && len(args) > 0 {
 		name, args = args[0], args[1:]
 	}
-	a.names(name, st, sc)
+	a.checkName(name, sc.computed, st, sc)
 	if text, known := printf(args); known && syntax.ValidName(name) {
-		return a.assign(name, value{text}, a.computed, st, sc)
+		return a.assign(name, value{text}, sc.computed, st, sc)
 	}
-	return a.overwrite(name, st, sc)
-}
-
-// overwrite gives each of the variables a value that is known only at run time.
-func (a *analyzer) overwrite(names string, st state, sc scope) state {
-	for name := range strings.FieldsSeq(names) {
-		if name, _, _ = strings.Cut(name, "["); syntax.ValidName(name) {
-			st = a.assign(name, value{unknown.Words}, true, st, sc)
-		}
-	}
-	return st
-}
-
-func (a *analyzer) setArguments(args []string, st state) state {
-	for i, arg := range args {
-		if strings.Contains(arg, "e") && (arg[0] == '+' || arg == "errexit") {
-			st = st.set(exitsOnError)
-		} else if strings.Contains(arg, "e") && arg[0] == '-' {
-			st = st.set(exitsOnError, "on")
-		}
-		option := strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "+") || i > 0 && strings.HasSuffix(args[i-1], "o")
-		if arg == "--" || arg == "-" {
-			i++
-		} else if option {
-			continue
-		}
-		return st.with(variable{name: positional, values: []value{args[i:]}, computed: a.computed})
-	}
-	return st
+	return a.overwrite(st, sc, name)
 }
 
 func (a *analyzer) shift(args []string, st state) state {
@@ -140,9 +146,9 @@ func (a *analyzer) shift(args []string, st state) state {
 	if len(args) > 0 {
 		n, err = strconv.Atoi(args[0])
 	}
-	values := v.values
+	before := v.values
 	v.values = nil
-	for _, old := range values {
+	for _, old := range before {
 		switch {
 		case err != nil || n < 0 || old[:min(n, len(old))].uncounted():
 			v = v.or(value{unknown.Words})

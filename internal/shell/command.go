@@ -13,78 +13,80 @@ import (
 
 // call follows a simple command.
 func (a *analyzer) call(s *syntax.Stmt, call *syntax.CallExpr, st state, sc scope) result {
-	a.computed, a.expands = false, false
-	args := a.fields(call.Args, &st, sc)
-	computed, first := a.computed, len(a.effects)
-	inner := a.redirect(s.Redirs, &st, sc)
-	c := &Command{Written: a.written(s, sc)}
-	if a.expands && inner.shown == "" {
+	args, from := a.expandFields(call.Args, &st, sc)
+	redirections := len(a.effects)
+	inner, redirected := a.redirect(s.Redirs, &st, sc)
+	c := &Command{Written: written(s, sc)}
+	private := from.private || redirected.private
+	if inner.computed = from.computed; private && inner.shown == "" {
 		inner.shown = c.Written
 	}
-	c.Assigns = len(call.Assigns) > 0 || len(call.Args) > 0 && len(s.Redirs) > 0 && call.Pos().After(s.Redirs[0].Pos())
-	for i := 0; len(args) > 0 && i < len(call.Assigns); i++ {
-		a.assignDefaults(call.Assigns[i], expanded, &st, sc)
-	}
-	inside := st
-	for _, assign := range call.Assigns {
-		if inside = a.assignment(assign, inside, sc); len(args) > 0 {
-			inside = inside.export(assign.Name.Value)
-		}
-	}
+	redirectsFirst := len(call.Args) > 0 && len(s.Redirs) > 0 && call.Pos().After(s.Redirs[0].Pos())
+	c.Assigns = len(call.Assigns) > 0 || redirectsFirst
 	if len(args) == 0 {
+		for _, assign := range call.Assigns {
+			st = a.assignment(assign, st, sc)
+		}
 		if s.Cmd == nil && strings.Contains(inner.outputs[len(sc.outputs):], ">") {
 			// As in OpenCode, a redirection alone is a command.
 			c.Invocation, c.Covered, c.Launcher = program.Parse([]string{c.Written}), sc.covered, sc.launcher
 			c.Program = c.Written
 			a.add(Effect{Kind: Run, Command: c})
 		}
-		return leaves(inside)
+		return leaves(st)
 	}
-	a.computed = computed
-	own := len(a.effects)
-	r := a.shellCommand(args, c, inside, inner)
-	if own > first && own < len(a.effects) { // show the command before its redirections
-		run := a.effects[own]
-		copy(a.effects[first+1:], a.effects[first:own])
-		a.effects[first] = run
-	}
-	if r.prints && len(call.Assigns)+len(s.Redirs) == 0 {
-		if args[0] == "test" {
-			r = a.decided(compares(args[1:], st), call, r.ok)
-		} else if args[0] == "[" && args[len(args)-1] == "]" {
-			r = a.decided(compares(args[1:len(args)-1], st), call, r.ok)
+	r := a.withPrefixes(call.Assigns, st, sc, func(st state) result {
+		defer a.moveUp(len(a.effects), redirections)
+		return a.shellCommand(args, c, st, inner)
+	})
+	if bare := len(call.Assigns)+len(s.Redirs) == 0; bare && r.known && !from.computed {
+		if outcome := testOutcome(args, st); outcome != undecided {
+			r = decided(outcome, call, r.ok)
 		}
 	}
-	for _, assign := range call.Assigns {
-		r.ok, r.failed = a.unprefixed(assign.Name.Value, st, r.ok), a.unprefixed(assign.Name.Value, st, r.failed)
+	changesInput := inner.input != sc.input || (sc.opened != nil && inner.opened != sc.opened)
+	if changesInput && slices.Equal(args, []string{"exec"}) {
+		r.ok.inputChanged = true
+		r = leaves(r.ok)
 	}
-	if args[0] == "exec" && len(args) == 1 && (inner.input != sc.input || sc.opened != nil && inner.opened != sc.opened) {
-		r = leaves(r.ok.set(newInput, ""))
+	r.private = r.private || private
+	return r
+}
+
+// moveUp moves an effect to an earlier place, so that a command is shown before its redirections.
+func (a *analyzer) moveUp(from, to int) {
+	if from < len(a.effects) {
+		e := a.effects[from]
+		copy(a.effects[to+1:], a.effects[to:from])
+		a.effects[to] = e
+	}
+}
+
+// withPrefixes follows a command with the assignments in front of it, which hold for it alone.
+func (a *analyzer) withPrefixes(assigns []*syntax.Assign, st state, sc scope, follow func(state) result) result {
+	for _, assign := range assigns {
+		a.expander(&st, sc).assignDefaults(assign, expanded)
+	}
+	inside := st
+	for _, assign := range assigns {
+		inside = a.assignment(assign, inside, sc).export(assign.Name.Value)
+	}
+	takeBack := func(name string, after state) state {
+		restored := after.restore(name, st)
+		// An unset within the command may have reached the variable behind the prefix too.
+		if after.vars.has(name) && slices.ContainsFunc(after.vars.get(name).values, value.unset) {
+			return restored.with(a.lookup(restored, name).or(nil))
+		}
+		return restored
+	}
+	r := follow(inside)
+	for _, assign := range assigns {
+		r.ok, r.failed = takeBack(assign.Name.Value, r.ok), takeBack(assign.Name.Value, r.failed)
 	}
 	return r
 }
 
-// unprefixed takes back an assignment in front of a command. An unset within
-// the command may have reached the variable behind it too.
-func (a *analyzer) unprefixed(name string, before, after state) state {
-	restored := after.restore(name, before)
-	if i := after.find(name); i >= 0 && slices.ContainsFunc(after[i].values, func(v value) bool { return v == nil }) {
-		return restored.with(a.lookup(restored, name).or(nil))
-	}
-	return restored
-}
-
-func movesOutput(r *syntax.Redirect) bool {
-	return r.Op.String()[0] != '<' && (descriptor(r) != "2" || r.Op == syntax.DplOut)
-}
-
-// discardsOutput reports whether redirections are >/dev/null, with or without 2>&1.
-func discardsOutput(redirects []*syntax.Redirect) bool {
-	first := redirects[0]
-	return operator(first) == ">" && first.Word.Lit() == "/dev/null" && (len(redirects) == 1 || len(redirects) == 2 && descriptor(redirects[1]) == "2")
-}
-
-func (a *analyzer) written(s *syntax.Stmt, sc scope) string {
+func written(s *syntax.Stmt, sc scope) string {
 	start := s.Pos()
 	if s.Negated && s.Cmd != nil {
 		start = s.Cmd.Pos()
@@ -95,85 +97,120 @@ func (a *analyzer) written(s *syntax.Stmt, sc scope) string {
 // shellCommand follows a command that the shell itself looks up: as an alias,
 // a function, a builtin or a program.
 func (a *analyzer) shellCommand(args []string, c *Command, st state, sc scope) result {
-	if len(st) == 0 {
-		return a.command(args, c, st, sc)
-	}
-	if i := st.find(aliasName + args[0]); i >= 0 {
-		for _, alias := range st[i].values {
-			if alias != nil {
-				a.nested(alias[0]+` "$@"`, st.set(aliasName+args[0]).set(positional, args[1:]...), sc)
+	name := args[0]
+	if st.aliases.has(name) {
+		inside := st.withArguments(args[1:], false)
+		inside.aliases = st.aliases.without(name)
+		for _, alias := range st.aliases.get(name).values {
+			if !alias.unset() {
+				a.nested(alias[0]+` "$@"`, inside, sc)
 			}
 		}
 	}
-	after, surely := a.callFunction(args, st, sc)
-	if !surely {
-		return a.command(args, c, after, sc)
+	if !st.functions.has(name) {
+		return a.command(args, c, st, sc)
 	}
-	c.Invocation, c.Program, c.Shown, c.NeedsNoRule = program.Parse(args), args[0], sc.shown, true
-	a.add(Effect{Kind: Run, Command: c})
-	return leaves(after)
+	return a.callFunction(args, c, st, sc)
 }
-
-// commandSteps is what a command costs beyond its words.
-const commandSteps = 6
 
 // command follows a builtin or a program. The caller has filled in what only the source tells of c.
 func (a *analyzer) command(args []string, c *Command, st state, sc scope) result {
 	if sc.launchers++; sc.launchers > MaxLaunchers {
 		a.giveUp("commands start each other deeper than the limit of %d", MaxLaunchers)
 	}
-	if st.find(newInput) >= 0 && sc.input == (input{}) {
+	if st.inputChanged && sc.input == (input{}) {
 		sc.input.piped = true
 	}
-	if unknown.In(path.Base(args[0])) || strings.Contains(args[0], unknown.Words) {
-		if unknown.Arbitrary(args[0]) || st.find(ended) < 0 { // and not the digits of a test that is ruled out
+	nameUnknown := unknown.In(path.Base(args[0]))
+	if nameUnknown || anyWords(args[0]) {
+		if unknown.Arbitrary(args[0]) || st.flow == running { // and not the digits that ruledOutBy has put there
 			a.unknown(sc, "the command's name is known only at run time")
 		}
-		if unknown.In(path.Base(args[0])) {
+		if nameUnknown {
 			return a.afterUnknown(args[1:], st, sc)
 		}
 	}
-	a.spend(64 * (commandSteps + len(args)))
-	c.Invocation, c.Dir = program.Parse(args), a.dir(st)
+	a.spendSteps(commandSteps + len(args))
+	a.describe(c, args, st, sc)
+	if !sc.byRunner || !c.Has(program.Runtime) { // a runner's own interpreter needs no rule beyond the runner's
+		a.add(Effect{Kind: Run, Command: c})
+	}
+	if c.byName() {
+		if r, ok := a.builtin(args[0], args[1:], st, sc); ok {
+			return r
+		}
+	}
+	succeeds := !sc.remote && a.surelyMakes(c)
+	r := a.uses(c, st, sc)
+	if !c.Has(program.Free) && args[0] != "echo" {
+		a.ranProgram = true
+	}
+	if succeeds {
+		r.failed = st.ended()
+	}
+	if args[0] == "source" || args[0] == "." {
+		return leaves(afterSource(args[1:], st))
+	}
+	if c.byName() && !r.known && len(c.Taints) == 0 {
+		r.printed = a.prints(c, st, sc)
+	}
+	return r
+}
+
+// describe fills in a command.
+func (a *analyzer) describe(c *Command, args []string, st state, sc scope) {
+	c.Dir, c.Program = st.dir(), args[0]
 	c.Outputs, c.Shown, c.Covered, c.Launcher = sc.outputs, sc.shown, sc.covered, sc.launcher
-	if c.Program = args[0]; !sc.remote {
-		c.Program = a.onPath(args[0], c.Dir)
+	if c.Invocation = program.Parse(args); !sc.remote {
+		a.findProgram(c)
+		c.OnDisk(func(name string) bool { return a.exists(absolute(c.Dir, name)) && !a.isBranch(c.Dir, name) })
+		a.followBranch(c)
 	}
 	if !sc.input.piped {
 		c.Input = sc.input.text
 	}
+	if sc.input != (input{}) {
+		c.Uses = append(c.Uses, c.InputUses(a.inputText(sc.input))...)
+	}
 	c.Taints = taints(c, st, sc)
-	genuine := !strings.Contains(c.Program, "/")
-	c.NeedsNoRule = genuine && c.Traits&(program.Free|program.Transparent) != 0
-	if !sc.remote {
-		a.followBranch(c)
+	c.NeedsNoRule = c.byName() && c.Has(program.Free|program.Transparent)
+	noteListing(c)
+}
+
+// inputText returns what a command reads from its input, with unknown text for what cannot be seen.
+func (a *analyzer) inputText(in input) string {
+	if in.known {
+		return in.text
 	}
-	if !runnersOwn(c, sc) {
-		a.add(Effect{Kind: Run, Command: c})
+	if text, known := a.content(in.file); known {
+		return text
 	}
-	if genuine {
-		if r, ok := a.builtin(args, st, sc); ok {
-			return r
+	return unknown.Text
+}
+
+// byName reports whether the command is the one that its name stands for, and no look-alike such as ./git.
+func (c *Command) byName() bool { return !strings.Contains(c.Program, "/") }
+
+// gives reports whether a command has an option of one of the names.
+func (c *Command) gives(names ...string) bool {
+	return slices.ContainsFunc(c.Words, func(w program.Word) bool { return w.Option && slices.ContainsFunc(names, w.Is) })
+}
+
+// givesOnly reports whether a command has no options but those of the given letters and names.
+func (c *Command) givesOnly(letters string, names ...string) bool {
+	return !slices.ContainsFunc(c.Words, func(w program.Word) bool {
+		listedLetter := len(w.Text) == 2 && strings.Contains(letters, w.Text[1:])
+		return w.Option && !listedLetter && !slices.Contains(names, w.Text)
+	})
+}
+
+func (c *Command) operands() (texts []string) {
+	for _, w := range c.Words {
+		if !w.Option {
+			texts = append(texts, w.Text)
 		}
 	}
-	succeeds := c.Program == "mkdir" && !sc.remote && a.canMake(c)
-	r := a.uses(c, st, sc)
-	a.worked = a.worked || c.Traits&program.Free == 0 && c.Program != "echo"
-	if succeeds {
-		r.failed = st.set(ended)
-	}
-	if c.Program == "source" || c.Program == "." {
-		if r = leaves(st); len(args) < 2 || !strings.HasSuffix(args[1], "bin/activate") { // a virtualenv sets only its own
-			r = leaves(st.sourced())
-		}
-	}
-	if genuine && !r.prints && len(c.Taints) == 0 {
-		r.output, r.prints = a.output(c, st, sc)
-		if sc.feeds {
-			r.numbered = a.numbered(c, sc.input)
-		}
-	}
-	return r
+	return texts
 }
 
 // afterUnknown follows the arguments of a command whose name is unknown. That
@@ -181,7 +218,7 @@ func (a *analyzer) command(args []string, c *Command, st state, sc scope) result
 func (a *analyzer) afterUnknown(args []string, st state, sc scope) result {
 	for _, arg := range args {
 		if !sc.remote && !unknown.In(arg) {
-			a.file(Effect{Kind: Mention}, a.dir(st), arg)
+			a.file(Effect{Kind: Mention}, st.dir(), arg)
 		}
 	}
 	if len(args) > 0 && !unknown.In(args[0]) {
@@ -191,22 +228,30 @@ func (a *analyzer) afterUnknown(args []string, st state, sc scope) result {
 	return leaves(st)
 }
 
-// gives reports whether a command has the option of that name.
-func gives(c *Command, name string) bool {
-	return slices.ContainsFunc(c.Words, func(w program.Word) bool { return w.Option && w.Is(name) })
+// afterSource returns the state after source. A virtualenv's activate sets only its own variables.
+func afterSource(args value, st state) state {
+	if strings.HasSuffix(args.first(), "bin/activate") {
+		return st
+	}
+	return st.sourced()
 }
-
-// runnersOwn reports whether c is the interpreter that a project's runner starts.
-func runnersOwn(c *Command, sc scope) bool { return sc.runner && c.Traits&program.Runtime != 0 }
 
 func taints(c *Command, st state, sc scope) []string {
 	names := slices.Clip(sc.taints)
-	indifferent := c.Traits&(program.Loads|program.Utility) != 0 || c.Names[0] == "git" // to PYTHONPATH=src
-	for _, v := range st {
-		if v.reach > program.ProjectCode || v.reach == program.ProjectCode && !indifferent {
+	least := program.ProjectCode
+	if c.Has(program.Loads | program.Utility) { // PYTHONPATH=src changes nothing for these
+		least++
+	}
+	for _, v := range st.vars {
+		if v.reach >= least {
 			names = append(names, v.name)
 		}
 	}
+	return append(names, ownTaints(c)...)
+}
+
+// ownTaints returns the command's options that change what it runs.
+func ownTaints(c *Command) (names []string) {
 	for _, use := range c.Uses {
 		if use.Kind == program.Taints {
 			names = append(names, use.Text)

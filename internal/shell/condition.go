@@ -25,7 +25,7 @@ const (
 
 // decidable reports whether enough is known of a pattern and a text to compare them.
 func decidable(pattern, text string, st state) bool {
-	return !unknown.In(pattern+text) && !glob.Has(text) && len(pattern+text) <= maxTrimmed && st.find(caselessMatch) < 0
+	return !unknown.In(pattern+text) && !glob.Has(text) && len(pattern+text) <= maxMatched && !st.options.noCaseMatch
 }
 
 // matches compares a text with a pattern of * and ?.
@@ -41,14 +41,22 @@ func matches(pattern, text string, st state) outcome {
 	return fails
 }
 
-// compares returns the outcome of test for its arguments.
-func compares(args []string, st state) outcome {
+// testOutcome returns the outcome of a command if it is test or [.
+func testOutcome(args []string, st state) outcome {
+	switch last := len(args) - 1; {
+	case args[0] == "test":
+		args = args[1:]
+	case args[0] == "[" && args[last] == "]":
+		args = args[1:last]
+	default:
+		return undecided
+	}
 	switch {
 	case len(args) == 2 && args[0] == "-z":
 		return matches("", args[1], st)
 	case len(args) == 2 && args[0] == "-n":
 		return -matches("", args[1], st)
-	case len(args) == 3 && (args[1] == "=" || args[1] == "=="):
+	case len(args) == 3 && isEquals(args[1]):
 		return matches(glob.Quote(args[2]), args[0], st)
 	case len(args) == 3 && args[1] == "!=":
 		return -matches(glob.Quote(args[2]), args[0], st)
@@ -56,152 +64,150 @@ func compares(args []string, st state) outcome {
 	return undecided
 }
 
-// decided returns the result of a test, whose words have just been expanded.
-func (a *analyzer) decided(o outcome, test syntax.Node, st state) result {
-	r := result{ok: st, failed: st, prints: true}
+func isEquals(op string) bool { return op == "=" || op == "==" }
+
+// decided returns the result of a test with an outcome.
+func decided(o outcome, test syntax.Node, st state) result {
+	r := result{st, st, printed{known: true}}
 	switch o {
 	case holds:
-		r.failed = a.ruledOut(test, st)
+		r.failed = st.ruledOutBy(test)
 	case fails:
-		r.ok = a.ruledOut(test, st)
+		r.ok = st.ruledOutBy(test)
 	}
 	return r
 }
 
-// ruledOut returns the state of a branch that a test does not take. The
-// variables in it become digits, which no rule is about. Only what the script
-// itself spells out is trusted to decide.
-func (a *analyzer) ruledOut(test syntax.Node, st state) state {
-	out, exact := st, !a.computed
+// ruledOutBy returns the state of a branch that a test does not take. The
+// variables in the test become digits there, which no rule is about. Only
+// variables that the script has set itself are trusted to decide.
+func (st state) ruledOutBy(test syntax.Node) state {
+	out, trusted := st, true
 	syntax.Walk(test, func(node syntax.Node) bool {
-		switch node := node.(type) {
-		case *syntax.ExtGlob:
-			exact = false
-		case *syntax.ParamExp:
-			if exact = exact && node.Param != nil; !exact {
-				break
-			}
-			if name := node.Param.Value; numeric(name) {
-				out = out.set(positional, slices.Repeat(value{unknown.Number}, 9)...).set(ended, byTest)
-			} else if exact = st.find(name) >= 0; exact {
-				out = out.set(name, unknown.Number).set(ended, byTest)
-			}
+		p, ok := node.(*syntax.ParamExp)
+		switch {
+		case !ok:
+			return trusted
+		case p.Param != nil && numeric(p.Param.Value):
+			out = out.set(positional, slices.Repeat(value{unknown.Number}, 9)...)
+		case p.Param != nil && st.vars.has(p.Param.Value):
+			out = out.set(p.Param.Value, unknown.Number)
+		default:
+			trusted = false
 		}
-		return exact
+		out.flow = ruledOut
+		return trusted
 	})
-	if !exact {
+	if !trusted {
 		return st
 	}
 	return out
 }
 
-// byTest is the value of ended in a state that a test has ruled out.
-const byTest = "test"
-
-func (st state) isRuledOut() bool {
-	i := st.find(ended)
-	return i >= 0 && st[i].values[0].first() == byTest
-}
-
 // test follows [[ … ]].
-func (a *analyzer) test(expr syntax.TestExpr, st *state, sc scope) outcome {
-	a.descend()
-	defer func() { a.nesting-- }()
+func (x *expander) test(expr syntax.TestExpr) outcome {
+	x.descend()
+	defer x.ascend()
 	switch expr := expr.(type) {
 	case *syntax.Word:
-		return -matches("", a.text(expr, st, sc), *st)
+		return -matches("", x.text(expr), *x.st)
 	case *syntax.ParenTest:
-		return a.test(expr.X, st, sc)
+		return x.test(expr.X)
 	case *syntax.UnaryTest:
-		if word, ok := expr.X.(*syntax.Word); ok && (expr.Op == syntax.TsVarSet || expr.Op == syntax.TsRefVar) {
-			computed := a.computed
-			a.computed = false
-			a.names(a.text(word, st, sc), *st, sc)
-			a.computed = computed
-		} else if o := a.test(expr.X, st, sc); expr.Op == syntax.TsNempStr {
-			return o
-		} else if expr.Op == syntax.TsEmpStr || expr.Op == syntax.TsNot && !joins(expr.X) {
-			return -o
-		}
+		return x.unaryTest(expr)
 	case *syntax.BinaryTest:
-		return a.binaryTest(expr, st, sc)
+		return x.binaryTest(expr)
 	}
 	return undecided
 }
 
-// joins reports whether a test is made with && or ||. The parser gives these,
-// and !, no order of precedence.
-func joins(expr syntax.TestExpr) bool {
+func (x *expander) unaryTest(expr *syntax.UnaryTest) outcome {
+	takesName := expr.Op == syntax.TsVarSet || expr.Op == syntax.TsRefVar
+	if word, ok := expr.X.(*syntax.Word); ok && takesName {
+		name, from := x.expandText(word, x.st, x.sc)
+		x.checkName(name, from.computed, *x.st, x.sc)
+		return undecided
+	}
+	switch o := x.test(expr.X); {
+	case expr.Op == syntax.TsNempStr:
+		return o
+	case expr.Op == syntax.TsEmpStr, expr.Op == syntax.TsNot && !isAndOr(expr.X):
+		return -o
+	}
+	return undecided
+}
+
+// isAndOr reports whether a test is made with && or ||. The parser gives these,
+// and !, no order of precedence, so a mix of them is not decided.
+func isAndOr(expr syntax.TestExpr) bool {
 	binary, ok := expr.(*syntax.BinaryTest)
 	return ok && (binary.Op == syntax.AndTest || binary.Op == syntax.OrTest)
 }
 
-func (a *analyzer) binaryTest(expr *syntax.BinaryTest, st *state, sc scope) outcome {
-	x, isWord := expr.X.(*syntax.Word)
-	y, also := expr.Y.(*syntax.Word)
+func (x *expander) binaryTest(expr *syntax.BinaryTest) outcome {
+	left, leftIsWord := expr.X.(*syntax.Word)
+	right, rightIsWord := expr.Y.(*syntax.Word)
 	switch op := expr.Op.String(); {
-	case isWord && also && (op == "=" || op == "==" || op == "!="):
-		text := a.text(x, st, sc)
+	case !leftIsWord || !rightIsWord:
+	case isEquals(op), op == "!=":
+		text := x.text(left)
+		o := matches(x.pattern(right), text, *x.st)
 		if op == "!=" {
-			return -matches(a.pattern(y, st, sc), text, *st)
+			return -o
 		}
-		return matches(a.pattern(y, st, sc), text, *st)
-	case isWord && also && op == "=~":
-		return a.searches(y, a.text(x, st, sc), st, sc)
-	case isWord && also && slices.Contains([]string{"-eq", "-ne", "-lt", "-le", "-gt", "-ge"}, op):
-		a.operand(x, st, sc)
-		a.operand(y, st, sc)
+		return o
+	case op == "=~":
+		return x.matchesRegexp(right, x.text(left))
+	case slices.Contains([]string{"-eq", "-ne", "-lt", "-le", "-gt", "-ge"}, op):
+		x.operand(left, x.st, x.sc)
+		x.operand(right, x.st, x.sc)
 		return undecided
 	}
-	first, second := a.test(expr.X, st, sc), a.test(expr.Y, st, sc)
+	first, second := x.test(expr.X), x.test(expr.Y)
 	switch {
 	case expr.Op == syntax.OrTest:
 		return max(first, second)
-	case expr.Op == syntax.AndTest && !joins(expr.Y):
+	case expr.Op == syntax.AndTest && !isAndOr(expr.Y):
 		return min(first, second)
 	}
 	return undecided
 }
 
 func (a *analyzer) caseClause(clause *syntax.CaseClause, st state, sc scope) result {
-	a.computed = false
-	text := a.text(clause.Word, &st, sc)
-	skipped := a.ruledOut(clause.Word, st)
-	done, earlier := st.set(ended), fails
+	text, from := a.expandText(clause.Word, &st, sc)
+	skipped := st.ruledOutBy(clause.Word) // the state of an item that is not taken
+	canSkip := !from.computed && skipped.flow == ruledOut
+	done, earlier := st.ended(), fails
 	for _, item := range clause.Items {
-		this := fails
-		for _, word := range item.Patterns {
-			a.computed = false
-			o := matches(a.pattern(word, &st, sc), text, st)
-			if a.computed || slices.ContainsFunc(word.Parts, isExtGlob) {
-				o = undecided
-			}
-			this = max(this, o)
+		this := a.matchesItem(item, text, &st, sc)
+		start := st
+		if notTaken := this == fails || earlier == holds; notTaken && canSkip {
+			start = skipped
 		}
-		from := st
-		if (this == fails || earlier == holds) && skipped.isRuledOut() {
-			from = skipped
-		}
-		next := a.after(a.list(item.Stmts, from, sc))
+		next := a.after(a.list(item.Stmts, start, sc))
 		done, earlier = a.merge(done, next), max(earlier, this)
 		if item.Op != syntax.Break { // any of the next may follow
-			st, skipped = a.merge(st, next), nil
+			st, canSkip = a.merge(st, next), false
 		}
 	}
 	switch {
-	case earlier == holds && skipped.isRuledOut():
+	case earlier == holds && canSkip:
 		st = skipped
-	case earlier == holds && endsInDefault(clause):
+	case earlier == holds && clause.Items[len(clause.Items)-1].Patterns[0].Lit() == "*":
 		return leaves(done)
 	}
 	return leaves(a.merge(done, st))
 }
 
-func isExtGlob(part syntax.WordPart) bool {
-	_, ok := part.(*syntax.ExtGlob)
-	return ok
-}
-
-func endsInDefault(clause *syntax.CaseClause) bool {
-	return clause.Items[len(clause.Items)-1].Patterns[0].Lit() == "*"
+func (a *analyzer) matchesItem(item *syntax.CaseItem, text string, st *state, sc scope) outcome {
+	matched := fails
+	for _, word := range item.Patterns {
+		x := a.expander(st, sc)
+		o := matches(x.pattern(word), text, *st)
+		if x.computed {
+			o = undecided
+		}
+		matched = max(matched, o)
+	}
+	return matched
 }

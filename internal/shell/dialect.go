@@ -3,6 +3,8 @@ package shell
 import (
 	"path"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // A Dialect is the language of a shell.
@@ -13,6 +15,13 @@ const (
 	Bash Dialect = iota
 	Zsh
 )
+
+func (d Dialect) variant() syntax.LangVariant {
+	if d == Zsh {
+		return syntax.LangZsh
+	}
+	return syntax.LangBash
+}
 
 // DialectOf returns the dialect of a shell, given its name or path.
 func DialectOf(shell string) Dialect {

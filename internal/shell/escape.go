@@ -7,8 +7,8 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
-// unquoted appends text that stands outside quotes, where a backslash quotes any character.
-func unquoted(pieces []piece, text string, kind pieceKind) []piece {
+// unquoted returns the pieces of text outside quotes, where a backslash quotes any character.
+func unquoted(text string, kind pieceKind) (pieces []piece) {
 	for {
 		before, after, found := strings.Cut(text, `\`)
 		if !found || after == "" {

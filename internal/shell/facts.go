@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/leitplanke/planke/internal/program"
 )
 
 // Facts describe a script as a whole, including the scripts that it hands to
@@ -24,14 +26,14 @@ type Facts struct {
 
 // note takes in one statement, apart from the statements within it.
 func (f *Facts) note(s *syntax.Stmt) {
-	if s.Background || s.Negated {
+	if inBackground(s) || s.Negated {
 		f.HidesFailure = true
 	}
 	for _, r := range s.Redirs {
 		f.Plain = f.Plain && plainRedirect(r)
 	}
 	switch cmd := s.Cmd.(type) {
-	case *syntax.BinaryCmd: // chain looks at its operators
+	case *syntax.BinaryCmd: // pipeline and andOr look at its operators
 	case *syntax.CallExpr:
 		f.Plain = f.Plain && plainCall(cmd)
 	default:
@@ -47,7 +49,8 @@ func plainRedirect(r *syntax.Redirect) bool {
 func plainCall(call *syntax.CallExpr) bool {
 	for i, word := range call.Args {
 		_, substitutes := word.Parts[0].(*syntax.CmdSubst)
-		namesProcesses := substitutes && len(word.Parts) == 1 && i > 0 && call.Args[0].Lit() == "kill"
+		namesProcesses := substitutes && len(word.Parts) == 1 && i > 0 &&
+			program.Parse([]string{call.Args[0].Lit()}).Has(program.Signals)
 		if !namesProcesses && !literal(word.Parts) {
 			return false
 		}

@@ -8,43 +8,44 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
+// defaultSeparators is what IFS starts as.
+const defaultSeparators = " \t\n"
+
 // split appends the fields that the pieces of one word become.
-func (a *analyzer) split(fields []string, pieces []piece, st state, sc scope) []string {
+func (x *expander) split(fields []string, pieces []piece) []string {
 	var pattern strings.Builder
-	var group glob.Group
+	var options glob.Options
 	started := false
 	finish := func() {
 		if started {
-			fields = a.glob(fields, pattern.String(), group, st, sc)
+			fields = append(fields, x.glob(pattern.String(), options)...)
 		}
 		pattern.Reset()
-		started, group = false, glob.Group{}
+		started, options = false, glob.Options{}
 	}
 	for _, p := range pieces {
-		if a.spend(len(p.text)); p.parts {
+		if x.spend(len(p.text)); p.newWord {
 			finish()
 		}
 		if p.kind == expanded {
-			separators := a.value(st, "IFS")
-			if separators == nil {
-				separators = value{" \t\n"}
+			separators := separatorsOf(x.variable("IFS"))
+			if p.text = strings.ReplaceAll(p.text, unknown.Text, unknown.Words); unknown.In(separators) {
+				p.text, separators = unknown.Words, ""
 			}
-			if p.text = strings.ReplaceAll(p.text, unknown.Text, unknown.Words); unknown.In(separators[0]) {
-				p.text = unknown.Words
-			}
-			for !unknown.In(separators[0]) {
-				i := strings.IndexAny(p.text, separators[0])
-				if i < 0 {
-					break
-				}
+			for i := strings.IndexAny(p.text, separators); i >= 0; i = strings.IndexAny(p.text, separators) {
 				pattern.WriteString(piece{text: p.text[:i], kind: bare}.pattern())
-				started = started || i > 0 || !strings.ContainsAny(p.text[i:i+1], " \t\n")
+				started = started || i > 0 || !strings.ContainsAny(p.text[i:i+1], defaultSeparators)
 				finish()
 				p.text = p.text[i+1:]
 			}
 		}
-		if p.group != nil && group.Op == 0 {
-			group = glob.Group{Op: p.group.Op.String()[0], List: p.group.Pattern.Value, At: pattern.Len()}
+		switch {
+		case p.group == nil:
+		case p.group.Op == zshFlags:
+			x.unknown(x.sc, "a flag or qualifier of a zsh glob can run code or take in more files")
+			options.Dots, options.IgnoreCase = true, true
+		case options.Group.Op == 0:
+			options.Group = glob.Group{Op: p.group.Op, List: p.group.List, At: pattern.Len()}
 		}
 		pattern.WriteString(p.pattern())
 		started = started || p.text != "" || p.kind == quoted
@@ -53,35 +54,34 @@ func (a *analyzer) split(fields []string, pieces []piece, st state, sc scope) []
 	return fields
 }
 
-// glob appends the files that a pattern matches, or else the pattern's text.
-func (a *analyzer) glob(fields []string, pattern string, group glob.Group, st state, sc scope) []string {
-	a.spend(0)
-	if dir := a.dir(st); glob.Has(pattern) && !sc.remote && !unknown.Arbitrary(pattern) && (!unknown.Arbitrary(dir) || pattern[0] == '/') {
-		options := glob.Options{Dots: st.find(dotGlob) >= 0 || st.find("GLOBIGNORE") >= 0, IgnoreCase: st.find(caselessGlob) >= 0, Group: group, Coming: a.coming}
-		files, err := glob.Expand(dir, pattern, options, &a.globs)
-		if err != nil {
-			a.giveUp("the command's globs look at more files than the limit of %d", MaxGlob)
+func separatorsOf(ifs value) string {
+	if len(ifs) == 0 {
+		return defaultSeparators
+	}
+	return ifs[0]
+}
+
+// glob returns the files that a pattern matches, or else the pattern's text.
+func (x *expander) glob(pattern string, options glob.Options) (fields []string) {
+	x.spend(0)
+	st := x.st
+	placeKnown := !unknown.Arbitrary(st.dir()) || path.IsAbs(pattern)
+	if glob.Has(pattern) && !x.sc.remote && !unknown.Arbitrary(pattern) && placeKnown {
+		options.Dots = options.Dots || st.options.dotGlob || st.vars.has("GLOBIGNORE")
+		options.IgnoreCase = options.IgnoreCase || st.options.noCaseGlob
+		options.Made = x.madeIn
+		var err error
+		if fields, err = glob.Expand(x.Disk, st.dir(), pattern, options, &x.globsLeft); err != nil {
+			x.giveUp("the command's globs look at more files than the limit of %d", MaxGlob)
 		}
-		if a.spend(64 * len(files)); len(files) > 0 && !unknown.In(pattern) {
-			return append(fields, files...)
+		if x.spendSteps(len(fields)); len(fields) > 0 && !unknown.In(pattern) {
+			return fields
 		}
-		fields = append(fields, files...)
 	}
 	// In a folder that is not known, .env* surely stands for .env too.
-	if stem, open := strings.CutSuffix(pattern, "*"); open && unknown.In(stem) && path.Base(stem)[0] == '.' && !glob.Has(stem) {
+	stem, open := strings.CutSuffix(pattern, "*")
+	if open && unknown.In(stem) && path.Base(stem)[0] == '.' && !glob.Has(stem) {
 		fields = append(fields, glob.Unquote(stem))
 	}
 	return append(fields, glob.Unquote(pattern))
-}
-
-// globOptions turns on or off those of the words that name an option about globs.
-func (st state) globOptions(words []string, on bool) state {
-	for _, word := range words {
-		if name := "*" + word; name == dotGlob || name == caselessGlob || name == caselessMatch {
-			if st = st.restore(name, nil); on {
-				st = st.set(name, "")
-			}
-		}
-	}
-	return st
 }

@@ -6,26 +6,38 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
-// filtered returns what a filter makes of its input. A number stays one, and
-// what passes whole lines passes some of the files that they name.
+func (in input) isNumber() bool { return in.known && numeric(strings.TrimSpace(in.text)) }
+
+// filtered returns what a filter makes of its input.
 func (a *analyzer) filtered(c *Command, sc scope) (text string, known bool) {
 	switch in := sc.input; {
 	case !in.known || len(c.Uses) > 0:
-	case numeric(strings.TrimSpace(in.text)):
-		return unknown.Number, (c.Program != "tr" || slices.Contains(c.Args, "-d")) && (c.Program != "xargs" || len(c.Args) == 1) &&
-			(c.Program != "sed" && c.Program != "shuf" && c.Program != "tac" || passesLines(c))
+	case in.isNumber():
+		return unknown.Number, keepsNumber(c)
 	case c.Program == "tr":
 		return translated(c.Args[1:], in.text)
-	case passesLines(c) && sc.lists():
+	case passesLines(c) && sc.usesOutput():
 		return a.someOf(in.lines(), c.Dir, nil), true
-	case dropsDot(c) && sc.lists():
-		return a.undotted(in.lines())
+	case dropsDot(c) && sc.usesOutput():
+		return a.withoutDots(in.lines())
 	}
 	return "", false
+}
+
+// keepsNumber reports whether a filter that is given a number prints one.
+func keepsNumber(c *Command) bool {
+	switch c.Program {
+	case "tr":
+		return slices.Contains(c.Args, "-d")
+	case "xargs":
+		return len(c.Args) == 1
+	case "sed", "shuf", "tac":
+		return passesLines(c)
+	}
+	return true
 }
 
 // translated returns what tr prints if it puts one character for another.
@@ -34,15 +46,17 @@ func translated(args []string, text string) (string, bool) {
 		return "", false
 	}
 	from, to := ansiC(args[0]), ansiC(args[1])
-	return strings.ReplaceAll(text, from, to), len(from) == 1 && len(to) == 1 && ascii(from+to) && (!unknown.In(text) || from == "\n")
+	hidden := unknown.In(text) && from != "\n" // an unknown part may hold the character
+	return strings.ReplaceAll(text, from, to), len(from) == 1 && len(to) == 1 && ascii(from+to) && !hidden
 }
 
+// passesLines reports whether a command prints some of the lines of its input, each unchanged.
 func passesLines(c *Command) bool {
 	switch c.Program {
 	case "sort", "uniq", "head", "tail":
-		return len(c.Uses) == 0 && !gives(c, "-c")
+		return len(c.Uses) == 0 && !c.gives("-c")
 	case "tac", "shuf":
-		return len(c.Uses) == 0 && only(c, "n")
+		return len(c.Uses) == 0 && c.givesOnly("n")
 	case "sed": // 1,5p or /test/d
 		script := sedScript(c)
 		if len(script) > 2 && script[0] == '/' {
@@ -55,10 +69,10 @@ func passesLines(c *Command) bool {
 
 // sedScript returns the program of a sed that has just one, and reads its input.
 func sedScript(c *Command) string {
-	if c.Program != "sed" || len(c.Uses) > 0 || !only(c, "nEre") || len(c.Args) > 4 {
+	if c.Program != "sed" || len(c.Uses) > 0 || !c.givesOnly("nEre") || len(c.Args) > 4 {
 		return ""
 	}
-	if scripts, _ := scriptsOf(c, operandsOf(c.Words)); len(scripts) == 1 {
+	if scripts, _ := scriptsOf(c, c.operands()); len(scripts) == 1 {
 		return scripts[0]
 	}
 	return ""
@@ -67,11 +81,11 @@ func sedScript(c *Command) string {
 // dropsDot reports whether a command takes the ./ from each line that begins with it.
 func dropsDot(c *Command) bool {
 	script := strings.ReplaceAll(strings.ReplaceAll(sedScript(c), `\`, ""), "^", "")
-	return len(script) > 1 && script == strings.ReplaceAll("s|./||", "|", script[1:2]) && !gives(c, "-n")
+	return len(script) > 1 && script == strings.ReplaceAll("s|./||", "|", script[1:2]) && !c.gives("-n")
 }
 
-// undotted returns lines without the ./ that each must begin with.
-func (a *analyzer) undotted(lines []string) (text string, known bool) {
+// withoutDots returns lines without the ./ that each must begin with.
+func (a *analyzer) withoutDots(lines []string) (text string, known bool) {
 	var b strings.Builder
 	for _, line := range lines {
 		rest, dotted := strings.CutPrefix(line, "./")
@@ -80,7 +94,7 @@ func (a *analyzer) undotted(lines []string) (text string, known bool) {
 		}
 		if found, ok := a.found[line]; ok {
 			found.prefix = found.prefix[len("./"):]
-			rest = a.stands(found)
+			rest = a.placeholder(found)
 		}
 		a.spend(len(rest))
 		b.WriteString(rest + "\n")
@@ -88,55 +102,73 @@ func (a *analyzer) undotted(lines []string) (text string, known bool) {
 	return b.String(), true
 }
 
-// only reports whether a command has no options but those of the given letters and names.
-func only(c *Command, letters string, names ...string) bool {
-	return !slices.ContainsFunc(c.Words, func(w program.Word) bool {
-		return w.Option && (len(w.Text) != 2 || !strings.Contains(letters, w.Text[1:])) && !slices.Contains(names, w.Text)
-	})
-}
-
 // numbered returns what follows the number that begins each line of a
 // command's output, as with grep -n and wc, or "".
 func (a *analyzer) numbered(c *Command, in input) string {
-	switch {
-	case c.Program == "wc" && only(c, "lwcm"):
-		return " "
-	case c.Program == "du" && only(c, "skmb"):
-		return "\t"
-	case (c.Program == "grep" || c.Program == "rg") && gives(c, "-n") && only(c, "nimEFPewxv") && len(c.Uses) < 2 && (len(c.Uses) == 0 || !a.isFolder(absolute(c.Dir, c.Uses[0].Text))):
-		return ":"
-	case in.numbered != "" && passesLines(c):
+	switch c.Program {
+	case "wc":
+		if c.givesOnly("lwcm") {
+			return " "
+		}
+	case "du":
+		if c.givesOnly("skmb") {
+			return "\t"
+		}
+	case "grep", "rg":
+		namesFiles := len(c.Uses) > 1 || (len(c.Uses) == 1 && a.isFolder(absolute(c.Dir, c.Uses[0].Text)))
+		if c.gives("-n") && c.givesOnly("nimEFPewxv") && !namesFiles {
+			return ":"
+		}
+	}
+	if in.numbered != "" && passesLines(c) {
 		return in.numbered
 	}
 	return ""
 }
 
-// field returns the one field that cut or awk prints of each line.
-func field(c *Command, in input) (text string, known bool) {
-	separator, list := map[string]string{"cut": "\t", "awk": " "}[c.Program], ""
-	for _, w := range c.Words {
-		switch {
-		case w.Is("-d") && c.Program == "cut", w.Is("-F"):
-			separator = w.Value
-		case w.Is("-f") && c.Program == "cut":
-			list = w.Value
-		case !w.Option && c.Program == "awk" && list == "" && strings.Contains(w.Text, "print"):
-			list = strings.TrimSuffix(strings.TrimPrefix(strings.ReplaceAll(w.Text, " ", ""), "{print$"), "}")
-		default:
-			return unknown.Number, c.Program == "cut" && len(c.Uses) == 0 && in.known && numeric(strings.TrimSpace(in.text))
-		}
+// column returns the one field that cut or awk prints of each line.
+func column(c *Command, in input) (text string, known bool) {
+	isCut := c.Program == "cut"
+	separator, list, simple := columnOptions(c, isCut)
+	n, single := decimal(list)
+	if !simple {
+		return unknown.Number, isCut && len(c.Uses) == 0 && in.isNumber()
 	}
-	n, ok := decimal(list)
+	atBlanks := !isCut && separator == " "
+	numberFirst := in.numbered != "" && (in.numbered == separator || (atBlanks && in.numbered == "\t"))
 	line := strings.TrimSuffix(in.text, "\n")
 	switch {
-	case n == 1 && in.numbered != "" && (in.numbered == separator || in.numbered == "\t" && separator == " " && c.Program == "awk"), in.known && numeric(strings.TrimSpace(line)) && (ok || c.Program == "cut"):
+	case n == 1 && numberFirst, in.isNumber() && (single || isCut):
 		return unknown.Number, true
-	case !ok || n < 1 || !in.known || len(separator) != 1 || unknown.In(line+separator) || strings.Contains(line, "\n"):
+	case !single || n < 1 || !in.known || len(separator) != 1:
+		return "", false
+	case unknown.In(line+separator) || strings.Contains(line, "\n"):
 		return "", false
 	}
 	fields := strings.Split(line, separator)
-	if c.Program == "awk" && separator == " " {
+	if atBlanks {
 		fields = strings.Fields(line)
 	}
 	return value(fields[min(n-1, len(fields)):]).first() + "\n", n <= len(fields)
+}
+
+// columnOptions reads cut -d SEPARATOR -f LIST and awk -F SEPARATOR '{print $LIST}'.
+// The command is simple if it has no other words.
+func columnOptions(c *Command, isCut bool) (separator, list string, simple bool) {
+	if separator = " "; isCut {
+		separator = "\t"
+	}
+	for _, w := range c.Words {
+		switch {
+		case isCut && w.Is("-d"), w.Is("-F"):
+			separator = w.Value
+		case isCut && w.Is("-f"):
+			list = w.Value
+		case !isCut && !w.Option && list == "" && strings.Contains(w.Text, "print"):
+			list = strings.TrimSuffix(strings.TrimPrefix(strings.ReplaceAll(w.Text, " ", ""), "{print$"), "}")
+		default:
+			return "", "", false
+		}
+	}
+	return separator, list, true
 }

@@ -1,10 +1,10 @@
 package shell
 
-// The files that a program lists are not looked up one by one. One word stands
-// for each of them, and a command that gets the word has an effect on a tree.
+// The files that a program such as find lists are not looked up one by one. One
+// word, a placeholder, stands for them all, and a command that gets it has an
+// effect on the whole tree.
 
 import (
-	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -25,37 +25,39 @@ type foundFiles struct {
 // A Filter reports whether a program lists a file, by more than its name.
 type Filter func(abs string, content func() []byte) bool
 
-func (s Filter) and(other Filter) Filter {
-	if s == nil {
+func (f Filter) and(other Filter) Filter {
+	switch {
+	case f == nil:
 		return other
+	case other == nil:
+		return f
 	}
-	return func(abs string, content func() []byte) bool {
-		return s(abs, content) && (other == nil || other(abs, content))
-	}
+	return func(abs string, content func() []byte) bool { return f(abs, content) && other(abs, content) }
 }
 
-// stands returns a new word that stands for each of the files. Its marks spell a serial number.
-func (a *analyzer) stands(found foundFiles) string {
+// placeholder returns a new word that stands for the files. It is made of marks, which spell a serial number.
+func (a *analyzer) placeholder(found foundFiles) string {
 	if a.found == nil {
 		a.found = map[string]foundFiles{}
 	}
-	a.spend(64 * commandSteps)
+	a.spendSteps(commandSteps)
 	serial := strconv.FormatInt(int64(len(a.found)), 2)
-	word := found.prefix + unknown.File + strings.ReplaceAll(strings.ReplaceAll(serial, "0", unknown.Number), "1", unknown.File)
+	serial = strings.ReplaceAll(strings.ReplaceAll(serial, "0", unknown.Number), "1", unknown.File)
+	word := found.prefix + unknown.File + serial
 	a.found[word] = found
 	return word
 }
 
-// foundName reports whether a word is just the name of a found file, after a known folder.
-func foundName(word string) bool {
+// isFoundName reports whether a word is just the name of a found file, after a known folder.
+func isFoundName(word string) bool {
 	folder, name := path.Split(word)
 	return !unknown.In(folder) && strings.HasPrefix(name, unknown.File) && numeric(strings.ReplaceAll(name, unknown.File, ""))
 }
 
-// eachFile returns a word for the files that a program takes of the folder in a use.
+// eachFile returns a placeholder for the files that a use picks in its folder.
 func (a *analyzer) eachFile(use *program.Use, dir string) string {
-	a.spend(64 * len(a.found)) // each action of one find has every test to make
-	return a.stands(foundIn(use, dir))
+	a.spendSteps(len(a.found)) // each action of a find makes all of its tests again
+	return a.placeholder(foundIn(use, dir))
 }
 
 func foundIn(use *program.Use, dir string) foundFiles {
@@ -87,7 +89,7 @@ func (a *analyzer) foundFile(e Effect, dir, word string) (all bool) {
 		folder = absolute(dir, folder+".")
 		all, found.folder = path.Clean(folder) == path.Clean(found.folder), folder
 	}
-	if e.Kind != Name && (all || !unknown.In(found.folder)) {
+	if placeKnown := all || !unknown.In(found.folder); placeKnown && e.Kind != Name {
 		tree := *found.Tree
 		tree.Whole = e.Tree != nil
 		e.Tree, e.NoFollow, e.Filter = &tree, false, found.filter
@@ -105,8 +107,8 @@ func (a *analyzer) someOf(lines []string, dir string, filter Filter) string {
 		a.spend(len(line))
 		switch found, ok := a.found[line]; {
 		case ok:
-			found.Tree, found.filter = perhaps(found.Tree), found.filter.and(filter)
-			words = append(words, a.stands(found))
+			found.Tree, found.filter = unsure(found.Tree), found.filter.and(filter)
+			words = append(words, a.placeholder(found))
 		case unknown.In(line):
 			vague = true
 		default:
@@ -114,9 +116,9 @@ func (a *analyzer) someOf(lines []string, dir string, filter Filter) string {
 		}
 	}
 	if len(names) > 0 {
-		found, complete := named(names, dir)
+		found, complete := a.treeOf(names, dir)
 		found.filter, vague = filter, vague || !complete
-		words = append(words, a.stands(found))
+		words = append(words, a.placeholder(found))
 	}
 	if vague || words == nil {
 		words = append(words, unknown.Text)
@@ -124,8 +126,8 @@ func (a *analyzer) someOf(lines []string, dir string, filter Filter) string {
 	return strings.Join(words, "\n") + "\n"
 }
 
-// named returns a tree that may take each of the paths, and whether a walk meets them all.
-func named(paths []string, dir string) (found foundFiles, complete bool) {
+// treeOf returns a tree that may pick each of the paths, and whether all of them are on the disk below its folder.
+func (a *analyzer) treeOf(paths []string, dir string) (found foundFiles, complete bool) {
 	prefix, _ := path.Split(strings.TrimSuffix(paths[0], "/"))
 	for _, name := range paths {
 		for !strings.HasPrefix(name, prefix) {
@@ -134,19 +136,19 @@ func named(paths []string, dir string) (found foundFiles, complete bool) {
 	}
 	choices := map[string]program.Choice{"": {Enters: true}}
 	complete = !slices.ContainsFunc(paths, func(name string) bool {
-		_, err := os.Lstat(absolute(dir, name))
 		rest := path.Clean(name[len(prefix):])
-		return err != nil || rest == "." || rest[0] == '/' || strings.HasPrefix(rest, "..")
+		return !a.exists(absolute(dir, name)) || rest == "." || rest[0] == '/' || strings.HasPrefix(rest, "..")
 	})
 	for _, name := range paths {
 		name = path.Clean(name[len(prefix):])
 		choices[name] = program.Choice{Picked: true, Unsure: true, Enters: choices[name].Enters}
-		for at := strings.LastIndexByte(name, '/'); at > 0 && !choices[name[:at]].Enters; at = strings.LastIndexByte(name[:at], '/') {
-			above := choices[name[:at]]
-			above.Enters = true
-			choices[name[:at]] = above
+		for above := path.Dir(name); above != "." && above != "/" && !choices[above].Enters; above = path.Dir(above) {
+			choice := choices[above]
+			choice.Enters = true
+			choices[above] = choice
 		}
 	}
-	tree := &program.Tree{Follows: true, Pick: func(name string, _ bool, _ func() bool) program.Choice { return choices[name] }}
+	pick := func(name string, _ bool, _ func() bool) program.Choice { return choices[name] }
+	tree := &program.Tree{Follows: true, Pick: pick}
 	return foundFiles{Tree: tree, folder: absolute(dir, prefix+"."), prefix: prefix}, complete
 }

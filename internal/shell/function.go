@@ -11,46 +11,66 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
-// A function is a definition. A state names it by its index in the analyzer.
+// A function is one definition. A state names it by its index in the analyzer.
 type function struct {
 	decl    *syntax.FuncDecl
-	state   state // and scope, where it was defined
+	names   []string // zsh allows none or several
+	state   state    // and scope, where it was defined
 	scope   scope
 	called  bool
 	running int
 }
 
 func (a *analyzer) define(decl *syntax.FuncDecl, st state, sc scope) state {
-	if decl.Name == nil {
-		a.unreadable("a function has no name")
-		return st
-	}
-	// Each definition keeps a state of its own.
+	a.spend(len(a.functions) + stepSize*(len(st.vars)+len(st.functions))) // each definition keeps a state
 	i := slices.IndexFunc(a.functions, func(f *function) bool { return f.decl == decl })
-	if a.spend(len(a.functions) + 64*len(st)); i < 0 {
-		i = len(a.functions)
-		a.functions = append(a.functions, &function{decl: decl, state: st, scope: sc.subshell()})
+	if i < 0 {
+		f := &function{decl: decl, state: st, scope: sc.subshell()}
+		for _, name := range append(slices.Clip(decl.Names), decl.Name) {
+			if name != nil {
+				f.names = append(f.names, name.Value)
+			}
+		}
+		i, a.functions = len(a.functions), append(a.functions, f)
 	}
-	return st.set(functionName+decl.Name.Value, strconv.Itoa(i))
+	if f := a.functions[i]; f.names == nil { // it runs at once
+		args, from := a.expandFields(decl.Args, &st, sc)
+		sc.computed, f.called = from.computed, true
+		return a.enter(f, args, st, sc)
+	}
+	return a.naming(i, st)
 }
 
-// callFunction follows each function that args[0] may name. It reports whether
-// it surely names one, and so no program.
-func (a *analyzer) callFunction(args []string, st state, sc scope) (after state, surely bool) {
-	i := st.find(functionName + args[0])
-	if i < 0 {
-		return st, false
+// naming returns a state in which the i-th function has its names.
+func (a *analyzer) naming(i int, st state) state {
+	for _, name := range a.functions[i].names {
+		st.functions = st.functions.set(name, strconv.Itoa(i))
 	}
-	after, surely = st.set(ended), true
-	for _, definition := range st[i].values {
+	return st
+}
+
+// callFunction follows each function that args[0] may name, and the program of
+// that name if there may be none. A function that calls itself may never end,
+// and may fork all the while, so such a call needs a rule.
+func (a *analyzer) callFunction(args []string, c *Command, st state, sc scope) result {
+	after, surely, recursive := st.ended(), true, false
+	for _, definition := range st.functions.get(args[0]).values {
 		index, err := strconv.Atoi(definition.first())
 		if err != nil {
 			after, surely = a.merge(after, st), false
 			continue
 		}
-		after = a.merge(after, a.enter(a.functions[index], args[1:], st, sc))
+		f := a.functions[index]
+		recursive = recursive || f.running > 0
+		after = a.merge(after, a.enter(f, args[1:], st, sc))
 	}
-	return after, surely
+	if !surely {
+		return a.command(args, c, after, sc)
+	}
+	c.Invocation, c.Program, c.Dir, c.Shown = program.Parse(args), args[0], st.dir(), sc.shown
+	c.NeedsNoRule, c.Covered, c.Launcher = !recursive || sc.uncalled, sc.covered, sc.launcher
+	a.add(Effect{Kind: Run, Command: c})
+	return leaves(after)
 }
 
 // enter follows a function's body. A call from within itself is followed once,
@@ -62,15 +82,16 @@ func (a *analyzer) enter(f *function, args []string, st state, sc scope) state {
 	if f.running == 1 {
 		args = []string{unknown.Words}
 	}
-	f.called = f.called || !sc.idle
+	f.called = f.called || !sc.uncalled
 	f.running++
-	sc.source, sc.outermost = f.scope.source, f.scope.outermost
-	inside := st.with(variable{name: positional, values: []value{args}, computed: a.computed})
-	after := a.round(inside, sc.subshell(), func(st state, sc scope) state { return a.after(a.stmt(f.decl.Body, st, sc)) })
+	sc.source, sc.outermost, sc.dialect = f.scope.source, f.scope.outermost, f.scope.dialect
+	after := a.round(st.withArguments(args, sc.computed), sc.subshell(), func(st state, sc scope) state {
+		return a.after(a.stmt(f.decl.Body, st, sc))
+	})
 	f.running--
-	// What local has set is lost, and planke does not tell it from the rest: both may hold.
+	// A local is not told apart from the variable outside, so afterwards either value may hold.
 	for _, name := range a.locals(f) {
-		after = a.merge(after, after.restore(name, st).restore(keyedName+name, st))
+		after = a.merge(after, after.restore(name, st))
 	}
 	return after.restore(positional, st)
 }
@@ -112,9 +133,9 @@ func (a *analyzer) trap(script string, signals []string, st state, sc scope) {
 	}
 }
 
-// finish follows the traps, and the functions that the script does not call:
-// the shell may outlive it. What is unknown in one counts only if something
-// that is not seen may call it.
+// finish follows the traps, and the functions that the script does not call,
+// since the shell may outlive the script. What is unknown in such a function
+// counts only if code that is not seen may call it.
 func (a *analyzer) finish() {
 	for len(a.traps) > 0 {
 		t := a.traps[0]
@@ -123,9 +144,8 @@ func (a *analyzer) finish() {
 	}
 	for i := 0; i < len(a.functions); i++ {
 		if f := a.functions[i]; !f.called {
-			name := f.decl.Name.Value
-			f.scope.idle = !a.shared && !a.calledUnseen(name)
-			a.enter(f, []string{unknown.Words}, f.state.set(functionName+name, strconv.Itoa(i)), f.scope)
+			f.scope.uncalled = !a.sharesFunctions && !slices.ContainsFunc(f.names, a.calledUnseen)
+			a.enter(f, []string{unknown.Words}, a.naming(i, f.state), f.scope)
 		}
 	}
 }
@@ -133,25 +153,25 @@ func (a *analyzer) finish() {
 // calledUnseen reports whether a function is one that the shell calls by
 // itself, or takes the place of a program in a shell that outlives the script.
 func (a *analyzer) calledUnseen(name string) bool {
-	hooks := []string{"command_not_found_handle", "command_not_found_handler", "chpwd", "precmd", "preexec", "periodic", "zshexit"}
-	a.spend(64 * commandSteps)
-	return slices.Contains(hooks, name) || strings.HasPrefix(name, "TRAP") || program.Parse([]string{name}).Listed || a.lookPath(name) != ""
+	const hooks = "command_not_found_handle command_not_found_handler chpwd precmd preexec periodic zshexit " +
+		"zsh_directory_name"
+	a.spendSteps(commandSteps)
+	isHook := slices.Contains(strings.Fields(hooks), name) || strings.HasPrefix(name, "TRAP")
+	return isHook || program.Parse([]string{name}).Listed || a.lookPath(name) != ""
 }
 
-// shares reports whether a command lets code that is not seen call the script's functions.
-func shares(args []string) bool {
-	option := func(letters string) bool {
-		return slices.ContainsFunc(args[1:], func(arg string) bool {
-			return unknown.Leads(arg) || arg == "allexport" || strings.HasPrefix(arg, "-") && strings.ContainsAny(arg, letters)
-		})
+// sharesFunctions reports whether a command lets code that is not seen call the script's functions.
+func sharesFunctions(args []string) bool {
+	mayGive := func(letter string) bool {
+		return hasLetter(args, letter) || slices.Contains(args, "allexport") || slices.ContainsFunc(args, unknown.Leads)
 	}
 	switch args[0] {
 	case "source", ".":
-		return true
+		return len(args) > 1
 	case "export", "declare", "typeset":
-		return option("f")
+		return mayGive("f")
 	case "set", "shopt":
-		return option("a")
+		return mayGive("a")
 	}
 	return false
 }

@@ -10,22 +10,26 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
-func listsMatches(c *Command) bool { return gives(c, "-l") || gives(c, "--files-with-matches") }
+func listsMatches(c *Command) bool { return c.gives("-l", "--files-with-matches") }
+
+func listsOthers(c *Command) bool {
+	return c.gives("--files-without-match") || (c.Program != "rg" && c.gives("-L"))
+}
 
 // searched returns the files that a search prints: with -l some of those that
 // it opens, and else the lines of its input that pass.
 func (a *analyzer) searched(c *Command, sc scope) (text string, known bool) {
-	if !sc.lists() || gives(c, "-f") {
+	if !sc.usesOutput() || c.gives("-f") {
 		return "", false
 	}
-	re, _ := expressionOf(c, operandsOf(c.Words))
+	re, _ := expressionOf(c, c.operands())
 	uses, filter := c.Uses, re.filter(c)
 	switch at := slices.Index(c.Args, "--files"); {
 	case at > 0:
 		uses, filter = program.Parse(slices.Replace(slices.Clone(c.Args), at, at+1, "-e", "")).Uses, nil
-	case len(uses) == 0 || uses[0].Implicit && sc.input != input{}:
+	case len(uses) == 0, uses[0].Implicit && sc.input != input{}:
 		return a.narrowed(c, re, sc.input)
-	case !listsMatches(c) && !gives(c, "--files-without-match") && (c.Program == "rg" || !gives(c, "-L")):
+	case !listsMatches(c) && !listsOthers(c):
 		return "", false
 	}
 	var files []string
@@ -57,11 +61,11 @@ func someFiles(_ string, isDir bool, _ func() bool) program.Choice {
 
 // narrowed returns the lines that pass grep, and of found files those whose names do.
 func (a *analyzer) narrowed(c *Command, re expression, in input) (text string, known bool) {
-	if !in.known || !only(c, "vEFPeiwxz", "--") {
+	if !in.known || !c.givesOnly("vEFPeiwxz", "--") {
 		return "", false
 	}
-	compiled, inverts := re.compile(), gives(c, "-v")
-	if a.spend(64*len(re.source) + len(in.text)); compiled == nil {
+	compiled, inverts := re.compile(), c.gives("-v")
+	if a.spend(stepSize*len(re.source) + len(in.text)); compiled == nil {
 		return a.someOf(in.lines(), c.Dir, nil), true
 	}
 	var b strings.Builder
@@ -69,9 +73,10 @@ func (a *analyzer) narrowed(c *Command, re expression, in input) (text string, k
 		switch found, ok := a.found[line]; {
 		case ok:
 			found.Tree = both(found.Tree, &program.Tree{Pick: func(name string, _ bool, _ func() bool) program.Choice {
-				return program.Choice{Picked: compiled.MatchString(strings.TrimSuffix(found.prefix+name, "/")) != inverts, Enters: true}
+				matches := compiled.MatchString(strings.TrimSuffix(found.prefix+name, "/"))
+				return program.Choice{Picked: matches != inverts, Enters: true}
 			}})
-			b.WriteString(a.stands(found) + "\n")
+			b.WriteString(a.placeholder(found) + "\n")
 		case unknown.In(line):
 			b.WriteString(unknown.Text + "\n")
 		case compiled.MatchString(line) != inverts:

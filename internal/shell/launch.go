@@ -14,11 +14,16 @@ import (
 // startedBy returns the scope of what c starts.
 func (sc scope) startedBy(c *Command, use *program.Use) scope {
 	sc.shown = c.Shown
-	sc.runner = c.Traits&program.Runner != 0 || sc.runner && c.NeedsNoRule
-	sc.remote = sc.remote || c.Traits&program.Remote != 0 && !use.Door
+	sc.byRunner = c.Has(program.Runner) || (sc.byRunner && c.NeedsNoRule)
+	if c.Has(program.Remote) && !use.Door {
+		sc.remote = true
+	}
+	if !c.Has(program.InShell | program.Free) {
+		sc.dialect = DialectOf(c.Program)
+	}
 	switch {
 	case use.Door:
-		sc.covered, sc.launcher, sc.runner, sc.outputs = false, nil, false, ""
+		sc.covered, sc.launcher, sc.byRunner, sc.outputs = false, nil, false, ""
 		sc.input = input{piped: use.Kind == program.Interprets}
 	case c.NeedsNoRule:
 		sc.launcher = c
@@ -32,62 +37,51 @@ func (sc scope) startedBy(c *Command, use *program.Use) scope {
 func (a *analyzer) launch(c *Command, use *program.Use, st state, sc scope) result {
 	switch {
 	case use.Kind == program.CallsAlias:
-		a.callAlias(use, st, sc)
+		a.callGitAlias(use, st, sc)
 	case use.Kind == program.Obeys:
-		if sc.input.piped {
-			a.unknown(sc, "a shell runs the text that is piped into it")
-		}
-		if file := sc.input.file; file != "" && !sc.remote { // a rule about bash deploy.sh holds for bash < deploy.sh
-			sc.input, sc.covered = input{}, true
-			a.command([]string{c.Args[0], file}, &Command{}, st, sc)
-		}
-		if script := sc.input.text; sc.input.known && (!sc.input.piped || !unknown.In(script)) {
-			sc.input = input{}
-			a.nested(script, newShell(st, nil), sc.subshell())
-		}
-	case use.Kind == program.Interprets && c.Program == "eval":
+		a.runInput(c, st, sc)
+	case use.Kind == program.Interprets && c.Has(program.InShell):
 		return a.nested(use.Text, st, sc)
 	case use.Kind == program.Interprets:
-		return a.nested(use.Text, newShell(st.globOptions(c.Args, true), use.Args), sc.subshell())
+		return a.nested(use.Text, a.startOptions(c, st.newShell(use.Args), sc), sc.subshell())
 	case use.Feeds:
 		return a.feed(use, st, sc)
+	case use.Tree != nil:
+		return a.command(replaceAll(use.Args, program.Found(use.Text), a.eachFile(use, st.dir())), &Command{}, st, sc)
 	default:
-		args := use.Args
-		if use.Tree != nil {
-			word := a.eachFile(use, a.dir(st))
-			args = slices.Clone(args)
-			for i := range args {
-				args[i] = strings.ReplaceAll(args[i], program.Found(use.Text), word)
-			}
-		}
-		return a.command(args, &Command{}, st, sc)
+		return a.command(use.Args, &Command{}, st, sc)
 	}
 	return leaves(st)
 }
 
-// newShell returns the state of a shell that is started with args as $0, $1
-// and so on. It may or may not have the functions, and the variables that
-// the script has not plainly exported.
-func newShell(st state, args []string) state {
-	st = slices.Clone(st)
-	for i, v := range st {
-		switch {
-		case v.name == "IFS":
-			st[i].values = []value{nil}
-		case v.name != workingDir && v.name != newInput && v.name != overflow && !v.exported:
-			st[i] = v.or(nil)
-		}
+func replaceAll(args []string, old, with string) []string {
+	replaced := make([]string, len(args))
+	for i, arg := range args {
+		replaced[i] = strings.ReplaceAll(arg, old, with)
 	}
-	if len(args) == 0 {
-		return st.set(positional, unknown.Words)
+	return replaced
+}
+
+// runInput follows a shell that reads its script from its input.
+func (a *analyzer) runInput(c *Command, st state, sc scope) {
+	in := sc.input
+	sc.input = input{}
+	if in.piped {
+		a.unknown(sc, "a shell runs the text that is piped into it")
 	}
-	st = st.with(variable{name: "0", values: []value{args[:1]}, computed: true})
-	return st.with(variable{name: positional, values: []value{args[1:]}, computed: true})
+	switch {
+	case in.file != "" && !sc.remote: // a rule about bash deploy.sh holds for bash < deploy.sh
+		sc.covered = true
+		a.command([]string{c.Args[0], in.file}, &Command{}, st, sc)
+	case in.piped && unknown.In(in.text): // that has been noted
+	case in.known:
+		a.nested(in.text, a.startOptions(c, st.newShell(nil), sc), sc.subshell())
+	}
 }
 
 // nested follows a script that is the value of a word.
 func (a *analyzer) nested(script string, st state, sc scope) result {
-	if unknown.Arbitrary(script) && !a.pastesNames(script, sc) {
+	if unknown.Arbitrary(script) && !a.holdsOnlyFoundNames(script, sc) {
 		a.unknown(sc, "a shell runs text that is known only at run time")
 		if len(strings.TrimSpace(script)) == 1 {
 			return leaves(st.sourced())
@@ -100,12 +94,12 @@ func (a *analyzer) nested(script string, st state, sc scope) result {
 	return a.script(script, st, sc)
 }
 
-// pastesNames reports whether all that is unknown in a script is the names of
-// found files, as in find -exec sh -c 'wc {}'. Those are on the disk, unless the
-// script has changed it, and only a name that is more than a word is a danger.
-func (a *analyzer) pastesNames(script string, sc scope) bool {
+// holdsOnlyFoundNames reports whether all that is unknown in a script is the names
+// of found files, as in find -exec sh -c 'wc {}'. Those are on the disk, unless the
+// script has changed it. It adds an effect that holds if one has special characters.
+func (a *analyzer) holdsOnlyFoundNames(script string, sc scope) bool {
 	a.spend(len(a.found) * len(script))
-	if sc.remote || sc.idle || a.edited(func(string) bool { return true }) {
+	if sc.remote || sc.uncalled || len(a.made.edits) > 0 {
 		return false
 	}
 	rest, first := script, len(a.effects)
@@ -137,20 +131,16 @@ func (a *analyzer) feed(use *program.Use, st state, sc scope) result {
 		for _, word := range words[min(1, len(words)):] { // with -n, any of them may come first
 			a.command(append(slices.Clip(use.Args), word), &Command{}, st, sc)
 		}
-		return r.printing(st)
+		return r.inSubshell(st)
 	}
-	r := result{prints: true}
+	all := printed{known: true}
 	for _, line := range lines {
-		args := slices.Clone(use.Args)
-		for i := range args {
-			args[i] = strings.ReplaceAll(args[i], use.Text, strings.TrimSpace(line))
-			a.spend(len(args[i]))
-		}
-		next := a.command(args, &Command{}, st, sc)
-		if r.prints = r.prints && next.sure(); r.prints {
-			r.output += next.output
-			a.spend(len(r.output))
+		a.spend(len(use.Args) * len(line))
+		next := a.command(replaceAll(use.Args, use.Text, strings.TrimSpace(line)), &Command{}, st, sc)
+		if all.known = all.known && next.sure(); all.known {
+			all.output += next.output
+			a.spend(len(all.output))
 		}
 	}
-	return r.printing(st)
+	return result{st, st, all}
 }

@@ -3,13 +3,10 @@ package shell
 // The files that ls, git ls-files and git grep -l print.
 
 import (
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/glob"
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/unknown"
@@ -18,21 +15,22 @@ import (
 // listed returns a line that stands for files on the disk, and an unknown one
 // for those that the script has put beside them.
 func (a *analyzer) listed(found foundFiles) string {
-	if len(a.coming(found.folder)) > 0 {
-		return a.stands(found) + "\n" + unknown.Text + "\n"
+	if len(a.madeIn(found.folder)) > 0 {
+		return a.placeholder(found) + "\n" + unknown.Text + "\n"
 	}
-	return a.stands(found) + "\n"
+	return a.placeholder(found) + "\n"
 }
 
 // listing returns what ls prints.
 func (a *analyzer) listing(c *Command, sc scope) (text string, known bool) {
-	names := operandsOf(c.Words)
-	if !sc.lists() || !only(c, "1aAdtrS") || slices.ContainsFunc(names, unknown.In) || unknown.In(c.Dir) {
+	names := c.operands()
+	if !sc.usesOutput() || !c.givesOnly("1aAdtrS") || slices.ContainsFunc(names, unknown.In) || unknown.In(c.Dir) {
 		return "", false
 	}
-	sorted, dots := only(c, "1aAd"), gives(c, "-a") || gives(c, "-A")
-	if len(names) > 0 && (gives(c, "-d") || !slices.ContainsFunc(names, func(name string) bool { return a.isFolder(absolute(c.Dir, name)) })) {
-		if _, err := os.Lstat(absolute(c.Dir, names[0])); err != nil && len(names) == 1 && !glob.Has(names[0]) && !gives(c, "-d") {
+	sorted, dots := c.givesOnly("1aAd"), c.gives("-a", "-A")
+	isFolder := func(name string) bool { return a.isFolder(absolute(c.Dir, name)) }
+	if entersFolder := !c.gives("-d") && slices.ContainsFunc(names, isFolder); len(names) > 0 && !entersFolder {
+		if len(names) == 1 && !a.exists(absolute(c.Dir, names[0])) && !glob.Has(names[0]) && !c.gives("-d") {
 			names = append(names, unknown.Text) // it may be a folder by then
 		}
 		if !sorted {
@@ -40,64 +38,61 @@ func (a *analyzer) listing(c *Command, sc scope) (text string, known bool) {
 		}
 		return strings.Join(names, "\n") + "\n", true
 	}
-	if len(names) > 1 || gives(c, "-d") {
+	if len(names) > 1 || c.gives("-d") {
 		return "", false
 	}
 	folder := absolute(c.Dir, value(names).first())
 	if budget := maxForks; sc.captured && sorted {
-		if names, _ = glob.Expand(folder, "*", glob.Options{Dots: dots, Coming: a.coming}, &budget); names != nil {
+		if names, _ = glob.Expand(a.Disk, folder, "*", glob.Options{Dots: dots, Made: a.madeIn}, &budget); names != nil {
 			return strings.Join(names, "\n") + "\n", true
 		}
 	}
-	return a.listed(foundFiles{folder: folder, Tree: &program.Tree{Follows: true, Pick: func(name string, _ bool, _ func() bool) program.Choice {
-		_, err := os.Lstat(folder + "/" + name)
-		return program.Choice{Picked: err == nil && name != "" && (dots || name[0] != '.'), Enters: name == ""}
-	}}}), true
-}
-
-func operandsOf(words []program.Word) (texts []string) {
-	for _, w := range words {
-		if !w.Option {
-			texts = append(texts, w.Text)
-		}
+	pick := func(name string, _ bool, _ func() bool) program.Choice {
+		hidden := name == "" || (name[0] == '.' && !dots)
+		return program.Choice{Picked: !hidden && a.exists(folder+"/"+name), Enters: name == ""}
 	}
-	return texts
+	return a.listed(foundFiles{folder: folder, Tree: &program.Tree{Follows: true, Pick: pick}}), true
 }
 
 // gitFiles returns what git ls-files and git grep -l print. A file that git
 // does not ignore may be tracked by then.
 func (a *analyzer) gitFiles(c *Command, sc scope) (text string, known bool) {
-	specs := operandsOf(c.Words)
-	command, others := value(specs).first(), gives(c, "-o") || gives(c, "--others")
+	specs := c.operands()
+	command, others := value(specs).first(), c.gives("-o", "--others")
+	namesOnly := listsMatches(c) || c.gives("--name-only")
 	var filter Filter
 	switch {
-	case !sc.lists() || c.Opaque || unknown.In(c.Dir):
+	case !sc.usesOutput() || c.Opaque || unknown.In(c.Dir):
 		return "", false
-	case command == "ls-files" && only(c, "zco", "--", "--cached", "--others", "--exclude-standard"):
+	case command == "ls-files" && c.givesOnly("zco", "--", "--cached", "--others", "--exclude-standard"):
 		specs = specs[1:]
-	case command == "grep" && only(c, "lziwEFPIe", "--", "--name-only", "--files-with-matches") && (listsMatches(c) || gives(c, "--name-only")):
+	case command == "grep" && namesOnly && c.givesOnly("lziwEFPIe", "--", "--name-only", "--files-with-matches"):
 		var re expression
 		re, specs = expressionOf(c, specs[1:])
 		filter = re.filter(c)
 	default:
 		return "", false
 	}
-	dir, err := filepath.EvalSymlinks(c.Dir)
-	root := git.Root(dir)
+	dir, err := a.Disk.EvalSymlinks(c.Dir)
+	root := a.Disk.GitRoot(dir)
 	takes, plain := pathspecs(specs)
 	if err != nil || root == "" || !plain {
 		return "", false
 	}
-	repo, cached := git.Open(root, a.Getenv), !others || gives(c, "-c") || gives(c, "--cached")
+	repo, cached := a.Disk.GitIndex(root), !others || c.gives("-c", "--cached")
+	takesIgnored := others && !c.gives("--exclude-standard")
 	if !others {
 		filter = filter.and(func(abs string, _ func() []byte) bool { return repo.Tracked(abs) })
 	}
 	tree := &program.Tree{Pick: func(name string, isDir bool, ignored func() bool) program.Choice {
 		abs := path.Join(dir, name)
-		takesUntracked := func() bool { return others && !gives(c, "--exclude-standard") || !ignored() }
+		takesUntracked := func() bool { return takesIgnored || !ignored() }
 		switch {
 		case isDir:
-			return program.Choice{Enters: path.Base(name) != ".git" && (repo.TracksIn(abs) || takesUntracked())}
+			if path.Base(name) == ".git" {
+				return program.Choice{}
+			}
+			return program.Choice{Enters: repo.TracksIn(abs) || takesUntracked()}
 		case repo.Tracked(abs):
 			return program.Choice{Picked: cached && takes(name), Unsure: true}
 		}
@@ -126,6 +121,7 @@ func pathspecs(specs []string) (takes func(name string) bool, plain bool) {
 		names := func(spec string) bool {
 			return spec == "." || strings.HasPrefix(name+"/", spec+"/") || glob.Text(spec, name)
 		}
-		return (wanted == nil || slices.ContainsFunc(wanted, names)) && !slices.ContainsFunc(unwanted, names)
+		included := wanted == nil || slices.ContainsFunc(wanted, names)
+		return included && !slices.ContainsFunc(unwanted, names)
 	}, true
 }

@@ -9,21 +9,28 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
-// loop follows the rounds of a loop until the state at their start stays the same.
-func (a *analyzer) loop(st state, sc scope, round func(state, scope) state) result {
-	for i, changed := 0, true; changed; i++ {
-		st, changed = a.widen(st, a.round(st, sc, round), i)
-	}
-	return leaves(st)
+// A body follows the statements of a loop or function, and returns the state at their end.
+type body func(state, scope) state
+
+func (a *analyzer) body(stmts []*syntax.Stmt) body {
+	return func(st state, sc scope) state { return a.after(a.list(stmts, st, sc)) }
 }
 
-// round follows one round of a loop, or a function's body, and returns the
-// state at its end or at any break, continue or return in it.
-func (a *analyzer) round(st state, sc scope, body func(state, scope) state) state {
+// loop follows the rounds of a loop until the state at their start stays the same.
+func (a *analyzer) loop(st state, sc scope, follow body) state {
+	for i, changed := 0, true; changed; i++ {
+		st, changed = a.widen(st, a.round(st, sc, follow), i)
+	}
+	return st
+}
+
+// round follows a body once, and returns the state at its end or at any break,
+// continue or return in it.
+func (a *analyzer) round(st state, sc scope, follow body) state {
 	var exits []state
 	outer := sc.exits
 	sc.exits = &exits
-	st = body(st, sc)
+	st = follow(st, sc)
 	for _, exit := range exits {
 		st = a.merge(st, exit)
 	}
@@ -33,64 +40,69 @@ func (a *analyzer) round(st state, sc scope, body func(state, scope) state) stat
 	return st
 }
 
-func (a *analyzer) forClause(clause *syntax.ForClause, st state, sc scope) result {
-	body := func(st state, sc scope) state { return a.after(a.list(clause.Do, st, sc)) }
-	each, ok := clause.Loop.(*syntax.WordIter)
-	if !ok {
-		header := clause.Loop.(*syntax.CStyleLoop)
+func (a *analyzer) forClause(clause *syntax.ForClause, st state, sc scope) state {
+	follow := a.body(clause.Do)
+	if header, ok := clause.Loop.(*syntax.CStyleLoop); ok {
 		a.arithmetic(header.Init, &st, sc)
 		return a.loop(st, sc, func(st state, sc scope) state {
 			a.arithmetic(header.Cond, &st, sc)
-			st = body(st, sc)
+			st = follow(st, sc)
 			a.arithmetic(header.Post, &st, sc)
 			return st
 		})
 	}
-	a.computed = false
-	items := a.value(st, positional)
-	if each.InPos.IsValid() {
-		list := sc
-		list.anyOrder = true
-		items = a.fields(each.Items, &st, list)
+	each := clause.Loop.(*syntax.WordIter)
+	items, computed := a.loopItems(each, &st, sc)
+	names := each.Names // zsh takes several items in one round
+	if each.Name != nil {
+		names = []*syntax.Lit{each.Name}
 	}
-	computed := a.computed
+	if len(names) > 1 && items.uncounted() {
+		items = append(slices.Repeat(value{unknown.Text}, len(names)), items...)
+	}
+	return a.round(st, sc, func(st state, sc scope) state {
+		for taken := range slices.Chunk(items, max(1, len(names))) {
+			once := func(st state, sc scope) state {
+				for i, name := range names {
+					st = a.assign(name.Value, value{oneWord(taken[min(i, len(taken)):].first())}, computed, st, sc)
+				}
+				return follow(st, sc)
+			}
+			if slices.ContainsFunc(taken, unknown.In) || clause.Select {
+				st = a.loop(st, sc, once)
+			} else {
+				st = a.round(st, sc, once)
+			}
+		}
+		return st
+	})
+}
+
+func (a *analyzer) loopItems(each *syntax.WordIter, st *state, sc scope) (items value, computed bool) {
+	sc.anyOrder = true
+	x := a.expander(st, sc)
+	if each.InPos.IsValid() || each.Lparen.IsValid() {
+		items = x.fields(each.Items...)
+	} else {
+		items = x.variable(positional)
+	}
 	if len(items) == 0 { // a body that never runs is judged all the same
 		items = value{unknown.Text}
 	}
-	var exits []state
-	inner := sc
-	inner.exits = &exits
-	for _, item := range items {
-		item := strings.ReplaceAll(item, unknown.Words, unknown.Text)
-		once := func(st state, sc scope) state {
-			return body(a.assign(each.Name.Value, value{item}, computed, st, sc), sc)
-		}
-		if unknown.In(item) || clause.Select {
-			st = a.loop(st, inner, once).ok
-		} else {
-			st = a.round(st, inner, once)
-		}
-	}
-	for _, exit := range exits {
-		st = a.merge(st, exit)
-	}
-	if sc.exits != nil && len(exits) > 0 {
-		*sc.exits = append(*sc.exits, st)
-	}
-	return leaves(st)
+	return items, x.computed
 }
 
 // whileClause follows a loop. One that reads known lines is followed line by
 // line, so that the fields of each stay together.
-func (a *analyzer) whileClause(clause *syntax.WhileClause, st state, sc scope) result {
+func (a *analyzer) whileClause(clause *syntax.WhileClause, st state, sc scope) state {
 	inputs := []input{sc.input}
 	var lines []string
 	if sc.input.known && readsLines(clause) {
 		a.spend(len(sc.input.text))
 		lines = sc.input.lines()
 	}
-	reads := len(lines) > 1 && len(lines) <= maxForks
-	if reads {
+	byLine := len(lines) > 1 && len(lines) <= maxForks
+	if byLine {
 		inputs = nil
 		for _, line := range lines {
 			inputs = append(inputs, input{piped: sc.input.piped, known: true, text: line})
@@ -106,13 +118,13 @@ func (a *analyzer) whileClause(clause *syntax.WhileClause, st state, sc scope) r
 			}
 			*sc.exits = append(*sc.exits, r.failed)
 			return a.after(a.list(clause.Do, r.ok, sc))
-		}).ok
+		})
 	}
-	if reads { // at the end, read empties its variables
+	if byLine { // at the end, read empties its variables
 		sc.input.text = ""
 		st = a.merge(st, a.after(a.stmt(firstOf(clause.Cond[0]), st, sc)))
 	}
-	return leaves(st)
+	return st
 }
 
 // readsLines reports whether a loop begins with a read of one line.

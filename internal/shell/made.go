@@ -5,7 +5,6 @@ package shell
 
 import (
 	"maps"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -16,6 +15,8 @@ import (
 
 type madeFiles struct {
 	edits     []edit
+	folders   map[string]bool
+	links     []symlink
 	calls     []int    // where the script calls mktemp
 	temporary []string // the paths that mktemp has made in the temp folder
 
@@ -29,11 +30,24 @@ type madeFiles struct {
 type edit struct {
 	path, from string
 	tree       *program.Tree
-	makes      bool
+	makes      bool // the path may be new
 }
 
+type symlink struct{ path, target string }
+
 func (m *madeFiles) note(e Effect) {
-	m.edits = append(m.edits, edit{e.Text, e.From, e.Tree, !e.NoFollow && (e.Tree == nil || e.From != "")})
+	inPlace := e.Tree != nil && e.From == ""
+	m.edits = append(m.edits, edit{e.Text, e.From, e.Tree, !e.NoFollow && !inPlace})
+}
+
+// folder notes that the script makes a folder and those above it.
+func (m *madeFiles) folder(abs string) {
+	if m.folders == nil {
+		m.folders = map[string]bool{}
+	}
+	for abs = path.Clean(abs); len(abs) > 1 && len(abs) < subject.MaxPath; abs = path.Dir(abs) {
+		m.folders[abs] = true
+	}
 }
 
 // edited reports whether the script so far changes a path that passes a test.
@@ -53,8 +67,9 @@ func (a *analyzer) index() {
 		}
 		abs := path.Clean(e.path)
 		a.spend(8 * len(m.copies[abs]))
-		if i := slices.IndexFunc(m.copies[abs], func(have edit) bool { return path.Clean(have.from) == path.Clean(e.from) }); i >= 0 {
-			m.copies[abs][i].tree = &program.Tree{Pick: all} // so that copying to and fro adds nothing
+		sameSource := func(have edit) bool { return path.Clean(have.from) == path.Clean(e.from) }
+		if i := slices.IndexFunc(m.copies[abs], sameSource); i >= 0 {
+			m.copies[abs][i].tree = &program.Tree{Pick: pickAll} // so that copying to and fro adds nothing
 		} else if e.from != "" {
 			m.copies[abs] = append(m.copies[abs], e)
 		}
@@ -68,33 +83,33 @@ func (a *analyzer) index() {
 	m.indexed = len(m.edits)
 }
 
-// origins returns the folders on the disk that the script has copied or moved
+// copiedTo returns the folders on the disk that the script has copied or moved
 // to a clean path, alone or within another.
-func (a *analyzer) origins(abs string) (origins []edit) {
+func (a *analyzer) copiedTo(abs string) (sources []edit) {
 	a.index()
 	for dir := abs; len(a.made.copies) > 0 && len(dir) > 1 && len(dir) <= subject.MaxPath; dir = path.Dir(dir) {
 		a.spend(len(dir))
 		for _, e := range a.made.copies[dir] {
-			a.spend(64 * commandSteps)
+			a.spendSteps(commandSteps)
 			name := strings.TrimPrefix(abs[len(dir):], "/")
-			if info, err := os.Stat(e.from + "/" + name); err == nil && info.IsDir() && picks(e.tree, name, true) {
-				origins = append(origins, edit{from: path.Join(e.from, name), tree: below(e.tree, name)})
+			if info, err := a.Disk.Stat(e.from + "/" + name); err == nil && info.IsDir() && picks(e.tree, name, true) {
+				sources = append(sources, edit{from: path.Join(e.from, name), tree: below(e.tree, name)})
 			}
 		}
 	}
-	return origins
+	return sources
 }
 
-// coming returns the names that the script has put into a folder.
-func (a *analyzer) coming(dir string) (names []string) {
+// madeIn returns the names that the script has put into a folder.
+func (a *analyzer) madeIn(dir string) (names []string) {
 	if len(a.made.edits) == 0 {
 		return nil
 	}
 	dir = path.Clean(dir)
-	for _, origin := range a.origins(dir) {
-		entries, _ := os.ReadDir(origin.from)
+	for _, copied := range a.copiedTo(dir) {
+		entries, _ := a.Disk.ReadDir(copied.from)
 		for _, entry := range entries {
-			if picks(origin.tree, entry.Name(), entry.IsDir()) {
+			if picks(copied.tree, entry.Name(), entry.IsDir()) {
 				names = append(names, entry.Name())
 			}
 		}
@@ -105,28 +120,30 @@ func (a *analyzer) coming(dir string) (names []string) {
 	return slices.Compact(names)
 }
 
-// brings returns the edits that come with a copy of the folder source, for what
-// the script has put there, from name down. Their Text follows the copy's path.
-func (a *analyzer) brings(source, name string, tree *program.Tree) (edits []Effect) {
+// madeBelow returns an edit for each thing that the script has put into the folder
+// source, from name down, and that a copy of the tree takes along. Their Text is
+// to be put after the copy's path.
+func (a *analyzer) madeBelow(source, name string, tree *program.Tree) (edits []Effect) {
 	if len(a.made.edits) == 0 || !path.IsAbs(source) {
 		return nil
 	}
 	abs, rest := path.Join(source, name), strings.TrimSuffix("/"+name, "/")
-	origins := a.origins(abs)
+	sources := a.copiedTo(abs)
 	if name != "" && len(a.made.copies[abs]) == 0 { // they come with a folder above
-		origins = nil
+		sources = nil
 	}
-	for _, origin := range origins {
-		edits = append(edits, Effect{Kind: Edit, Text: rest, From: origin.from, Tree: both(origin.tree, below(tree, name))})
+	for _, copied := range sources {
+		edits = append(edits, Effect{Kind: Edit, Text: rest, From: copied.from, Tree: both(copied.tree, below(tree, name))})
 	}
 	children := slices.Sorted(maps.Keys(a.made.names[abs]))
-	if a.spend(64 * len(children)); len(children) == 0 && len(edits) == 0 && name != "" {
+	if a.spendSteps(len(children)); len(children) == 0 && len(edits) == 0 && name != "" {
 		return []Effect{{Kind: Edit, Text: rest}}
 	}
 	for _, child := range children {
 		at := path.Join(abs, child)
-		if child = path.Join(name, child); tree.Pick(child, len(a.made.names[at]) > 0 || a.folders[at] || len(a.origins(at)) > 0, never).Picked {
-			edits = append(edits, a.brings(source, child, tree)...)
+		isDir := len(a.made.names[at]) > 0 || a.made.folders[at] || len(a.copiedTo(at)) > 0
+		if child = path.Join(name, child); tree.Pick(child, isDir, notIgnored).Picked {
+			edits = append(edits, a.madeBelow(source, child, tree)...)
 		}
 	}
 	return edits

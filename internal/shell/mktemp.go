@@ -15,7 +15,7 @@ import (
 func (a *analyzer) mktemp(c *Command, st state) string {
 	temp := cmp.Or(a.Getenv("TMPDIR"), "/tmp")
 	folder, template, suffix, inFolder := temp, "", "", false
-	if st.find("TMPDIR") >= 0 {
+	if st.vars.has("TMPDIR") {
 		folder = cmp.Or(a.value(st, "TMPDIR").first(), "/tmp")
 	}
 	for i, w := range c.Words {
@@ -40,8 +40,9 @@ func (a *analyzer) mktemp(c *Command, st state) string {
 	if !slices.Contains(a.made.calls, a.start) {
 		a.made.calls = append(a.made.calls, a.start)
 	}
-	a.spend(64 * len(a.made.calls))
-	name = strings.TrimRight(name[:end], "X") + strings.Repeat(unknown.Number, 3+slices.Index(a.made.calls, a.start)) + name[end:] + suffix
+	a.spendSteps(len(a.made.calls))
+	random := strings.Repeat(unknown.Number, 3+slices.Index(a.made.calls, a.start))
+	name = strings.TrimRight(name[:end], "X") + random + name[end:] + suffix
 	if inFolder || template == "" {
 		name = folder + "/" + name
 	}
@@ -49,20 +50,22 @@ func (a *analyzer) mktemp(c *Command, st state) string {
 	if unknown.Arbitrary(abs) {
 		return name
 	}
-	if gives(c, "-d") || gives(c, "--directory") {
-		a.madeFolder(abs)
+	if c.gives("-d", "--directory") {
+		a.made.folder(abs)
 	}
-	if dir := path.Dir(abs); (dir == path.Clean(temp) || dir == "/tmp") && !subject.Within(dir, a.Dir) && !slices.Contains(a.made.temporary, abs) {
+	dir := path.Dir(abs)
+	inTemp := dir == path.Clean(temp) || dir == "/tmp"
+	if inTemp && !subject.Within(dir, a.Dir) && !slices.Contains(a.made.temporary, abs) {
 		a.made.temporary = append(a.made.temporary, abs)
 	}
 	return name
 }
 
-// anonymous returns the path of an effect as rules get to see it. What mktemp
-// has made in the temp folder is new and the script's own. It is a name of
-// unknown digits in no known folder: a catch-all holds for it, and no rule
+// hideTemporary returns the path of an effect as rules get to see it. What mktemp
+// has made in the temp folder is new and belongs to the script, so it becomes
+// unknown digits in no known folder. A catch-all holds for that, and no rule
 // about a place does.
-func (m *madeFiles) anonymous(e Effect) string {
+func (m *madeFiles) hideTemporary(e Effect) string {
 	if !strings.Contains(e.Text, unknown.Number) {
 		return e.Text
 	}

@@ -1,6 +1,6 @@
 package shell
 
-// What ${X#a}, ${X/a/b}, ${X:1:2} and their kin make of a value.
+// What ${X#a}, ${X/a/b}, ${X:1:2} and the like make of a value.
 
 import (
 	"strings"
@@ -12,38 +12,56 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
-func (a *analyzer) change(elements value, f func(string) string) value {
+// maxMatched is the longest text that is matched against a pattern.
+const maxMatched = 1024
+
+// change applies f to each element.
+func (x *expander) change(elements value, f func(string) string) value {
 	changed := make(value, len(elements))
 	for i, element := range elements {
-		a.spend(64 * min(len(element), maxTrimmed))
-		changed[i] = f(element)
-		a.computed = a.computed || unknown.In(changed[i]) && !unknown.In(element)
+		x.spendSteps(min(len(element), maxMatched))
+		if changed[i] = f(element); unknown.In(changed[i]) && !unknown.In(element) {
+			x.computed = true
+		}
 	}
 	return changed
 }
 
-func (a *analyzer) replace(s, pattern, with string, all bool) string {
-	if unknown.In(s+pattern) || glob.Has(pattern) || strings.IndexAny(pattern+"#", "#%") == 0 || strings.Contains(with, "&") {
-		return unknown.Text
-	}
-	n := 1
-	if all {
-		n = strings.Count(s, glob.Unquote(pattern))
-	}
-	a.spend(n * len(with))
-	return strings.Replace(s, glob.Unquote(pattern), with, n)
+// replace applies ${X/pattern/with}.
+func (x *expander) replace(r *syntax.Replace, elements value) value {
+	pattern, with := x.pattern(r.Orig), x.text(r.With)
+	anchored := !r.All && r.Orig != nil && strings.IndexAny(x.sc.text(r.Orig.Pos(), r.Orig.End()), "#%") == 0
+	return x.change(elements, func(s string) string {
+		switch {
+		case strings.Contains(with, "&"): // which may stand for the match
+			return unknown.Text
+		case anchored:
+			return replaceEnd(s, pattern, with)
+		case unknown.In(s+pattern) || glob.Has(pattern) || pattern == "" || strings.IndexAny(pattern, "#%") == 0:
+			return unknown.Text
+		}
+		n := 1
+		if r.All {
+			n = strings.Count(s, glob.Unquote(pattern))
+		}
+		x.spend(n * len(with))
+		return strings.Replace(s, glob.Unquote(pattern), with, n)
+	})
 }
 
 // replaceEnd applies ${X/#pattern/with} and ${X/%pattern/with}.
-func replaceEnd(s, pattern, with string) string {
-	op := syntax.RemLargeSuffix
-	if strings.HasPrefix(pattern, "#") {
+func replaceEnd(s, anchored, with string) string {
+	if unknown.In(anchored) {
+		return unknown.Text
+	}
+	op, pattern := syntax.RemLargeSuffix, anchored[min(1, len(anchored)):]
+	if strings.HasPrefix(anchored, "#") {
 		op = syntax.RemLargePrefix
 	}
-	switch rest := operate(op, s, pattern[min(1, len(pattern)):]); {
-	case rest == unknown.Text || strings.Contains(with, "&"):
+	switch rest := operate(op, s, pattern); {
+	case rest == unknown.Text:
 		return unknown.Text
-	case rest == s && !glob.Text(pattern[min(1, len(pattern)):], ""):
+	case rest == s && !glob.Text(pattern, ""):
 		return s
 	case op == syntax.RemLargePrefix:
 		return with + rest
@@ -57,9 +75,9 @@ func operate(op syntax.ParExpOperator, s, pattern string) string {
 	switch {
 	case op == syntax.ErrorUnset || op == syntax.ErrorUnsetOrNull:
 		return s
-	case op == syntax.RemSmallSuffix && foundName(s) && strings.HasPrefix(pattern, "."): // without its ending, it stays in its folder
-		return s[:unknown.Index(s)] + unknown.File
-	case unknown.In(s+pattern) || len(s) > maxTrimmed:
+	case op == syntax.RemSmallSuffix && isFoundName(s) && strings.HasPrefix(pattern, "."):
+		return s[:unknown.Index(s)] + unknown.File // without its ending, a file stays in its folder
+	case unknown.In(s+pattern) || len(s) > maxMatched:
 		return unknown.Text
 	case op == syntax.UpperAll && pattern == "":
 		return strings.ToUpper(s)
@@ -87,24 +105,21 @@ func operate(op syntax.ParExpOperator, s, pattern string) string {
 }
 
 // slice applies ${X:offset:length} to a text, or with all to the elements of an array.
-func (a *analyzer) slice(p *syntax.ParamExp, elements value, all bool, st *state, sc scope) value {
-	a.arithmetic(p.Slice.Offset, st, sc)
-	a.arithmetic(p.Slice.Length, st, sc)
+func (x *expander) slice(p *syntax.ParamExp, elements value, all bool) value {
+	x.arithmetic(p.Slice.Offset, x.st, x.sc)
+	x.arithmetic(p.Slice.Length, x.st, x.sc)
 	text := elements.first()
-	size, exact := len(text), ascii(text)
+	size, known := len(text), ascii(text)
 	if all {
-		size, exact = len(elements), !strings.Contains(strings.Join(elements, ""), unknown.File)
+		size, known = len(elements), !strings.Contains(strings.Join(elements, ""), unknown.File)
 	}
-	from, plain := number(p.Slice.Offset)
-	length, counted := number(p.Slice.Length)
-	if !counted {
-		length = size
-	}
+	from, offsetKnown := numberOr(p.Slice.Offset, 0)
+	length, lengthKnown := numberOr(p.Slice.Length, size)
+	known = known && offsetKnown && lengthKnown
 	// What is counted from the end, or past an element that is any number of words, is not known.
-	plain = exact && (plain || p.Slice.Offset == nil) && (counted || p.Slice.Length == nil)
 	if from < 0 {
 		from += size
-		plain = plain && !elements.uncounted()
+		known = known && !elements.uncounted()
 	} else if p.Param.Value == positional {
 		from-- // which counts from $0
 	}
@@ -113,16 +128,24 @@ func (a *analyzer) slice(p *syntax.ParamExp, elements value, all bool, st *state
 		to = size + length
 	}
 	switch {
-	case !plain || from < 0 || to < from:
+	case !known || from < 0 || to < from:
 	case !all:
 		return value{text[from:to]}
-	case !elements[:from].uncounted() && (!counted || !elements[:to].uncounted()):
+	case !elements[:to].uncounted(), p.Slice.Length == nil && !elements[:from].uncounted():
 		return elements[from:to:to]
 	}
-	if a.computed = true; all {
+	if x.computed = true; all {
 		return value{unknown.Words}
 	}
 	return value{unknown.Text}
+}
+
+// numberOr is number for an expression that may be left out.
+func numberOr(expr syntax.ArithmExpr, missing int) (int, bool) {
+	if expr == nil {
+		return missing, true
+	}
+	return number(expr)
 }
 
 func ascii(s string) bool {

@@ -10,117 +10,143 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
-// maxTrimmed is the longest value whose prefix or suffix is matched against a pattern.
-const maxTrimmed = 1024
-
-func defaults(op syntax.ParExpOperator) bool {
-	return op == syntax.DefaultUnset || op == syntax.DefaultUnsetOrNull || assigns(op) ||
-		op == syntax.AlternateUnset || op == syntax.AlternateUnsetOrNull
-}
-
-func assigns(op syntax.ParExpOperator) bool {
-	return op == syntax.AssignUnset || op == syntax.AssignUnsetOrNull
+// hasDefault reports whether an expansion is ${X:-a}, ${X:=a} or ${X:+a}, with or without the colon.
+func hasDefault(p *syntax.ParamExp) bool {
+	return p.Exp != nil && strings.ContainsAny(p.Exp.Op.String(), "-=+")
 }
 
 // parameter expands $X and ${X…} into pieces of the kind.
-func (a *analyzer) parameter(p *syntax.ParamExp, kind pieceKind, st *state, sc scope) []piece {
+func (x *expander) parameter(p *syntax.ParamExp, kind pieceKind) []piece {
 	if p.Param == nil {
-		a.unreadable("planke does not know this kind of expansion")
+		x.unreadable("planke does not know this kind of expansion")
 		return nil
 	}
-	elements, all := a.elements(p, st, sc)
+	elements, all := x.elements(p, kind)
 	if p.Param.Value != "HOME" && p.Param.Value != "PWD" {
-		a.expands = a.expands || slices.ContainsFunc(elements, func(s string) bool { return len(s) > 1 || !unknown.In(s) })
+		x.private = x.private || slices.ContainsFunc(elements, func(s string) bool { return len(s) > 1 || !unknown.In(s) })
 	}
 	if p.Slice != nil {
-		elements = a.slice(p, elements, all, st, sc)
+		elements = x.slice(p, elements, all)
+	}
+	if p.Length {
+		elements = value{unknown.Number}
+	} else if p.Excl {
+		elements = x.indirect(p, elements, all)
+	}
+	for _, modifier := range p.Modifiers {
+		elements = x.change(elements, func(s string) string { return modify(s, modifier.Value) })
 	}
 	switch {
-	case p.Length:
-		elements = value{unknown.Number}
-	case p.Excl && all && p.Slice == nil && a.value(*st, p.Param.Value).isTable():
-		elements = a.value(*st, p.Param.Value).listed(0, sc)
-	case p.Excl && all && p.Names == 0 && st.find(keyedName+p.Param.Value) < 0 && st.find(p.Param.Value) >= 0:
-		elements = elements.indexes(sc)
-	case p.Excl && (p.Names != 0 || all): // names or keys
-		elements = value{unknown.Words}
-	case p.Excl:
-		name := elements.first()
-		if elements = (value{unknown.Text}); syntax.ValidName(name) {
-			elements = a.value(*st, name)
-		} else {
-			a.evaluates(name, *st, sc)
-			a.computed = true
-		}
-	}
-	if p.Repl != nil {
-		old, with := a.pattern(p.Repl.Orig, st, sc), a.text(p.Repl.With, st, sc)
-		anchored := !p.Repl.All && p.Repl.Orig != nil && strings.IndexAny(sc.text(p.Repl.Orig.Pos(), p.Repl.Orig.End()), "#%") == 0
-		elements = a.change(elements, func(s string) string {
-			if anchored {
-				return replaceEnd(s, old, with)
-			}
-			return a.replace(s, old, with, p.Repl.All)
-		})
-	}
-	if p.Exp != nil && defaults(p.Exp.Op) {
-		return a.defaulted(p, elements, all, kind, st, sc)
-	}
-	if p.Exp != nil {
-		operand := a.pattern(p.Exp.Word, st, sc)
+	case p.Repl != nil:
+		elements = x.replace(p.Repl, elements)
+	case hasDefault(p):
+		return x.withDefault(p, elements, all, kind)
+	case p.Exp != nil:
+		operand := x.pattern(p.Exp.Word)
 		if p.Exp.Op == syntax.OtherParamOps && operand == "P" {
-			a.unknown(sc, "${…@P} runs the commands in a variable's text")
+			x.unknown(x.sc, "${…@P} runs the commands in a variable's text")
 		}
-		elements = a.change(elements, func(s string) string { return operate(p.Exp.Op, s, operand) })
+		elements = x.change(elements, func(s string) string { return operate(p.Exp.Op, s, operand) })
 	}
 	return toPieces(elements, all, kind)
 }
 
+// indirect expands ${!X}: an array's keys, the names with a prefix, or the variable that X names.
+func (x *expander) indirect(p *syntax.ParamExp, elements value, all bool) value {
+	name := p.Param.Value
+	switch {
+	case all && p.Slice == nil && x.variable(name).isMap():
+		return x.variable(name).listed(keyColumn, x.sc)
+	case all && p.Names == 0 && x.st.vars.has(name) && !x.st.vars.get(name).mayBeAssociative:
+		return elements.indexes(x.sc)
+	case all || p.Names != 0:
+		return value{unknown.Words}
+	case syntax.ValidName(elements.first()):
+		return x.variable(elements.first())
+	}
+	x.evaluates(elements.first(), x.computed, *x.st, x.sc)
+	x.computed = true
+	return value{unknown.Text}
+}
+
 // elements returns the value that an expansion starts from, and whether each
 // element is a word of its own.
-func (a *analyzer) elements(p *syntax.ParamExp, st *state, sc scope) (elements value, all bool) {
+func (x *expander) elements(p *syntax.ParamExp, kind pieceKind) (elements value, all bool) {
 	name, index := p.Param.Value, "0"
 	if n, err := strconv.Atoi(name); err == nil && n > 0 {
 		name, index = positional, strconv.Itoa(n-1)
 	} else if name == "@" || name == "*" {
 		name, index = positional, name
 	}
-	if word, ok := p.Index.(*syntax.Word); ok && (word.Lit() == "@" || word.Lit() == "*") {
-		index = word.Lit()
-	} else if table := a.value(*st, name); table.isTable() {
-		return a.entry(table, p, st, sc), false
-	} else if p.Index != nil {
+	zshArray := x.sc.dialect == Zsh && name != positional && len(x.variable(name)) > 1
+	switch literal := literalIndex(p); {
+	case literal == "@" || literal == "*":
+		index = literal
+	case zshArray && p.Index == nil && kind == quoted:
+		index = "*"
+	case zshArray && p.Index == nil:
+		index = "@"
+	case x.variable(name).isMap():
+		return x.entry(x.variable(name), p), false
+	case p.Index != nil:
 		index = unknown.Number
-		if n, ok := a.subscript(name, p.Index, st, sc); ok {
+		// Zsh counts from 1, and in a plain variable it counts characters.
+		switch n, known := x.subscript(name, p.Index); {
+		case !known:
+		case x.sc.dialect != Zsh, zshArray && n < 0:
 			index = strconv.Itoa(n)
+		case zshArray && n > 0:
+			index = strconv.Itoa(n - 1)
 		}
 	}
-	if elements = a.value(*st, name); elements.isTable() {
-		elements = elements.listed(1, sc)
+	if elements = x.variable(name); elements.isMap() {
+		elements = elements.listed(elementColumn, x.sc)
 	}
-	vague := slices.IndexFunc(elements, func(s string) bool { return strings.Contains(s, unknown.Words) })
-	if found := slices.IndexFunc(elements, func(s string) bool { return strings.Contains(s, unknown.File) }); found >= 0 && vague < 0 && p.Index != nil {
-		vague = found + 1 // the word stands for any number of files
-	}
-	switch i, err := strconv.Atoi(index); {
-	case index == "@" && len(elements) == 1 && elements[0] == unknown.Text:
+	switch {
+	case index == "@" && slices.Equal(elements, value{unknown.Text}):
 		return value{unknown.Words}, true
 	case index == "@":
 		return elements, true
-	case index == "*" && st.find("IFS") < 0:
-		return value{a.join(toPieces(elements, true, quoted), piece.plain)}, false
-	case i < 0 && vague < 0 && -i <= len(elements):
-		return elements[len(elements)+i:][:1], false
-	case err != nil || i < 0 || vague >= 0 && vague <= i || name == "0" && elements == nil || i > 0 && st.find(name) < 0:
-		a.computed = a.computed || st.find(name) >= 0
-		if elements == nil || p.Index == nil && vague >= 0 && name == positional {
-			return value{unknown.Text}, false
-		}
-		return a.anyOf(elements), false
-	case i < len(elements):
-		return elements[i : i+1], false
+	case index == "*" && !x.st.vars.has("IFS"):
+		return value{x.join(toPieces(elements, true, quoted), piece.plain)}, false
 	}
-	return nil, false
+	return x.element(p, name, elements, index), false
+}
+
+func literalIndex(p *syntax.ParamExp) string {
+	if word, ok := p.Index.(*syntax.Word); ok {
+		return word.Lit()
+	}
+	return ""
+}
+
+// element returns one of the elements of a variable, or none if the index is past them.
+func (x *expander) element(p *syntax.ParamExp, name string, elements value, index string) value {
+	// From this element on, the indexes are not known.
+	vague := slices.IndexFunc(elements, anyWords)
+	files := slices.IndexFunc(elements, func(s string) bool { return strings.Contains(s, unknown.File) })
+	if files >= 0 && vague < 0 && p.Index != nil {
+		vague = files + 1 // the placeholder stands for any number of files
+	}
+	i, err := strconv.Atoi(index)
+	if i < 0 && vague < 0 && -i <= len(elements) {
+		i += len(elements)
+	}
+	set := x.st.vars.has(name)
+	placeUnknown := err != nil || i < 0 || (vague >= 0 && vague <= i)
+	inherited := (name == "0" && elements == nil) || (i > 0 && !set)
+	switch {
+	case placeUnknown || inherited:
+		x.computed = x.computed || set
+		someArgument := name == positional && p.Index == nil && vague >= 0
+		if elements == nil || someArgument {
+			return value{unknown.Text}
+		}
+		return x.anyOf(elements)
+	case i < len(elements):
+		return elements[i : i+1]
+	}
+	return nil
 }
 
 func toPieces(elements value, all bool, kind pieceKind) []piece {
@@ -129,36 +155,38 @@ func toPieces(elements value, all bool, kind pieceKind) []piece {
 	}
 	pieces := make([]piece, len(elements))
 	for i, element := range elements {
-		pieces[i] = piece{text: element, kind: kind, parts: i > 0}
+		pieces[i] = piece{text: element, kind: kind, newWord: i > 0}
 	}
 	return pieces
 }
 
-// defaulted expands ${X:-word}, ${X:=word} and ${X:+word}.
-func (a *analyzer) defaulted(p *syntax.ParamExp, elements value, all bool, kind pieceKind, st *state, sc scope) []piece {
-	op := p.Exp.Op
-	missing := len(elements) == 0 || elements[0] == "" && strings.HasPrefix(op.String(), ":")
-	alternate := op == syntax.AlternateUnset || op == syntax.AlternateUnsetOrNull
+// withDefault expands ${X:-word}, ${X:=word} and ${X:+word}.
+func (x *expander) withDefault(p *syntax.ParamExp, elements value, all bool, kind pieceKind) []piece {
+	name, op := p.Param.Value, p.Exp.Op.String()
+	alternate, emptyCounts := strings.HasSuffix(op, "+"), strings.HasPrefix(op, ":")
+	missing := len(elements) == 0 || (emptyCounts && elements[0] == "")
+	mayBeMissing := unknown.Leads(elements.first())
 	var word []piece
 	if p.Exp.Word != nil {
-		after := *st // what the word assigns holds only where it is used
-		word = a.pieces(p.Exp.Word.Parts, kind, &after, sc)
-		if len(elements) > 0 && unknown.Leads(elements[0]) {
-			*st = a.merge(*st, after)
-		} else if alternate != missing {
-			*st = after
+		before := *x.st // what the word assigns holds only where it is used
+		if word = x.pieces(p.Exp.Word.Parts, kind); mayBeMissing {
+			*x.st = x.merge(before, *x.st)
+		} else if alternate == missing {
+			*x.st = before
 		}
 	}
+	// A plain variable that may be missing is followed twice by fork, set and unset.
+	forked := x.st.vars.has(name) && len(x.st.vars.get(name).values) == 1 && p.Index == nil && !p.Excl
 	switch {
-	case alternate && len(elements) > 0 && unknown.Leads(elements[0]) && (st.find(p.Param.Value) < 0 || p.Index != nil || p.Excl || len(a.lookup(*st, p.Param.Value).values) > 1):
+	case alternate && mayBeMissing && !forked:
 		return toPieces(value{unknown.Text}, false, kind)
 	case alternate && missing:
 		return toPieces(nil, false, kind)
 	case !alternate && !missing:
 		return toPieces(elements, all, kind)
-	case assigns(op):
-		assigned := value{a.join(word, piece.plain)}
-		*st = a.assign(p.Param.Value, assigned, a.computed, *st, sc)
+	case strings.HasSuffix(op, "="):
+		assigned := value{x.join(word, piece.plain)}
+		*x.st = x.assign(name, assigned, x.computed, *x.st, x.sc)
 		return toPieces(assigned, false, kind)
 	}
 	return append(word, piece{kind: kind})

@@ -15,22 +15,28 @@ func (a *analyzer) script(source string, st state, sc scope) result {
 	if strings.Contains(source, "\r") || strings.Contains(source, "\x00") {
 		a.unreadable("the command holds a carriage return or NUL, which shells read in different ways")
 	}
-	stmts, err := a.parse(source)
+	stmts, err := a.parse(source, sc.dialect)
 	for i := 0; err != nil && i < maxRespellings; i++ {
 		offset := errorOffset(err)
 		respelled, ok := quoteKey(source, offset)
 		if !ok {
-			respelled, ok = partSubshells(source, offset)
+			respelled, ok = separateSubshells(source, offset)
 		}
 		if !ok {
 			break
 		}
 		a.spend(16 * len(source))
-		more, later := a.parse(respelled)
+		more, later := a.parse(respelled, sc.dialect)
 		if later != nil && errorOffset(later) <= offset+len(respelled)-len(source) {
 			break
 		}
 		source, stmts, err, sc.outermost = respelled, more, later, false
+	}
+	if sc.dialect == Zsh && strings.Contains(source, "!") {
+		if respelled := dropClobbers(source, stmts); respelled != source {
+			source = respelled
+			stmts, err = a.parse(source, Zsh)
+		}
 	}
 	if err != nil {
 		a.unreadable("the command does not parse: %v", err)
@@ -39,15 +45,19 @@ func (a *analyzer) script(source string, st state, sc scope) result {
 	return a.list(stmts, st, sc)
 }
 
-var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+var parsers sync.Pool
 
 // parse returns the statements before the first error.
-func (a *analyzer) parse(source string) (stmts []*syntax.Stmt, err error) {
+func (a *analyzer) parse(source string, dialect Dialect) (stmts []*syntax.Stmt, err error) {
 	if a.spend(len(source)); len(source) > MaxOperators && operators(source) > MaxOperators {
 		a.giveUp("the command has more line ends, quotes and operators than the limit of %d", MaxOperators)
 	}
-	parser := parsers.Get().(*syntax.Parser)
+	parser, ok := parsers.Get().(*syntax.Parser)
+	if !ok {
+		parser = syntax.NewParser()
+	}
 	defer parsers.Put(parser)
+	syntax.Variant(dialect.variant())(parser)
 	for stmt, err := range parser.StmtsSeq(strings.NewReader(source)) {
 		if err != nil {
 			return stmts, err
@@ -88,14 +98,15 @@ func quoteKey(source string, offset int) (string, bool) {
 	if start == 0 || !closed || start+len(key) < offset || strings.ContainsAny(key, "\"'`\\;&|()<>\n") {
 		return "", false
 	}
-	before := strings.TrimRightFunc(source[:start-1], func(r rune) bool { return syntax.ValidName("_" + string(r)) })
-	indexes := strings.HasPrefix(rest, "=") || strings.HasPrefix(rest, "+=") || strings.HasSuffix(strings.TrimRight(before, "#!"), "${")
-	return source[:start] + `"` + key + `"]` + rest, indexes
+	before := strings.TrimRightFunc(source[:start-1], inName)
+	assigned := strings.HasPrefix(rest, "=") || strings.HasPrefix(rest, "+=")
+	inExpansion := strings.HasSuffix(strings.TrimRight(before, "#!"), "${")
+	return source[:start] + `"` + key + `"]` + rest, assigned || inExpansion
 }
 
-// partSubshells puts a space into the last (( up to an offset, if it does not
+// separateSubshells puts a space into the last (( up to an offset, if it does not
 // end in )). Bash reads that as two subshells, as in ((a); b), and the parser does not.
-func partSubshells(source string, offset int) (string, bool) {
+func separateSubshells(source string, offset int) (string, bool) {
 	if offset < 0 {
 		return "", false
 	}

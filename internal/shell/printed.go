@@ -1,7 +1,5 @@
 package shell
 
-// What a list of statements prints, given what each of them does.
-
 import (
 	"slices"
 	"strings"
@@ -9,57 +7,70 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
+// printed is what a statement writes to its standard output.
+type printed struct {
+	known  bool
+	output string
+	others []string // what it may print in place of output
+
+	private  bool   // see origin
+	numbered string // each line begins with a number and then this
+	file     string // it prints the content of this file
+}
+
 // failedSilently is among the others where a list may fail before it prints. It
 // counts as unknown: if it were empty, $(cd a && pwd)/b would lead to /b.
 const failedSilently = unknown.Words
 
 // sure reports whether there is just one thing that the statement prints.
-func (r result) sure() bool { return r.prints && r.others == nil }
+func (p printed) sure() bool { return p.known && p.others == nil }
 
-// printing returns a state, and what another result has printed.
-func (r result) printing(st state) result {
-	r.ok, r.failed = st, st
-	return r
-}
+// silent reports whether the statement surely prints nothing.
+func (p printed) silent() bool { return p.sure() && p.output == "" }
 
-// printsAfter returns the second of two results, with what both have printed.
-func (a *analyzer) printsAfter(first, second result, sc scope) result {
-	second.prints, second.numbered = sc.captured && first.sure() && second.prints && (first.output == "" || second.sure() && !unknown.Arbitrary(strings.ReplaceAll(second.output, unknown.File, ""))), ""
-	if second.prints {
-		second.output = first.output + second.output
-		a.spend(len(second.output))
+func (p printed) number() bool { return p.sure() && numeric(strings.TrimSpace(p.output)) }
+
+// printedInTurn returns what two statements print, one after the other.
+func (a *analyzer) printedInTurn(first, second printed, sc scope) printed {
+	spelledOut := second.sure() && !unknown.Arbitrary(strings.ReplaceAll(second.output, unknown.File, ""))
+	joinable := first.output == "" || spelledOut
+	if !sc.captured || !first.sure() || !second.known || !joinable {
+		return printed{}
 	}
-	return second
+	both := first.output + second.output
+	a.spend(len(both))
+	return printed{known: true, output: both, others: second.others, private: first.private || second.private}
 }
 
-// printsEither returns r, with what x || y prints.
-func (a *analyzer) printsEither(x, y, r result) result {
+// printedByEither returns what x || y prints.
+func (a *analyzer) printedByEither(x, y result) printed {
+	p := printed{known: true, private: x.private || y.private}
 	switch {
-	case !x.prints:
-	case x.sure() && x.output == "" && x.failed.find(ended) >= 0: // cd src || exit
-		r.prints = true
-	case x.sure() && x.output == "":
-	case x.sure() && numeric(strings.TrimSpace(x.output)):
+	case !x.known:
+		return printed{}
+	case x.silent():
+		p.known = x.failed.flow != running // cd src || exit
+	case x.number():
 		// In grep -c x f || true, and with || echo 0, the output stays a number.
-		r.prints, r.output = y.sure() && numeric(strings.TrimSpace(y.output)), unknown.Number
-	case !y.prints || strings.TrimSpace(y.output) == "":
-		r.prints, r.output, r.others = true, x.output, append(slices.Clip(x.others), unknown.Text)
+		p.known, p.output = y.number(), unknown.Number
+	case !y.known || strings.TrimSpace(y.output) == "":
+		p.output, p.others = x.output, append(slices.Clip(x.others), unknown.Text)
 	default:
-		a.spend(64 * len(x.others))
+		a.spendSteps(len(x.others))
 		others := slices.DeleteFunc(slices.Clone(x.others), func(s string) bool { return s == failedSilently })
-		r.prints, r.output, r.others = true, x.output, slices.Concat(others, []string{y.output}, y.others)
+		p.output, p.others = x.output, slices.Concat(others, []string{y.output}, y.others)
 	}
-	return r
+	return p
 }
 
-// listsToo returns r with what a command prints that xargs or find starts. It
-// counts as known where files are listed, as by xargs grep -l.
-func (a *analyzer) listsToo(r, started result) result {
-	if !started.sure() {
-		started.output = unknown.Text + "\n"
+// printedWithLaunched adds what a command prints that xargs or find starts. The
+// whole counts as known only where it lists files, as with xargs grep -l.
+func (a *analyzer) printedWithLaunched(own, launched printed) printed {
+	if !launched.sure() {
+		launched.output = unknown.Text + "\n"
 	}
-	r.output += started.output
-	a.spend(len(r.output))
-	r.prints = strings.Contains(r.output, unknown.File)
-	return r
+	own.output += launched.output
+	a.spend(len(own.output))
+	own.known, own.private = strings.Contains(own.output, unknown.File), own.private || launched.private
+	return own
 }

@@ -15,7 +15,7 @@ type reading struct {
 	input   input
 	flags   string // the letters of the options
 	nul     bool   // lines end in NUL
-	whole   bool   // a line is not parted into fields
+	whole   bool   // a line is not split into fields
 	plain   bool   // whole lines are taken
 }
 
@@ -24,11 +24,15 @@ func (a *analyzer) reading(name string, args []string, st state, sc scope) readi
 	if name == "read" {
 		valued = "dinNptu"
 	}
+	if name == "read" && sc.dialect == Zsh { // there -p and -n take no value
+		valued = "du"
+	}
 	for i := 0; i < len(args); i++ {
 		letters, option := strings.CutPrefix(args[i], "-")
 		if !option || letters == "" {
-			a.names(args[i], st, sc)
-			r.targets = append(r.targets, args[i])
+			target, _, _ := strings.Cut(args[i], "?") // zsh's prompt follows it
+			a.checkName(target, sc.computed, st, sc)
+			r.targets = append(r.targets, target)
 			continue
 		}
 		at := strings.IndexAny(letters, valued)
@@ -46,7 +50,7 @@ func (a *analyzer) reading(name string, args []string, st state, sc scope) readi
 		case letter == 'd' && value == "":
 			r.nul = true
 		case letter == 'u':
-			r.input = sc.from(value, st)
+			r.input = sc.inputOf(value, st)
 		case letter != 'p' && letter != 't' && letter != 'i':
 			r.plain = false
 		}
@@ -56,7 +60,7 @@ func (a *analyzer) reading(name string, args []string, st state, sc scope) readi
 	} else if r.targets == nil {
 		r.targets = []string{"MAPFILE"}
 	}
-	r.plain = r.plain && !slices.ContainsFunc(r.targets, func(s string) bool { return !syntax.ValidName(s) })
+	r.plain = r.plain && !strings.ContainsAny(r.flags, "kqpz") && !slices.ContainsFunc(r.targets, func(s string) bool { return !syntax.ValidName(s) })
 	return r
 }
 
@@ -65,11 +69,9 @@ func (a *analyzer) read(name string, args []string, st state, sc scope) state {
 	r := a.reading(name, args, st, sc)
 	text := r.input.text
 	a.spend(len(text))
-	lines, separators := r.input.lines(), " \t\n"
-	if ifs := a.value(st, "IFS"); r.whole {
+	lines, separators := r.input.lines(), separatorsOf(a.value(st, "IFS"))
+	if r.whole {
 		separators = ""
-	} else if ifs != nil {
-		separators = ifs[0]
 	}
 	if r.nul && !strings.Contains(text, "\x00") && !strings.Contains(text, unknown.File) {
 		lines = []string{text}
@@ -86,19 +88,20 @@ func (a *analyzer) read(name string, args []string, st state, sc scope) state {
 		}
 		return a.assign(r.targets[0], lines, true, st, sc)
 	case len(lines) < maxValues:
-		if len(lines) == 0 || strings.HasPrefix(text, "\n") || len(lines) > 1 && !unknown.In(text) { // at a blank line, or the end
+		reachesEnd := len(lines) == 0 || (len(lines) > 1 && !unknown.In(text))
+		if reachesEnd || strings.HasPrefix(text, "\n") {
 			lines = append(lines, "")
 		}
 		if strings.Contains(text, unknown.Text) && !slices.Contains(lines, unknown.Text) { // it may hold a line end
 			lines = append(lines, unknown.Text)
 		}
-		after := st.set(ended)
+		after := st.ended()
 		for _, line := range lines {
 			after = a.merge(after, a.readLine(r, line, separators, st, sc))
 		}
 		return after
 	}
-	return a.overwrite(strings.Join(r.targets, " ")+" OPTARG", st, sc)
+	return a.overwrite(st, sc, append(r.targets, "OPTARG")...)
 }
 
 // readLine gives each variable a field of a line, and the last the rest.
@@ -123,10 +126,10 @@ func (a *analyzer) readLine(r reading, line, separators string, st state, sc sco
 		}
 		return field, rest
 	}
-	if strings.Contains(r.flags, "a") {
+	if strings.ContainsAny(r.flags, "aA") {
 		var fields value
 		for field := ""; line != "" && line != unknown.Text; fields = append(fields, field) {
-			a.spend(64)
+			a.spendSteps(1)
 			field, line = cut()
 		}
 		if line != "" {

@@ -11,7 +11,7 @@ import (
 func describe(effects []Effect, dir string) []string {
 	var lines []string
 	for _, e := range effects {
-		line := [...]string{"run", "name", "mention", "read", "edit", "stage", "rewrite", "fetch", "pipeline", "list", "unknown", "unreadable"}[e.Kind]
+		line := [...]string{"run", "name", "mention", "read", "may edit", "edit", "stage", "rewrite", "fetch", "pipeline", "list", "unknown", "unreadable"}[e.Kind]
 		switch e.Kind {
 		case Run:
 			line += " " + strings.Join(e.Command.Args, "|")

@@ -7,17 +7,17 @@ import (
 )
 
 // A result is the states after a statement has succeeded and after it has
-// failed, and what it has printed, if that is known.
+// failed, and what it has printed.
 type result struct {
 	ok, failed state
-	prints     bool
-	output     string
-
-	others   []string // what it may print in place of output
-	numbered string   // each line that it prints begins with a number and this
+	printed
 }
 
+// leaves returns the result of a statement that leaves one state whether or not it fails.
 func leaves(st state) result { return result{ok: st, failed: st} }
+
+// inSubshell returns the result as the shell outside a subshell sees it, whose state is st.
+func (r result) inSubshell(st state) result { return result{st, st, r.printed} }
 
 func (a *analyzer) after(r result) state { return a.merge(r.ok, r.failed) }
 
@@ -27,14 +27,14 @@ func (a *analyzer) either(x, y result) result {
 
 func (a *analyzer) list(stmts []*syntax.Stmt, st state, sc scope) result {
 	if a.Lists {
-		a.lists(stmts, sc)
+		a.addLists(stmts, sc)
 	}
 	a.facts.HidesFailure = a.facts.HidesFailure || len(stmts) > 1
 	r := leaves(st)
 	for i, stmt := range stmts {
-		before := r
+		before := r.printed
 		if r = a.stmt(stmt, a.after(r), sc); i > 0 {
-			r = a.printsAfter(before, r, sc)
+			r.printed = a.printedInTurn(before, r.printed, sc)
 		}
 		if a.nesting == 0 && sc.outermost && i+1 < len(stmts) { // a long script need not stay in memory
 			stmts[i] = nil
@@ -44,7 +44,7 @@ func (a *analyzer) list(stmts []*syntax.Stmt, st state, sc scope) result {
 	return r
 }
 
-func (a *analyzer) stmt(s *syntax.Stmt, st state, sc scope) (r result) {
+func (a *analyzer) stmt(s *syntax.Stmt, st state, sc scope) result {
 	a.descend()
 	a.spend(0)
 	start, end := a.start, a.end
@@ -53,47 +53,36 @@ func (a *analyzer) stmt(s *syntax.Stmt, st state, sc scope) (r result) {
 	}
 	a.facts.note(s)
 	sc.negated = s.Negated
-	var nodes []syntax.Node
-	switch cmd := s.Cmd.(type) {
-	case *syntax.CallExpr, *syntax.DeclClause, *syntax.TestClause:
-		nodes = append(nodes, cmd)
-	case *syntax.CaseClause:
-		nodes = append(nodes, cmd.Word)
-	case *syntax.ForClause:
-		nodes = append(nodes, cmd.Loop)
-	}
-	for _, redirect := range s.Redirs {
-		nodes = append(nodes, redirect)
-	}
-	if nodes == nil {
-		r = a.everyChoice(s, st, sc)
-	} else {
-		r = a.fork(st, sc.text(s.Pos(), writtenEnd(s)), nodes, func(st state) result { return a.everyChoice(s, st, sc) })
-	}
+	r := a.fork(s, st, sc)
 	if s.Negated {
-		r.ok, r.failed, r.prints = r.failed, r.ok, r.sure() && r.output == ""
+		r = result{r.failed, r.ok, printed{known: r.silent()}}
 	}
-	if s.Background {
+	if inBackground(s) {
 		r = leaves(st)
 	} else if slices.ContainsFunc(s.Redirs, movesOutput) {
-		r = result{ok: r.ok, failed: r.failed, prints: discardsOutput(s.Redirs)}
+		r.printed = printed{known: discardsOutput(s.Redirs)}
 	}
 	for _, t := range a.traps {
 		a.spend(0)
 		t.state = a.merge(t.state, r.ok)
 	}
 	a.start, a.end = start, end
-	a.nesting--
+	a.ascend()
 	return r
 }
+
+func inBackground(s *syntax.Stmt) bool { return s.Background || s.Disown }
 
 // writtenEnd returns the end of a statement without its ; and here-documents.
 func writtenEnd(s *syntax.Stmt) (end syntax.Pos) {
 	if s.Cmd != nil {
 		end = s.Cmd.End()
 	}
-	if n := len(s.Redirs); n > 0 && (s.Cmd == nil || s.Redirs[n-1].Word.End().After(end)) {
-		end = s.Redirs[n-1].Word.End()
+	if len(s.Redirs) == 0 {
+		return end
+	}
+	if last := s.Redirs[len(s.Redirs)-1].Word.End(); s.Cmd == nil || last.After(end) {
+		return last
 	}
 	return end
 }
@@ -105,22 +94,31 @@ func (a *analyzer) compound(s *syntax.Stmt, st state, sc scope) result {
 	case *syntax.CallExpr:
 		return a.call(s, cmd, st, sc)
 	}
-	sc = a.redirect(s.Redirs, &st, sc)
+	sc, _ = a.redirect(s.Redirs, &st, sc)
 	switch cmd := s.Cmd.(type) {
 	case *syntax.BinaryCmd:
-		return a.chain(cmd, st, sc)
+		if isPipe(cmd.Op) {
+			return a.pipeline(cmd, st, sc)
+		}
+		return a.andOr(cmd, st, sc)
 	case *syntax.Block:
 		return a.list(cmd.Stmts, st, sc)
 	case *syntax.Subshell:
-		return a.list(cmd.Stmts, st, sc.subshell()).printing(st)
+		return a.list(cmd.Stmts, st, sc.subshell()).inSubshell(st)
 	case *syntax.IfClause:
 		return a.ifClause(cmd, st, sc)
 	case *syntax.CaseClause:
 		return a.caseClause(cmd, st, sc)
 	case *syntax.WhileClause:
-		return a.whileClause(cmd, st, sc)
+		st = a.whileClause(cmd, st, sc)
 	case *syntax.ForClause:
-		return a.forClause(cmd, st, sc)
+		st = a.forClause(cmd, st, sc)
+	case *syntax.RepeatClause:
+		a.operand(cmd.Count, &st, sc)
+		st = a.loop(st, sc, a.body(cmd.Do))
+	case *syntax.TryClause:
+		tried := a.merge(st, a.round(st, sc, a.body(cmd.Try.Stmts))) // an error may end it anywhere
+		st = a.after(a.list(cmd.Always.Stmts, tried, sc))
 	case *syntax.FuncDecl:
 		st = a.define(cmd, st, sc)
 	case *syntax.DeclClause:
@@ -133,12 +131,12 @@ func (a *analyzer) compound(s *syntax.Stmt, st state, sc scope) result {
 		sc.input = input{piped: true}
 		a.stmt(cmd.Stmt, st, sc.subshell())
 	case *syntax.TestClause:
-		a.computed = false
-		outcome := a.test(cmd.X, &st, sc)
-		if len(s.Redirs) > 0 { // which may fail
+		x := a.expander(&st, sc)
+		outcome := x.test(cmd.X)
+		if x.computed || len(s.Redirs) > 0 { // a redirection may fail
 			outcome = undecided
 		}
-		return a.decided(outcome, cmd, st)
+		return decided(outcome, cmd, st)
 	case *syntax.ArithmCmd:
 		a.arithmetic(cmd.X, &st, sc)
 	case *syntax.LetClause:
@@ -151,18 +149,13 @@ func (a *analyzer) compound(s *syntax.Stmt, st state, sc scope) result {
 	return leaves(st)
 }
 
-func (sc scope) subshell() scope {
-	sc.exits = nil
-	return sc
-}
-
-// links returns the statements of a pipeline or of an && and || list, and the
-// operators between them. The tree leans to the left, as deep as the list is long.
-func links(cmd *syntax.BinaryCmd) (stmts []*syntax.Stmt, ops []syntax.BinCmdOperator) {
+// flatten returns the statements of a pipeline or of an && and || list, and the
+// operators between them. It does not recurse, since the tree is as deep as the list is long.
+func flatten(cmd *syntax.BinaryCmd) (stmts []*syntax.Stmt, ops []syntax.BinCmdOperator) {
 	for {
 		stmts, ops = append(stmts, cmd.Y), append(ops, cmd.Op)
 		left, ok := cmd.X.Cmd.(*syntax.BinaryCmd)
-		if !ok || pipe(left.Op) != pipe(cmd.Op) || cmd.X.Negated || len(cmd.X.Redirs) > 0 {
+		if !ok || isPipe(left.Op) != isPipe(cmd.Op) || cmd.X.Negated || len(cmd.X.Redirs) > 0 {
 			stmts = append(stmts, cmd.X)
 			slices.Reverse(stmts)
 			slices.Reverse(ops)
@@ -172,56 +165,55 @@ func links(cmd *syntax.BinaryCmd) (stmts []*syntax.Stmt, ops []syntax.BinCmdOper
 	}
 }
 
-func pipe(op syntax.BinCmdOperator) bool { return op == syntax.Pipe || op == syntax.PipeAll }
+func isPipe(op syntax.BinCmdOperator) bool { return op == syntax.Pipe || op == syntax.PipeAll }
 
-func (a *analyzer) chain(cmd *syntax.BinaryCmd, st state, sc scope) result {
-	stmts, ops := links(cmd)
-	if slices.ContainsFunc(ops, func(op syntax.BinCmdOperator) bool { return op != syntax.AndStmt }) {
-		a.facts.HidesFailure = true
-	}
-	if pipe(cmd.Op) {
-		var r result
-		var ran []string // what each part comes down to
-		for _, stmt := range stmts {
-			first, part := len(a.effects), sc.subshell()
-			_, simple := stmt.Cmd.(*syntax.CallExpr)
-			part.captured, part.feeds = !simple, sc.feeds || sc.captured || stmt != cmd.Y
-			if r = a.stmt(stmt, st, part); a.Lists {
-				ran = append(ran, innermost(a.effects[first:]))
-			}
-			if r.prints && a.expands && sc.shown == "" {
-				sc.shown = restoreMarks(sc.text(cmd.Pos(), writtenEnd(cmd.Y)))
-			}
-			a.expands = a.expands || r.prints && sc.shown != "" // a filter passes the value on
-			sc.input = input{piped: true, known: r.sure(), text: r.output, numbered: r.numbered}
+func (a *analyzer) pipeline(cmd *syntax.BinaryCmd, st state, sc scope) result {
+	stmts, _ := flatten(cmd)
+	a.facts.HidesFailure = true
+	var r result
+	var ran []string // the innermost command of each part
+	for _, stmt := range stmts {
+		first, part := len(a.effects), sc.subshell()
+		_, simple := stmt.Cmd.(*syntax.CallExpr)
+		part.captured, part.piped = !simple, sc.piped || sc.captured || stmt != cmd.Y
+		if r = a.stmt(stmt, st, part); a.Lists {
+			ran = append(ran, innermost(a.effects[first:]))
 		}
-		if a.Lists {
-			a.pipeline(stmts, ran, sc)
+		if r.known && r.private && sc.shown == "" {
+			sc.shown = restoreMarks(sc.text(cmd.Pos(), writtenEnd(cmd.Y)))
 		}
-		// In zsh, and in bash with lastpipe, the last part runs in the shell itself.
-		r.ok = a.merge(st, a.after(r))
-		r.failed = r.ok
-		return r
+		r.private = r.private || sc.shown != "" // a filter passes the value on
+		sc.input = input{piped: true, known: r.sure(), text: r.output, file: r.file, numbered: r.numbered}
 	}
+	if a.Lists {
+		a.addPipeline(stmts, ran, sc)
+	}
+	// In zsh, and in bash with lastpipe, the last part runs in the shell itself.
+	return r.inSubshell(a.merge(st, a.after(r)))
+}
+
+func (a *analyzer) andOr(cmd *syntax.BinaryCmd, st state, sc scope) result {
+	stmts, ops := flatten(cmd)
 	r := a.stmt(stmts[0], st, sc)
 	for i, stmt := range stmts[1:] {
-		if ops[i] == syntax.AndStmt {
-			next := a.printsAfter(r, a.stmt(stmt, r.ok, sc), sc)
-			if next.prints && r.failed.find(ended) < 0 {
-				next.prints, next.others = r.output == "", append(slices.Clip(next.others), failedSilently)
-			}
-			next.failed = a.merge(r.failed, next.failed)
-			r = next
-		} else {
+		if ops[i] == syntax.OrStmt {
+			a.facts.HidesFailure = true
 			next := a.stmt(stmt, r.failed, sc)
-			r = a.printsEither(r, next, result{ok: a.merge(r.ok, next.ok), failed: next.failed})
+			r = result{a.merge(r.ok, next.ok), next.failed, a.printedByEither(r, next)}
+			continue
 		}
+		next := a.stmt(stmt, r.ok, sc)
+		both := a.printedInTurn(r.printed, next.printed, sc)
+		if both.known && r.failed.flow == running {
+			both.known, both.others = r.output == "", append(slices.Clip(both.others), failedSilently)
+		}
+		r = result{next.ok, a.merge(r.failed, next.failed), both}
 	}
 	return r
 }
 
 func (a *analyzer) ifClause(clause *syntax.IfClause, st state, sc scope) result {
-	done := st.set(ended)
+	done := st.ended()
 	for ; clause != nil; clause = clause.Else {
 		r := a.list(clause.Cond, st, sc)
 		done, st = a.merge(done, a.after(a.list(clause.Then, r.ok, sc))), r.failed

@@ -6,14 +6,16 @@ import (
 	"github.com/leitplanke/planke/internal/program"
 )
 
-func all(string, bool, func() bool) program.Choice { return program.Choice{Picked: true, Enters: true} }
+func pickAll(string, bool, func() bool) program.Choice {
+	return program.Choice{Picked: true, Enters: true}
+}
 
-func never() bool { return false }
+func notIgnored() bool { return false }
 
 // picks reports whether a program takes a file of a tree, and the folders above it.
 func picks(tree *program.Tree, name string, isDir bool) bool {
 	for ; name != "" && name != "."; name, isDir = path.Dir(name), true {
-		if !tree.Pick(name, isDir, never).Picked {
+		if !tree.Pick(name, isDir, notIgnored).Picked {
 			return false
 		}
 	}
@@ -39,8 +41,8 @@ func both(first, second *program.Tree) *program.Tree {
 	return &left
 }
 
-// perhaps returns a tree of which a test that planke does not make takes a part.
-func perhaps(tree *program.Tree) *program.Tree {
+// unsure returns a tree in which each file may or may not be picked.
+func unsure(tree *program.Tree) *program.Tree {
 	return both(tree, &program.Tree{Pick: func(string, bool, func() bool) program.Choice {
 		return program.Choice{Picked: true, Unsure: true, Enters: true}
 	}})

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -9,12 +10,57 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
+// An origin says where the text of expanded words came from.
+type origin struct {
+	// computed says that the text holds a command's output or input. What is
+	// unknown in it may then be anything, unlike an inherited variable, and a test
+	// on it is not trusted to rule out a branch.
+	computed bool
+	// private says that the text holds a variable's value, which must not be shown.
+	private bool
+	// process is what the last <(…) prints, if that is known.
+	process string
+}
+
+// An expander expands the words of one construct, and gathers their origin.
+type expander struct {
+	*analyzer
+	st *state // which ${X:=a} and arithmetic change
+	sc scope
+	origin
+}
+
+func (a *analyzer) expander(st *state, sc scope) *expander {
+	return &expander{analyzer: a, st: st, sc: sc}
+}
+
+// expandFields returns the arguments that words become.
+func (a *analyzer) expandFields(words []*syntax.Word, st *state, sc scope) ([]string, origin) {
+	x := a.expander(st, sc)
+	fields := x.fields(words...)
+	return fields, x.origin
+}
+
+// expandText returns what a word becomes where it is neither split nor matched against files.
+func (a *analyzer) expandText(word *syntax.Word, st *state, sc scope) (string, origin) {
+	x := a.expander(st, sc)
+	text := x.text(word)
+	return text, x.origin
+}
+
+// variable returns the one value of a variable, which is unknown if it has several.
+func (x *expander) variable(name string) value {
+	v := x.lookup(*x.st, name)
+	x.computed = x.computed || v.computed || len(v.values) > 1
+	return v.values.one()
+}
+
 // A piece is a part of a word after variables and commands are replaced.
 type piece struct {
-	text  string
-	kind  pieceKind
-	group *syntax.ExtGlob // that the text, a *, stands for
-	parts bool            // a new word begins with it, as between the elements of "$@"
+	text    string
+	kind    pieceKind
+	group   *glob.Group // the extended glob that the text, a *, stands for
+	newWord bool        // a word begins with it, as with each element of "$@"
 }
 
 type pieceKind uint8
@@ -25,51 +71,56 @@ const (
 	expanded           // the result of an unquoted expansion: it is also split
 )
 
-// fields returns the arguments that words become.
-func (a *analyzer) fields(words []*syntax.Word, st *state, sc scope) []string {
+func (x *expander) fields(words ...*syntax.Word) []string {
 	fields := make([]string, 0, len(words))
 	for _, word := range words {
-		if text, ok := simple(word); ok {
-			a.spend(len(text))
+		if text, ok := simple(word, x.sc.dialect); ok {
+			x.spend(len(text))
 			fields = append(fields, restoreMarks(text))
 			continue
 		}
-		for _, word := range a.braces(word) {
-			fields = a.split(fields, a.pieces(word.Parts, bare, st, sc), *st, sc)
+		for _, word := range x.braces(word) {
+			fields = x.split(fields, x.pieces(word.Parts, bare))
 		}
 	}
 	return fields
 }
 
 // simple returns the text of a word that needs no expansion.
-func simple(word *syntax.Word) (text string, ok bool) {
+func simple(word *syntax.Word, dialect Dialect) (text string, ok bool) {
 	if len(word.Parts) != 1 {
 		return "", false
 	}
 	switch part := word.Parts[0].(type) {
 	case *syntax.Lit:
-		return part.Value, part.Value == "[" || !strings.ContainsAny(part.Value, `\*?[{~`)
+		special := `\*?[{~`
+		if dialect == Zsh {
+			special += "=(<"
+		}
+		return part.Value, part.Value == "[" || !strings.ContainsAny(part.Value, special)
 	case *syntax.SglQuoted:
 		return part.Value, !part.Dollar
 	}
 	return "", false
 }
 
-// text returns what a word becomes where it is neither split nor matched
-// against files, as in an assignment.
-func (a *analyzer) text(word *syntax.Word, st *state, sc scope) string {
+func (x *expander) text(word *syntax.Word) string {
 	if word == nil {
 		return ""
 	}
-	return a.join(a.pieces(word.Parts, bare, st, sc), piece.plain)
+	return x.join(x.pieces(word.Parts, bare), piece.plain)
 }
 
-// pattern returns a word as a glob.
-func (a *analyzer) pattern(word *syntax.Word, st *state, sc scope) string {
+// pattern returns a word as a pattern for text. One with an extended glob is unknown.
+func (x *expander) pattern(word *syntax.Word) string {
 	if word == nil {
 		return ""
 	}
-	return a.join(a.pieces(word.Parts, bare, st, sc), piece.pattern)
+	pieces := x.pieces(word.Parts, bare)
+	if slices.ContainsFunc(pieces, func(p piece) bool { return p.group != nil }) {
+		return unknown.Text
+	}
+	return x.join(pieces, piece.pattern)
 }
 
 func (p piece) plain() string { return p.text }
@@ -81,134 +132,140 @@ func (p piece) pattern() string {
 	return strings.ReplaceAll(p.text, `\`, `\\`)
 }
 
+// join makes one text of pieces, each in the given form.
 func (a *analyzer) join(pieces []piece, form func(piece) string) string {
 	var b strings.Builder
 	for i, p := range pieces {
-		if a.spend(len(p.text)); p.parts && (i == 0 || pieces[i-1].text != unknown.Words) { // which may be no word at all
+		a.spend(len(p.text))
+		mayBeFirst := i > 0 && pieces[i-1].text == unknown.Words // which may be no word at all
+		if p.newWord && !mayBeFirst {
 			b.WriteByte(' ')
-		}
-		if len(pieces) == 1 && !p.parts {
-			return strings.ReplaceAll(form(p), unknown.Words, unknown.Text)
 		}
 		b.WriteString(form(p))
 	}
-	return strings.ReplaceAll(b.String(), unknown.Words, unknown.Text)
+	return oneWord(b.String())
 }
 
+// oneWord returns a text that is not split, so that its unknown parts stay within it.
+func oneWord(s string) string { return strings.ReplaceAll(s, unknown.Words, unknown.Text) }
+
 // pieces expands the parts of a word, or with kind quoted those within double quotes.
-func (a *analyzer) pieces(parts []syntax.WordPart, kind pieceKind, st *state, sc scope) (pieces []piece) {
-	a.descend()
-	result := quoted
-	if kind != quoted {
-		result = expanded
+func (x *expander) pieces(parts []syntax.WordPart, kind pieceKind) (pieces []piece) {
+	x.descend()
+	defer x.ascend()
+	if x.sc.dialect == Zsh {
+		parts = attachModifiers(parts)
 	}
 	for i, part := range parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			text := restoreMarks(part.Value)
-			if kind == quoted {
-				pieces = append(pieces, piece{text: unescape(text, "$`\"\\")})
-				continue
-			}
-			if i == 0 {
-				pieces, text = a.tilde(pieces, text, len(parts) == 1, *st)
-			}
-			pieces = unquoted(pieces, text, kind)
-		case *syntax.SglQuoted:
-			text := restoreMarks(part.Value)
-			if part.Dollar {
-				text, _, _ = strings.Cut(ansiC(text), "\x00")
-			} else if kind == quoted { // in "${X:-'a'}" the quotes are text, and protect nothing
-				if text = "'" + text + "'"; strings.ContainsAny(text, "$`") {
-					a.unknown(sc, evaluatedLater)
-				}
-			}
-			pieces = append(pieces, piece{text: text})
-		case *syntax.DblQuoted:
-			if len(part.Parts) == 0 {
-				pieces = append(pieces, piece{})
-			}
-			for _, p := range a.pieces(part.Parts, quoted, st, sc) {
-				if kind == quoted && strings.Contains(p.text, `\`) { // in "${X:-"a\b"}" bash drops it
-					p.text, a.computed = unknown.Text, true
-				}
-				pieces = append(pieces, p)
-			}
-		case *syntax.ParamExp:
-			pieces = append(pieces, a.parameter(part, result, st, sc)...)
-		case *syntax.CmdSubst:
-			pieces = append(pieces, piece{text: a.substitute(part.Stmts, *st, sc), kind: result})
-		case *syntax.ProcSubst:
-			inner := sc
-			if part.Op == syntax.CmdOut {
-				inner.input = input{piped: true}
-			}
-			if a.processOutput = a.substitute(part.Stmts, *st, inner); a.processOutput == unknown.Text {
-				a.processOutput = ""
-			}
-			pieces = append(pieces, piece{text: processFile})
-		case *syntax.ArithmExp:
-			a.arithmetic(part.X, st, sc)
-			pieces = append(pieces, piece{text: unknown.Number})
-		case *syntax.ExtGlob:
-			if strings.ContainsAny(part.Pattern.Value, "$`") {
-				a.unknown(sc, "an extended glob holds an expansion")
-			}
-			pieces = append(pieces, piece{text: "*", kind: bare, group: part}) // which matches at least as much
+		lit, isLit := part.(*syntax.Lit)
+		switch {
+		case !isLit:
+			pieces = append(pieces, x.part(part, kind)...)
+		case kind == quoted:
+			pieces = append(pieces, piece{text: unescape(restoreMarks(lit.Value), "$`\"\\")})
 		default:
-			a.unreadable("planke does not know this kind of word")
+			text, last := restoreMarks(lit.Value), i == len(parts)-1
+			if i == 0 {
+				pieces, text = x.prefix(text, last)
+			}
+			if x.sc.dialect == Zsh {
+				pieces = append(pieces, x.zshPattern(text, kind, last)...)
+			} else {
+				pieces = append(pieces, unquoted(text, kind)...)
+			}
 		}
 	}
-	for i := 0; sc.idle && i < len(pieces); i++ { // digits match no rule that the rest of the word does not
-		pieces[i].text = strings.ReplaceAll(strings.ReplaceAll(pieces[i].text, unknown.Words, unknown.Number), unknown.Text, unknown.Number)
+	if x.sc.uncalled { // digits match no rule that the rest of the word does not
+		for i := range pieces {
+			pieces[i].text = strings.ReplaceAll(oneWord(pieces[i].text), unknown.Text, unknown.Number)
+		}
 	}
-	a.nesting--
 	return pieces
+}
+
+// part expands a part of a word that is more than plain text.
+func (x *expander) part(part syntax.WordPart, kind pieceKind) []piece {
+	resultKind := expanded
+	if kind == quoted {
+		resultKind = quoted
+	}
+	switch part := part.(type) {
+	case *syntax.SglQuoted:
+		return []piece{{text: x.singleQuoted(part, kind)}}
+	case *syntax.DblQuoted:
+		return x.doubleQuoted(part, kind)
+	case *syntax.ParamExp:
+		if x.sc.dialect == Zsh {
+			return x.zshParameter(part, resultKind)
+		}
+		return x.parameter(part, resultKind)
+	case *syntax.CmdSubst:
+		return []piece{{text: x.substitute(part.Stmts, x.sc), kind: resultKind}}
+	case *syntax.ProcSubst:
+		inner := x.sc
+		if part.Op == syntax.CmdOut {
+			inner.input = input{piped: true}
+		}
+		if x.process = x.substitute(part.Stmts, inner); x.process == unknown.Text {
+			x.process = ""
+		}
+		return []piece{{text: processFile}}
+	case *syntax.ArithmExp:
+		x.arithmetic(part.X, x.st, x.sc)
+		return []piece{{text: unknown.Number}}
+	case *syntax.ExtGlob:
+		return []piece{x.group(part.Op.String()[0], part.Pattern.Value)}
+	}
+	x.unreadable("planke does not know this kind of word")
+	return nil
 }
 
 // processFile is what <(…) becomes.
 const processFile = "/dev/fd/63"
 
-// substitute follows the commands in $(…) and returns their output.
-func (a *analyzer) substitute(stmts []*syntax.Stmt, st state, sc scope) string {
-	computed, expands := a.computed, a.expands
-	sc.outputs, sc.captured, sc.anyOrder = "", true, false
-	r := a.list(stmts, st, sc.subshell())
-	isPWD := r.sure() && !unknown.In(r.output) && strings.TrimSuffix(r.output, "\n") == a.dir(st)
-	a.computed, a.expands = computed || !isPWD, expands || a.expands && r.prints
-	if !r.prints {
-		return unknown.Text
+func (x *expander) singleQuoted(part *syntax.SglQuoted, kind pieceKind) string {
+	text := restoreMarks(part.Value)
+	if part.Dollar {
+		text, _, _ = strings.Cut(ansiC(text), "\x00")
+	} else if kind == quoted { // in "${X:-'a'}" the quotes are text, and protect nothing
+		if text = "'" + text + "'"; strings.ContainsAny(text, "$`") {
+			x.unknown(x.sc, evaluatedLater)
+		}
 	}
-	if r.others != nil {
-		r.output = a.choose(append([]string{r.output}, r.others...))
-	}
-	return strings.TrimRight(r.output, "\n")
+	return text
 }
 
-// tilde expands the ~ at the start of a word, or after the = of NAME=~/x.
-func (a *analyzer) tilde(pieces []piece, text string, whole bool, st state) ([]piece, string) {
-	if name, rest, ok := strings.Cut(text, "=~"); ok && syntax.ValidName(name) {
-		pieces, text = append(pieces, piece{text: name + "="}), "~"+rest
+func (x *expander) doubleQuoted(part *syntax.DblQuoted, kind pieceKind) []piece {
+	if len(part.Parts) == 0 {
+		return []piece{{}}
 	}
-	user, _, slash := strings.Cut(text, "/")
-	if !strings.HasPrefix(user, "~") || !slash && !whole || strings.Contains(user, `\`) {
-		return pieces, text
-	}
-	var dir string
-	switch name := user[1:]; name {
-	case "", a.Getenv("USER"):
-		dir = a.value(st, "HOME").first()
-	case "+":
-		dir = a.dir(st)
-	case "-":
-		dir = a.value(st, "OLDPWD").first()
-	case "root":
-		dir = "/root"
-	default:
-		if !syntax.ValidName(strings.NewReplacer("-", "", ".", "").Replace(name)) {
-			return pieces, text
+	pieces := x.pieces(part.Parts, quoted)
+	for i, p := range pieces {
+		if kind == quoted && strings.Contains(p.text, `\`) { // in "${X:-"a\b"}" bash drops the backslash
+			pieces[i].text, x.computed = unknown.Text, true
 		}
-		dir = "/home/" + name
 	}
-	return append(pieces, piece{text: dir}), text[len(user):]
+	return pieces
+}
+
+// group returns the piece for an extended glob: a *, which matches at least as much.
+func (x *expander) group(op byte, list string) piece {
+	if strings.ContainsAny(list, "$`") {
+		x.unknown(x.sc, "an extended glob holds an expansion")
+	}
+	return piece{text: "*", kind: bare, group: &glob.Group{Op: op, List: list}}
+}
+
+// substitute follows the commands in $(…) and returns their output.
+func (x *expander) substitute(stmts []*syntax.Stmt, sc scope) string {
+	sc.outputs, sc.captured, sc.anyOrder = "", true, false
+	r := x.list(stmts, *x.st, sc.subshell())
+	isPWD := r.sure() && !unknown.In(r.output) && strings.TrimSuffix(r.output, "\n") == x.st.dir()
+	if x.computed = x.computed || !isPWD; !r.known {
+		return unknown.Text
+	}
+	if x.private = x.private || r.private; r.others != nil {
+		r.output = x.choose(append([]string{r.output}, r.others...))
+	}
+	return strings.TrimRight(r.output, "\n")
 }

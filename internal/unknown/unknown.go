@@ -64,7 +64,9 @@ func MayMatch(pattern, s string) bool {
 	at[0] = true
 	for i := 0; ; i++ {
 		for p := range len(pattern) {
-			at[p+1] = at[p+1] || at[p] && pattern[p] == '*'
+			if at[p] && pattern[p] == '*' {
+				at[p+1] = true
+			}
 		}
 		if i == len(s) {
 			break
@@ -73,7 +75,8 @@ func MayMatch(pattern, s string) bool {
 			return false
 		}
 	}
-	return at[len(pattern)] || strings.HasSuffix(pattern, " *") && at[len(pattern)-2]
+	withoutTail := strings.HasSuffix(pattern, " *") && at[len(pattern)-2]
+	return at[len(pattern)] || withoutTail
 }
 
 // advance moves at past one byte of the subject, and reports whether a match
@@ -81,13 +84,18 @@ func MayMatch(pattern, s string) bool {
 func advance(at []bool, pattern string, c byte) (alive bool) {
 	if c >= File[0] {
 		for p := range len(pattern) {
-			at[p+1] = at[p+1] || at[p] && covers(c, pattern[p]) && (c != File[0] || !beginsOption(pattern, p))
+			if at[p] && covers(c, pattern, p) {
+				at[p+1] = true
+			}
 		}
 		return true
 	}
 	for p := len(pattern); p >= 0; p-- {
-		stays := at[p] && (p < len(pattern) && pattern[p] == '*' || p > 0 && pattern[p-1] == '?' && !utf8.RuneStart(c))
-		moves := p > 0 && at[p-1] && (pattern[p-1] == c || pattern[p-1] == '?')
+		atStar := p < len(pattern) && pattern[p] == '*'
+		afterAny := p > 0 && pattern[p-1] == '?'
+		afterSame := p > 0 && pattern[p-1] == c
+		inCharacter := afterAny && !utf8.RuneStart(c)
+		stays, moves := at[p] && (atStar || inCharacter), (afterAny || afterSame) && at[p-1]
 		at[p] = stays || moves
 		alive = alive || at[p]
 	}
@@ -99,12 +107,15 @@ func beginsOption(pattern string, p int) bool {
 	return p > 0 && (strings.HasPrefix(pattern[p-1:], " -") || strings.HasPrefix(pattern[p-1:], "*--"))
 }
 
-func covers(mark, c byte) bool {
+// covers reports whether a mark can stand for the character of a pattern at p.
+func covers(mark byte, pattern string, p int) bool {
 	switch mark {
 	case Number[0]:
-		return '0' <= c && c <= '9' || c == '*' || c == '?'
-	case Text[0], File[0]:
-		return c != ' '
+		return strings.IndexByte("0123456789*?", pattern[p]) >= 0
+	case Text[0]:
+		return pattern[p] != ' '
+	case File[0]:
+		return pattern[p] != ' ' && !beginsOption(pattern, p)
 	}
 	return true
 }

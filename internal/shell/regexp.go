@@ -27,7 +27,7 @@ func (re expression) compile() *regexp.Regexp {
 
 // filter returns the test that a search makes of each file that it may list.
 func (re expression) filter(c *Command) Filter {
-	wantsMatch, inverts := listsMatches(c) || gives(c, "--name-only"), gives(c, "-v") || gives(c, "--invert-match")
+	wantsMatch, inverts := listsMatches(c) || c.gives("--name-only"), c.gives("-v", "--invert-match")
 	return func(_ string, content func() []byte) bool {
 		compiled := re.compile()
 		return compiled == nil || inverts || compiled.Match(content()) == wantsMatch
@@ -50,24 +50,21 @@ func scriptsOf(c *Command, operands []string) (scripts, rest []string) {
 // expressionOf returns the expression of a search, and the operands after it.
 func expressionOf(c *Command, operands []string) (re expression, rest []string) {
 	patterns, operands := scriptsOf(c, operands)
-	has := func(names ...string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return gives(c, name) })
-	}
 	pattern, same := strings.Join(patterns, "\n"), true
 	switch {
-	case unknown.In(pattern) || len(pattern) > maxTrimmed:
+	case unknown.In(pattern) || len(pattern) > maxMatched:
 		return expression{}, operands
-	case has("-F", "--fixed-strings"):
+	case c.gives("-F", "--fixed-strings"):
 		pattern = regexp.QuoteMeta(pattern)
-	case c.Program != "rg" && !has("-P", "--perl-regexp"):
-		pattern, same = fromPOSIX(pattern, c.Program == "egrep" || has("-E"))
+	case c.Program != "rg" && !c.gives("-P", "--perl-regexp"):
+		pattern, same = fromPOSIX(pattern, c.Program == "egrep" || c.gives("-E"))
 	}
-	if pattern = "(" + strings.ReplaceAll(pattern, "\n", "|") + ")"; has("-x", "--line-regexp") {
+	if pattern = "(" + strings.ReplaceAll(pattern, "\n", "|") + ")"; c.gives("-x", "--line-regexp") {
 		pattern = "^" + pattern + "$"
-	} else if has("-w", "--word-regexp") {
+	} else if c.gives("-w", "--word-regexp") {
 		pattern = `(^|\W)` + pattern + `(\W|$)`
 	}
-	if has("-i", "--ignore-case", "-S", "--smart-case") {
+	if c.gives("-i", "--ignore-case", "-S", "--smart-case") {
 		pattern = "(?i)" + pattern
 	}
 	if same {
@@ -76,10 +73,10 @@ func expressionOf(c *Command, operands []string) (re expression, rest []string) 
 	return re, operands
 }
 
-// searches looks for a regular expression in a text, as =~ does. Quotes make
+// matchesRegexp looks for a regular expression in a text, as =~ does. Quotes make
 // a part of it plain, so only one that is all quoted or not at all is followed.
-func (a *analyzer) searches(word *syntax.Word, text string, st *state, sc scope) outcome {
-	pattern, source, same := a.text(word, st, sc), "", false
+func (x *expander) matchesRegexp(word *syntax.Word, text string) outcome {
+	pattern, source, same := x.text(word), "", false
 	switch word.Parts[0].(type) {
 	case *syntax.Lit:
 		source, same = fromPOSIX(word.Lit(), true)
@@ -89,11 +86,13 @@ func (a *analyzer) searches(word *syntax.Word, text string, st *state, sc scope)
 	case *syntax.SglQuoted, *syntax.DblQuoted:
 		source, same = regexp.QuoteMeta(pattern), true
 	}
-	if !same || len(word.Parts) > 1 && word.Lit() == "" || !decidable(pattern, text, *st) || !ascii(pattern+text) ||
-		strings.Contains(text, "\n") || strings.Contains(source, "(?") || escapedLetter(source) {
+	mixed := len(word.Parts) > 1 && word.Lit() == ""
+	portable := same && ascii(pattern+text) && !strings.Contains(text, "\n") && !strings.Contains(source, "(?") &&
+		!escapedLetter(source) && x.sc.dialect == Bash // in zsh, quotes do not make it plain
+	if mixed || !portable || !decidable(pattern, text, *x.st) {
 		return undecided
 	}
-	a.spend(64 * len(source))
+	x.spendSteps(len(source))
 	switch re := (expression{source}).compile(); {
 	case re == nil:
 		return undecided
@@ -105,7 +104,8 @@ func (a *analyzer) searches(word *syntax.Word, text string, st *state, sc scope)
 
 // escapedLetter reports whether an expression holds \w or the like, which bash reads as the system does.
 func escapedLetter(source string) bool {
-	return slices.ContainsFunc(strings.Split(source, `\`)[1:], func(s string) bool { return s != "" && unicode.IsLetter(rune(s[0])) })
+	beginsWithLetter := func(s string) bool { return s != "" && unicode.IsLetter(rune(s[0])) }
+	return slices.ContainsFunc(strings.Split(source, `\`)[1:], beginsWithLetter)
 }
 
 // fromPOSIX respells a basic or extended expression for package regexp.

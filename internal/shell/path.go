@@ -1,0 +1,66 @@
+package shell
+
+// Finding a program on PATH.
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/leitplanke/planke/internal/program"
+)
+
+// findProgram sets c.Program to the name by which PATH gives the program, if it
+// does: git for /usr/bin/git, and rm for RM where the disk ignores case.
+func (a *analyzer) findProgram(c *Command) {
+	folder, name := path.Split(c.Args[0])
+	if a.IgnoreCase && !c.Listed {
+		if real := a.realName(name); real != name {
+			name, c.Program = real, folder+real
+			c.Invocation = program.Parse(slices.Concat([]string{c.Program}, c.Args[1:]))
+		}
+	}
+	if folder == "" {
+		return
+	}
+	if given, err := a.Disk.Stat(absolute(c.Dir, c.Program)); err == nil {
+		if onPath, err := a.Disk.Stat(a.lookPath(name)); err == nil && os.SameFile(given, onPath) {
+			c.Program = name
+		}
+	}
+}
+
+// realName returns a program's name in the letter case that it has on the disk.
+func (a *analyzer) realName(name string) string {
+	if lower := strings.ToLower(name); program.Parse([]string{lower}).Listed {
+		return lower
+	}
+	file := a.lookPath(name)
+	if file == "" {
+		return name
+	}
+	entries, _ := a.Disk.ReadDir(path.Dir(file)) // without them, the name stays as it is
+	a.spend(len(entries))
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name }) {
+		return name
+	}
+	if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), name) }); i >= 0 {
+		return entries[i].Name()
+	}
+	return name
+}
+
+// lookPath returns the file that the agent's PATH gives for a name, or "".
+func (a *analyzer) lookPath(name string) string {
+	for folder := range strings.SplitSeq(a.Getenv("PATH"), ":") {
+		if !path.IsAbs(folder) {
+			continue
+		}
+		if info, err := a.Disk.Stat(folder + "/" + name); err == nil && !info.IsDir() && info.Mode()&0o111 != 0 {
+			return folder + "/" + name
+		}
+	}
+	return ""
+}
