@@ -5,6 +5,7 @@ package main
 import (
 	"errors"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -19,11 +20,20 @@ func main() {
 		guard.Prompt = terminalPrompt
 		return guard
 	})
-	if err := all.StandIn(); err != nil {
+	if err := all.StandIn(isCommand); err != nil {
 		warnf("%v", err)
 		os.Exit(statusRefused)
 	}
 	os.Exit(run(os.Args[1:]))
+}
+
+// isCommand reports whether an argument is meant for planke's own command line.
+func isCommand(arg string) bool {
+	if strings.HasPrefix(arg, "-") || arg == "help" || arg == "completion" {
+		return true
+	}
+	cmd, _, err := rootCommand().Find([]string{arg})
+	return err == nil && cmd.HasParent()
 }
 
 func run(args []string) int {

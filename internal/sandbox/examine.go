@@ -59,6 +59,8 @@ func Containment(source RuleSource, req plan.Request) plan.Containment {
 	switch {
 	case err != nil:
 		return plan.Containment{}
+	case req.Nested: // no probe from here can tell
+		return plan.Containment{Masking: true}
 	case p.Unconfined():
 		return containment(linux.Features{})
 	}
@@ -70,7 +72,7 @@ func Containment(source RuleSource, req plan.Request) plan.Containment {
 func Hides(source RuleSource, req plan.Request) func(abs string) bool {
 	hides := sync.OnceValue(func() func(string) bool {
 		p, err := loadPolicy(source, req, "")
-		if err != nil || p.Unconfined() || p.NamesSecretsCommand() {
+		if err != nil || req.Nested || p.Unconfined() || p.NamesSecretsCommand() {
 			return func(string) bool { return false }
 		}
 		f := knownFeatures(p)

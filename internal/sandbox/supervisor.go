@@ -146,7 +146,9 @@ func (s *supervisor) open(front *linux.Link, j *job) error {
 		return fmt.Errorf("starting the sandbox: %w", boxErr)
 	}
 	s.features = s.box.Features
-	rememberFeatures(s.policy, s.features)
+	if !j.Request.Nested {
+		rememberFeatures(s.policy, s.features)
+	}
 	if !s.features.Mounts || !s.features.Supervised() {
 		s.plan = s.policy.Plan(means(s.features))
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/leitplanke/planke/internal/approve"
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/secret"
 	"github.com/leitplanke/planke/internal/subject"
 )
 
@@ -44,16 +45,19 @@ func (l *planner) addGuard() {
 }
 
 // addState makes planke's state read-only, and hides the console's socket and
-// the undo store, which holds copies of secrets.
+// the folders that hold copies of secrets.
 func (l *planner) addState() {
 	if l.Rules.State == "" {
 		return
 	}
 	dir := l.Real(l.Rules.State)
-	l.Private = []string{approve.Folder(dir), dir + "/undo"}
 	l.Paths = append(l.Paths, Path{Name: dir, Access: Read, Pin: true})
-	l.Paths = append(l.Paths, Path{Name: l.Private[1], Access: Hide, NeedsMount: true})
-	l.hideSocket(l.Private[0])
+	l.Private = []string{dir + "/undo", dir + "/" + secret.Folder}
+	for _, name := range l.Private {
+		l.Paths = append(l.Paths, Path{Name: name, Access: Hide, NeedsMount: true})
+	}
+	l.Private = append(l.Private, approve.Folder(dir))
+	l.hideSocket(approve.Folder(dir))
 }
 
 // waysOut returns the sockets through which a command could type into the console
