@@ -150,10 +150,13 @@ func (set pathSet[T]) find(abs string) (at string, value T, ok bool) {
 	return at, value, ok
 }
 
+// inGitFolder reports whether a path is a .git, or lies in one.
+func inGitFolder(abs string) bool { return strings.Contains(abs+"/", "/.git/") }
+
 // gitFile returns the guard of a path in git's own folder, or nil. To remove a
 // stale lock and to add to the list of ignored files is everyday work.
 func gitFile(abs string) *guard {
-	if !strings.Contains(abs+"/", "/.git/") || strings.HasSuffix(abs, ".lock") || strings.HasSuffix(abs, "/info/exclude") {
+	if !inGitFolder(abs) || strings.HasSuffix(abs, ".lock") || strings.HasSuffix(abs, "/info/exclude") {
 		return nil
 	}
 	return &guard{gitGuard, ".git/*", "it belongs to git, which keeps the history and its hooks there",

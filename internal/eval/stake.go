@@ -121,7 +121,7 @@ func (c *checker) lostBy(l loss) (lost []string) {
 			lost = append(lost, repo.Staged()...)
 		}
 		return slices.DeleteFunc(lost, func(path string) bool { return !subject.Within(path, l.path.Real) })
-	case !l.path.Exists || rebuilt(repo, l.path.Real):
+	case !l.path.Exists, rebuilt(repo, l.path.Real), inGitFolder(l.path.Real):
 		return nil
 	}
 	note := func(file found) bool {
@@ -142,7 +142,7 @@ func (c *checker) lostBy(l loss) (lost []string) {
 		note(found{Path: l.path})
 	} else if tree != nil {
 		c.walkAsGit(l.path, tree, "", func(file found) bool {
-			stays := file.IsDir || !file.choice().Picked || c.gitLeaves(l.Effect, file)
+			stays := file.IsDir || inGitFolder(file.Real) || !file.choice().Picked || c.gitLeaves(l.Effect, file)
 			return stays || rebuilt(repo, filepath.Dir(file.Real)) || note(file)
 		})
 	}

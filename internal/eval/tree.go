@@ -166,7 +166,7 @@ func (c *checker) gitLeaves(e shell.Effect, file found) bool {
 	repo := c.worktree(file.Real)
 	tracked := repo.Tracked(file.Real) || repo.TracksIn(file.Real)
 	switch {
-	case strings.Contains(file.Real+"/", "/.git/"):
+	case inGitFolder(file.Real):
 		return true
 	case e.ByGit:
 		return !tracked && repo.Ignored(file.Real, file.IsDir)
