@@ -37,6 +37,8 @@ func (c *checker) file(e shell.Effect) {
 	switch {
 	case e.Kind == shell.Name:
 		c.external(path, false)
+	case e.Kind == shell.MayEdit:
+		c.mayEdit(path)
 	case e.Kind == shell.Stage && path.IsDir && e.Tree != nil:
 		c.stage(path, e.Tree)
 	case e.Kind == shell.Mention && e.Tree != nil:
@@ -87,7 +89,7 @@ func (c *checker) waivedFor(e shell.Effect, path subject.Path) guardKind {
 	switch {
 	case e.ByGit && !clones(e, path):
 		return allGuards
-	case e.Command == nil, e.Kind == shell.Edit, e.Copies:
+	case e.Command == nil, e.Kind == shell.Edit, e.Kind == shell.MayEdit, e.Copies:
 		return 0
 	}
 	found := c.policy.credentialAt(c.policy.Project.Fold(path.Real))

@@ -171,6 +171,14 @@ func (c *checker) mention(path subject.Path) {
 	}
 }
 
+// mayEdit checks a path that is given to an option which planke does not know.
+// Only a rule or a guard that singles the path out has a say.
+func (c *checker) mayEdit(path subject.Path) {
+	if v := c.pathVerdict(rule.Edit, path); v.specific() && v.action != rule.Allow && !device(path) {
+		c.addPath(rule.Edit, path, v.unsure("the program may change this file"))
+	}
+}
+
 // vague checks a path that is known only in part. With no permission, it is only named.
 func (c *checker) vague(permission, abs string) {
 	known := abs[:strings.LastIndexByte(abs[:unknown.Index(abs)], '/')+1]
