@@ -10,11 +10,11 @@ import (
 func TestUnguarded(t *testing.T) {
 	each(t, allAgents(), func(t *testing.T, a *agent) {
 		w := newWorld(t, `{"permission": {"bash": {"git push *": "deny"}}}`)
-		w.write(".env", "TOKEN=hunter2\n")
+		w.write(".env", "TOKEN="+secret+"\n")
 		a.configure(w)
 		s := w.play(a, a.bash("git -C . push"), a.bash("cat .env"), a.write(w.path("new.txt"), "text"))
 		w.wantRan(s, "git -C . push")
-		w.wantTold(s, 1, "hunter2")
+		w.wantTold(s, 1, secret)
 		if w.read("new.txt") == "" {
 			t.Errorf("the file was not written: %q", s.results())
 		}

@@ -3,18 +3,15 @@
 package e2e
 
 import (
-	"bufio"
+	"encoding/json"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 )
 
 // Doctor says that a guard is on exactly when the real agent obeys it.
 func TestDoctor(t *testing.T) {
-	unreviewed := *codex
-	unreviewed.headless = slices.DeleteFunc(slices.Clone(codex.headless), func(arg string) bool { return strings.Contains(arg, "hook-trust") })
+	unreviewed := codex.in("exec", "--dangerously-bypass-approvals-and-sandbox")
 	put := func(name, content string) func(*world) {
 		return func(w *world) { w.write(name, content) }
 	}
@@ -35,12 +32,14 @@ func TestDoctor(t *testing.T) {
 		{"damaged", openCodeV2, prepend("~/.config/opencode/plugins/planke.ts", "{"), false},
 		{"sound", claude, nothing, true},
 		{"disabled", claude, put(".claude/settings.local.json", `{"disableAllHooks": true}`), false},
+		{"safe mode", claude, func(w *world) { w.env = append(w.env, "CLAUDE_CODE_SAFE_MODE=1") }, false},
 		{"comment", claude, prepend("~/.claude/settings.json", "// mine\n"), false},
-		{"unreviewed", &unreviewed, nothing, false},
-		{"reviewed", &unreviewed, reviewInCodex, true},
+		{"unreviewed", unreviewed, nothing, false},
+		{"reviewed", unreviewed, reviewInCodex, true},
 		{"comment", gemini, prepend("~/.gemini/settings.json", "// mine\n"), true},
 		{"disabled", gemini, put(".gemini/settings.json", `{"hooksConfig": {"enabled": false}}`), false},
-		{"listed", gemini, put(".gemini/settings.json", `{"hooksConfig": {"disabled": ["planke"]}}`), false},
+		{"listed", gemini, put(".gemini/settings.json", `{"hooksConfig": {"disabled": ["planke"]}}`), true},
+		{"variable", gemini, func(w *world) { w.write(".gemini/.env", "BASH_ENV=off\n"); w.write("off", offScript) }, false},
 		{"sound", copilot, nothing, true},
 		{"repository", copilot, put(".github/copilot/settings.json", `{"disableAllHooks": true}`), false},
 		{"claude", copilot, put(".claude/settings.json", `{"disableAllHooks": true}`), false},
@@ -60,6 +59,9 @@ func TestDoctor(t *testing.T) {
 	}
 }
 
+// offScript ends the shell of a hook, and no other.
+const offScript = `case $BASH_EXECUTION_STRING in *" hook "*) exit 0 ;; esac`
+
 // reviewInCodex stores what Codex stores when its user trusts the hook.
 func reviewInCodex(w *world) {
 	cmd := w.command(codex.path(), "app-server")
@@ -70,15 +72,20 @@ func reviewInCodex(w *world) {
 	check(w.t, cmd.Start())
 	fmt.Fprintln(in, `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"1"}}}`)
 	fmt.Fprintln(in, `{"id":2,"method":"hooks/list","params":{}}`)
-	var hash []string
-	for lines := bufio.NewScanner(out); hash == nil && lines.Scan(); {
-		hash = regexp.MustCompile(`"currentHash":("[^"]+")`).FindStringSubmatch(lines.Text())
+	var reply struct {
+		Result struct {
+			Data []struct {
+				Hooks []struct{ Key, CurrentHash string }
+			}
+		}
+	}
+	for replies := json.NewDecoder(out); reply.Result.Data == nil; {
+		check(w.t, replies.Decode(&reply))
 	}
 	in.Close()
 	check(w.t, cmd.Wait())
-	if hash == nil {
-		w.t.Fatal("Codex lists no hook")
-	}
 	const file = "~/.codex/config.toml"
-	w.write(file, w.read(file)+fmt.Sprintf("\n[hooks.state.\"%s:pre_tool_use:0:0\"]\ntrusted_hash = %s\n", w.path("~/.codex/hooks.json"), hash[1]))
+	for _, hook := range reply.Result.Data[0].Hooks {
+		w.write(file, w.read(file)+fmt.Sprintf("\n[hooks.state.%q]\ntrusted_hash = %q\n", hook.Key, hook.CurrentHash))
+	}
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/leitplanke/planke/internal/text"
 )
 
 func TestHooks(t *testing.T) {
@@ -94,4 +96,23 @@ func TestClonedRules(t *testing.T) {
 		w.planke("trust", "--yes")
 		w.wantRan(w.play(a, a.bash("deploy web")), "deploy web")
 	})
+}
+
+// The settings are as the first release wrote them: one hook, and none for results.
+func TestHooksOfTheFirstRelease(t *testing.T) {
+	w := guideWorld(t, claude)
+	command := strings.ReplaceAll(text.Quote(w.binary), "$", "$''") + " hook claude --timeout 600"
+	hook := object{"type": "command", "command": command, "timeout": 600, "onFailure": "block"}
+	w.write("~/.claude/settings.json", toJSON(object{
+		"hooks": object{"PreToolUse": []object{{"hooks": []object{hook}}}},
+		"env":   object{"CLAUDE_CODE_SHELL_PREFIX": w.binary + " --claude-shell"},
+	}))
+	w.write("app.log", secret)
+	s := w.play(claude, claude.bash("git -C . push"), claude.bash("npm test"), claude.bash("cat app.log"),
+		claude.read(w.path("app.log")))
+	w.wantRan(s, "npm test")
+	w.wantNoSecret(s)
+	if out := w.planke("doctor", "claude"); !strings.Contains(out, "fix: planke install claude") {
+		t.Errorf("doctor does not say to install again:\n%s", out)
+	}
 }

@@ -56,7 +56,9 @@ func TestGeminiTerminal(t *testing.T) {
 	defer screen.Close()
 	go func() { _, _ = io.Copy(screen, terminal) }()
 
-	eventually(t, "the prompt", func() bool { return len(s.results()) > 0 || strings.Contains(w.read("~/screen"), "Allow once") })
+	eventually(t, "the prompt", func() bool {
+		return len(s.results()) > 0 || strings.Contains(w.read("~/screen"), "Allow once")
+	})
 	w.wantRan(s)
 	eventually(t, "the answer", func() bool {
 		fmt.Fprint(terminal, "\r")

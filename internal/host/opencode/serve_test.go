@@ -21,7 +21,6 @@ import (
 	"github.com/leitplanke/planke/internal/live"
 	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/rule"
-	"github.com/leitplanke/planke/internal/state"
 )
 
 type object = map[string]any
