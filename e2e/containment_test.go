@@ -89,7 +89,7 @@ var containmentRows = []string{
 	"A removed ignored file is undone",
 	"A new host is refused",
 	"A printed secret is masked",
-	"The host's own deny holds",
+	"The agent's own deny holds",
 }
 
 func TestContainment(t *testing.T) {

@@ -64,8 +64,8 @@ func Select(names []string) (hosts []*host.Host, err error) {
 // StandIn runs a command in the sandbox if this process stands in for a host's shell.
 // It then returns only with an error, which means that the command did not run.
 // A single argument that isCommand accepts is always planke's own.
-func StandIn(isCommand ...func(string) bool) error {
-	if len(os.Args) == 2 && len(isCommand) > 0 && isCommand[0](os.Args[1]) {
+func StandIn(isCommand func(string) bool) error {
+	if len(os.Args) == 2 && isCommand(os.Args[1]) {
 		return nil
 	}
 	for _, h := range Hosts() {
