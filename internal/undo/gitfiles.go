@@ -11,14 +11,14 @@ import (
 // A submodule and a linked worktree each have a folder of their own inside the
 // repository's. Both results are "" for a path that is in no git folder.
 func splitGit(path string) (dir, name string) {
-	at := strings.LastIndex(path, ".git/")
-	if bare := strings.LastIndex(path, "/.bare/"); at < 0 && bare >= 0 {
-		at = bare + len("/.bare") - len(".git")
+	_, name, found := strings.Cut(path, "/.git/")
+	if !found {
+		name = nameInBare(path)
 	}
-	if at < 0 {
+	if name == "" {
 		return "", ""
 	}
-	parts := strings.Split(path[at+len(".git/"):], "/")
+	parts := strings.Split(name, "/")
 	for len(parts) > 2 && (parts[0] == "worktrees" || parts[0] == "modules") {
 		// A submodule's name may have slashes, and ends where git's own names begin.
 		length := slices.IndexFunc(parts[2:len(parts)-1], isGitsFolder)
@@ -29,6 +29,19 @@ func splitGit(path string) (dir, name string) {
 	}
 	name = strings.Join(parts, "/")
 	return path[:len(path)-len(name)-1], name
+}
+
+// nameInBare returns a path's name in a bare repository such as shop.git, or "". A
+// project's folder may be called that too, so only git's own names count.
+func nameInBare(path string) string {
+	for _, suffix := range [...]string{".git/", "/.bare/"} {
+		_, name, _ := strings.Cut(path, suffix)
+		switch first, _, _ := strings.Cut(name, "/"); strings.TrimSuffix(first, ".lock") {
+		case "objects", "refs", "worktrees", "reftable", "packed-refs", "HEAD":
+			return name
+		}
+	}
+	return ""
 }
 
 func isGitsFolder(name string) bool {

@@ -84,7 +84,11 @@ func appendString(data []byte, s string) []byte {
 }
 
 func appendRecord(data []byte, r record) []byte {
-	payload := append(make([]byte, 0, 512), r.kind)
+	return appendFrame(data, appendPayload(make([]byte, 0, 512), r))
+}
+
+func appendPayload(payload []byte, r record) []byte {
+	payload = append(payload, r.kind)
 	payload = appendString(binary.AppendVarint(payload, r.number), r.path)
 	payload = binary.AppendVarint(payload, int64(len(r.words)))
 	for _, word := range r.words {
@@ -103,6 +107,10 @@ func appendRecord(data []byte, r record) []byte {
 			payload[len(payload)-1] = 1
 		}
 	}
+	return payload
+}
+
+func appendFrame(data, payload []byte) []byte {
 	data = append(binary.AppendVarint(data, int64(len(payload))), payload...)
 	return binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data[len(data)-len(payload):]))
 }

@@ -156,14 +156,9 @@ func (k *keeper) unshare(s State) error {
 	return nil
 }
 
-// detach turns a hard link in the store into a copy with the same time.
+// detach turns a hard link in the store into a copy.
 func (k *keeper) detach(name string, kept State) error {
-	return k.write(name, kept.Size, func(tmp string) error {
-		if err := copyFile(tmp, kept.live); err != nil {
-			return err
-		}
-		return os.Chtimes(tmp, time.Time{}, time.Unix(0, kept.modified))
-	})
+	return k.write(name, kept.Size, func(tmp string) error { return copyFile(tmp, kept.live) })
 }
 
 // copyFile makes a new file for its owner alone with the content of another. It

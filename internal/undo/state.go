@@ -226,7 +226,7 @@ func (s *Store) holds(state State) error {
 	switch {
 	case kept.Kind != File:
 		return errEvicted
-	case kept.Size != state.Size || state.linked() && kept.modified != state.modified:
+	case kept.Size != state.Size, kept.id() == state.id() && state.linked() && kept.modified != state.modified:
 		return errAltered
 	}
 	return nil
