@@ -20,7 +20,7 @@ func TestUndoAccidents(t *testing.T) {
 		"committed file": {"", []string{"rm README.md", "echo new > README.md"}, ""},
 		"checkout":       {"", []string{"git checkout -q ."}, "overwrote src/cart.js"},
 		"clean":          {"", []string{"git clean -qfdx -e .env", "git reset -q --hard"}, "notes.md"},
-		"stash":          {"", []string{"git stash -q", "git stash pop -q"}, ""},
+		"stash":          {"", []string{"git stash -qu", "git stash pop -q"}, ""},
 		"branch":         {"", []string{"git branch -qD coupons"}, "removed git branch coupons"},
 		"packed branch":  {"git gc -q", []string{"git branch -qD coupons"}, "removed git branch coupons"},
 		"prune": {"", []string{

@@ -41,7 +41,7 @@ func (s *Store) losses(call *Call, changes []*Change) iter.Seq2[*Change, []strin
 			files[roots[dir]] = append(files[roots[dir]], c)
 		}
 		for root, changes := range files {
-			for _, c := range s.notInGit(root, changes) {
+			for _, c := range s.notInGit(call, root, changes) {
 				if !yield(c, nil) {
 					return
 				}
@@ -74,14 +74,16 @@ func (s *Store) destroys(call *Call, c *Change) bool {
 }
 
 // notInGit returns the changes whose old content the worktree at root has no object for.
-func (s *Store) notInGit(root string, changes []*Change) (lost []*Change) {
+func (s *Store) notInGit(call *Call, root string, changes []*Change) (lost []*Change) {
 	if root == "" {
 		return changes
 	}
 	repo := git.Open(root, s.getenv)
 	asked, all := map[*Change][]string{}, []string(nil)
+	// Ignored files are many and large, and git has them only after `git stash --all`.
+	stashed := call.byPath[repo.CommonDir+"/refs/stash"] != nil
 	for _, c := range changes {
-		if repo.Ignored(c.Path, false) && !repo.Tracked(c.Path) {
+		if !stashed && repo.Ignored(c.Path, false) && !repo.Tracked(c.Path) {
 			continue
 		}
 		if content, err := s.Content(c.Before); err == nil {
