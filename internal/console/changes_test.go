@@ -11,6 +11,7 @@ import (
 
 func TestChangesAreShownAndUndoneOnOneKey(t *testing.T) {
 	b, project := newBench(t), undo.Resolve(t.TempDir())
+	b.guard = live.New(func(name string) string { return map[string]string{"XDG_STATE_HOME": b.Getenv("")}[name] })
 	holds := func(want string) {
 		t.Helper()
 		if got, _ := os.ReadFile(project + "/notes.md"); string(got) != want {

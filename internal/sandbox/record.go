@@ -16,7 +16,8 @@ import (
 // A recording has no recorder for a command that is not recorded.
 type recording struct {
 	*undo.Recorder
-	refused sync.Once
+	refused   sync.Once
+	preparing sync.WaitGroup // goes on while the sandbox is set up, until the first program starts
 }
 
 // startRecord is called before the command starts. An error keeps it from running.
@@ -34,10 +35,10 @@ func (s *supervisor) startRecord() error {
 		return s.walk()
 	}
 	r.Include(func(path string) bool { return !s.judge.inScratch(path) })
-	if facts.ReadsOnly || facts.ChangesOnlyFiles {
-		return nil // it talks to no server
+	if !facts.ChangesOnlyFiles { // or else it talks to no server
+		s.record.preparing.Go(r.KeepDatabases)
 	}
-	return s.refuseChange(r.KeepDatabases())
+	return nil
 }
 
 // walk keeps the whole project, for changes that the supervisor will not see.
@@ -90,6 +91,7 @@ func keep(r *undo.Recorder, c linux.Change) error {
 // recordExec is called before each program that the judge lets start. What a
 // daemon does for it, as for `ddev exec`, only a walk can find.
 func (s *supervisor) recordExec(_ linux.Process, argv []string) linux.Verdict {
+	s.record.preparing.Wait()
 	if s.record.Recorder == nil || !program.Running(argv).Has(program.ThroughDaemon) {
 		return linux.Verdict{}
 	}
@@ -107,6 +109,7 @@ func (s *supervisor) endRecord(lingers bool) {
 	if s.record.Recorder == nil {
 		return
 	}
+	s.record.preparing.Wait()
 	if notice := s.record.End(lingers && s.features.Supervised()); notice != "" {
 		s.notes.say(notice)
 		s.session.LogDuring(s.policy.Request, undo.Reason(rule.Allow, notice), session.Lost)

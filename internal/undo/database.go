@@ -59,20 +59,22 @@ func (c *Call) counts(change *Change) bool {
 }
 
 // KeepDatabases keeps the databases that a running server has open. It writes
-// to them through its descriptors, which no supervisor is told of.
-func (r *Recorder) KeepDatabases() error {
+// to them through its descriptors, which no supervisor is told of. Most calls
+// leave them alone, so not even a strict recorder refuses for one that it cannot keep.
+func (r *Recorder) KeepDatabases() {
 	defer r.enter()()
+	defer func(strict bool) { r.Strict = strict }(r.Strict)
+	r.Strict = false
 	for path := range openForWriting(r.Project) {
 		if !r.scope.covers(path, false) || !isDatabase(stat(path)) {
 			continue
 		}
 		// The copies only belong together if the server wrote nothing meanwhile.
+		kept := r.kept
 		for tries, moving := 0, true; moving && tries < 5; tries++ {
-			moving = false
+			moving, r.kept = false, kept
 			for _, member := range family(path) {
-				if err := r.keepState(r.current, member, stat(member), written); err != nil {
-					return err
-				}
+				_ = r.keepState(r.current, member, stat(member), written)
 				r.current.byPath[member].borrowed = true
 			}
 			for _, member := range family(path)[:3] {
@@ -81,5 +83,4 @@ func (r *Recorder) KeepDatabases() error {
 		}
 		r.tickLater()
 	}
-	return nil
 }

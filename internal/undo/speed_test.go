@@ -31,7 +31,7 @@ func BenchmarkSupervised(b *testing.B) {
 		p.must(os.Truncate(p.abs("video"), 1<<30))
 		for b.Loop() {
 			r := p.Record(Call{Tool: "bash", Command: "npm test"})
-			p.must(r.KeepDatabases())
+			r.KeepDatabases()
 			r.End(false)
 			r.Close()
 		}
