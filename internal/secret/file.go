@@ -88,6 +88,15 @@ func (c *chooser) file(text string) {
 	default:
 		settings = assignments(text, isCode(name))
 	}
+	forTests := slices.ContainsFunc(mask.Words(name), func(word string) bool {
+		return word == "test" || word == "testing" || word == "ci"
+	})
+	if forTests || isCode(name) {
+		settings = slices.DeleteFunc(settings, func(v credential.Variable) bool {
+			constant := !forTests && v.Name == strings.ToUpper(v.Name)
+			return onlyWords(v.Value) && !constant && !named(c.mask, v.Name)
+		})
+	}
 	// A line that is no assignment, or a comment, may still have a key in it.
 	for _, v := range settings {
 		if v.Name == "" {
@@ -97,10 +106,12 @@ func (c *chooser) file(text string) {
 		}
 	}
 	c.settings(slices.DeleteFunc(settings, func(v credential.Variable) bool { return v.Name == "" }))
-	if !isCode(name) || strings.Contains(text, "PRIVATE KEY") {
-		c.privateKeys("", text)
-	}
+	c.privateKeys("", text)
 }
+
+// onlyWords reports whether a value has nothing but words. In code that is more
+// often a label than a password, and in the settings for tests it is made up.
+func onlyWords(value string) bool { return plain(value) && !strings.ContainsAny(value, "0123456789@") }
 
 // loose picks from a word that stands in no assignment of its own.
 func (c *chooser) loose(word string) {

@@ -55,6 +55,9 @@ type Finder struct {
 	spare    int           // how many more may be read without a pause
 }
 
+// mostConfigs is how many config files a search reads, the shallowest first.
+const mostConfigs = 64
+
 // Looking for the credentials takes as long as reading so many folders.
 const credentialsCost = 20
 
@@ -195,12 +198,17 @@ func (f *Finder) search(quick bool) {
 	found, complete := searchProject(f.sources, quick)
 	f.dotenv, f.partial = nil, !complete
 	f.follow(f.sources.Start + "/.env") // the one that a command most likely writes
+	configs := 0
 	for _, path := range found.files {
-		if name := filepath.Base(path); credential.IsDotenv(name) || strings.HasSuffix(name, ".env.example") {
-			f.dotenv = append(f.dotenv, path)
-		}
-		if f.holdsValues(path) {
+		switch name := filepath.Base(path); {
+		case credential.IsDotenv(name):
 			f.follow(path)
+			fallthrough
+		case isDotenvExample(name):
+			f.dotenv = append(f.dotenv, path)
+		case configs < mostConfigs && f.holdsValues(path):
+			f.follow(path)
+			configs++
 		}
 	}
 	if f.repo != nil {
@@ -236,10 +244,15 @@ func (f *Finder) holdsValues(path string) bool {
 		return !c.Opaque
 	}
 	below, inside := strings.CutPrefix(path, f.sources.Project+"/")
-	if !inside || !isConfig(name) || credential.IsTemplate(name) || inDependencies(below) {
+	switch dir := filepath.Dir(path); {
+	case !inside, !isConfig(name), credential.IsTemplate(name), generated(filepath.Dir(below)):
+		return false
+	case f.repo == nil:
+		return true
+	case isCode(name) && !isConfig(filepath.Base(dir)) && f.repo.Ignored(dir, true): // a CMS's core, or its plugins
 		return false
 	}
-	return f.repo == nil || f.repo.Ignored(path, false) && !f.repo.Tracked(path)
+	return f.repo.Ignored(path, false) && !f.repo.Tracked(path)
 }
 
 // changed reports whether a file differs from when it was last asked about, and its size.

@@ -68,7 +68,7 @@ func searchProject(sources Sources, quick bool) (s *search, complete bool) {
 			inOutput := dir != sources.Project && place.Output(filepath.Base(dir))
 			return name != ".git" && !place.Dependencies(name) && !inOutput
 		},
-		want: func(name string) bool { return MayHoldValues(name) || strings.HasSuffix(name, ".env.example") },
+		want: func(name string) bool { return MayHoldValues(name) || isDotenvExample(name) },
 	}
 	switch {
 	case quick:
@@ -85,8 +85,13 @@ func searchProject(sources Sources, quick bool) (s *search, complete bool) {
 	return s, true
 }
 
-func inDependencies(path string) bool {
-	return slices.ContainsFunc(strings.Split(path, "/"), place.Dependencies)
+func isDotenvExample(name string) bool { return strings.HasSuffix(name, ".env.example") }
+
+// generated reports whether a path lies in dependencies or in a build's output.
+func generated(path string) bool {
+	return slices.ContainsFunc(strings.Split(path, "/"), func(name string) bool {
+		return place.Dependencies(name) || place.Output(name)
+	})
 }
 
 // otherProjects returns the dotenv files around a project and in the home folder.

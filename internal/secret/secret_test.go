@@ -188,6 +188,8 @@ func TestFilesWithoutSecrets(t *testing.T) {
 		{".env", "TOKEN_URL=https://login.example.test/oauth/token\nJWT_PRIVATE_KEY=%kernel.project_dir%/jwt/private.pem"},
 		{".env", "MAX_TOKENS=4096\nTOKEN_DAYS=30\nAUTH=basic\nSORT_KEY=created_at\nCDN=d3x7k2m9q4v8z1w5.cloudfront.net"},
 		{".env", "GIT_SHA=3f786850e387550fdab836ed7e6dc881de23001b\n# Get your token from the dashboard"},
+		{".env.test", "JWT_SECRET=test-secret\nAPI_KEY=fake_api_key"},
+		{"auth.php", "return ['password' => 'The password is incorrect.', 'token' => 'identifier'];"},
 		{".env.dist", "DB_PASSWORD=somepassword"},
 		{"app.env.ts", "export default {\n  apiKey: process.env.API_KEY,\n}"},
 		{"wp-config.php", "define('AUTH_KEY', 'put your unique phrase here');\n$hidden = ['password', 'remember_token'];"},
@@ -247,11 +249,13 @@ func names(f *Finder) string {
 
 func TestFinder(t *testing.T) {
 	h := newHome(t, map[string]string{
-		"shop/.gitignore":                "wp-config.php\nnode_modules\n",
+		"shop/.gitignore":                "wp-config.php\nnode_modules\ncore\ndist\n",
 		"shop/.env":                      "TOP_SECRET=" + key,
 		"shop/apps/web/a/b/.env.local":   "DEEP_SECRET=" + salt,
 		"shop/wp-config.php":             "define('IGNORED_SECRET', '" + password + "');",
 		"shop/config.php":                "define('PUBLISHED_SECRET', 'Ab3Cd5Ef7Gh9');",
+		"shop/core/settings.php":         "define('CORE_SECRET', 'Ab3Cd5Ef7Gh9');",
+		"shop/dist/config.json":          `{"BUILT_SECRET": "Ab3Cd5Ef7Gh9"}`,
 		"shop/node_modules/a/.env":       "THEIR_SECRET=Ab3Cd5Ef7Gh9",
 		"shop/.git/config":               "url = https://me:Zr4Kd8Vm2Xq6@git.example.test/shop",
 		".aws/credentials":               "aws_secret_access_key = wD4rXu7tNf2Em9Ik3Mq8",
