@@ -29,19 +29,31 @@ type upstream func(query []byte) ([]byte, error)
 
 // stub returns the address of the stub for a name server.
 func (g *Gate) stub(use linux.Use, server netip.AddrPort) (netip.AddrPort, error) {
-	if use == linux.Stream {
-		return g.relays.stream(server, "", func(client net.Conn) { g.serveStream(client, g.upstream("tcp", server)) })
-	}
-	return g.relays.datagrams(server, loopbackFor(server), func() datagramHandler {
-		ask := g.upstream("udp", server)
+	serve := func() datagramHandler {
 		return func(query []byte, _ netip.AddrPort, reply func([]byte)) {
 			go func() {
-				if answer := g.answer(query, ask); answer != nil {
+				if answer := g.answer(query, g.upstream("udp", server)); answer != nil {
 					reply(answer)
 				}
 			}()
 		}
-	})
+	}
+	if use == linux.Peer {
+		local, err := g.source(server)
+		if err != nil {
+			return server, err
+		}
+		return g.relays.datagrams(server, local, serve)
+	}
+	own, err := g.relays.stream(server, "", func(client net.Conn) { g.serveStream(client, g.upstream("tcp", server)) })
+	if err != nil || use == linux.Stream {
+		return own, err
+	}
+	// musl keeps the address that it is given here, and turns to it for TCP as well.
+	if both, err := g.relays.datagrams(server, own, serve); err == nil {
+		return both, nil
+	}
+	return g.relays.datagrams(server, netip.AddrPortFrom(own.Addr(), 0), serve)
 }
 
 func (g *Gate) serveStream(client net.Conn, ask upstream) {

@@ -154,3 +154,21 @@ func FuzzStub(f *testing.F) {
 		}
 	})
 }
+
+// The stub's port for UDP may be the very one on which the command serves TCP.
+func TestStubLeavesOtherPortsAlone(t *testing.T) {
+	g := newFixture(t, `"ask"`, nil).gate(Call{})
+	stub, err := g.route(nobody(), linux.Peer, netip.MustParseAddrPort("127.0.0.1:53"))
+	if got, _ := g.route(nobody(), linux.Stream, stub); err != nil || got != stub {
+		t.Errorf("TCP to %v goes to %v (%v)", stub, got, err)
+	}
+}
+
+func BenchmarkRoute(b *testing.B) {
+	g := newFixture(b, `"ask"`, nil).gate(Call{Listed: []string{"files.test"}})
+	for to := netip.MustParseAddrPort("192.0.2.7:443"); b.Loop(); {
+		if _, err := g.route(nobody(), linux.Stream, to); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

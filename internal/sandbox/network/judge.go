@@ -100,18 +100,25 @@ func (g *Gate) judgeHost(c *caller, host string, port int) verdict {
 	switch {
 	case v.outcome == allowed:
 		return v
-	case inText && g.call.Chosen:
-		return because(r, allowed, "the chosen command names it")
+	case g.choiceCovers(c, inText, isProduction):
+		return because(r, allowed, "the command is chosen")
 	case g.downloadsFrom(c, host):
 		return because(r, allowed, "it is a registry or remote of "+c.name())
 	case g.fetchesAllowedURL(c, host):
 		return because(r, allowed, "a rule allows the URL")
-	case g.call.Chosen && !isProduction && c.isClient():
-		return because(r, allowed, "the chosen command's "+c.name()+" uses it")
 	case g.isNeedless(c, host):
 		return because(r, needless, "it is telemetry, an update check or a search for devices")
 	}
 	return v
+}
+
+// choiceCovers reports whether a call is chosen, and names a host or has a network
+// client use it. Nobody may have seen the call, so for production it takes both.
+func (g *Gate) choiceCovers(c *caller, inText, isProduction bool) bool {
+	if isProduction {
+		return g.call.Chosen && inText && c.isClient()
+	}
+	return g.call.Chosen && (inText || c.isClient())
 }
 
 // anyHost is a name that only a pattern for all hosts matches.
@@ -132,14 +139,14 @@ func (g *Gate) check(host string, port int) eval.Reason {
 
 // byCatchAll returns the verdict of a catch-all, which safe mode makes stricter.
 func (g *Gate) byCatchAll(r eval.Reason) verdict {
-	if r.Action == rule.Allow && g.guardsLocal() {
+	if r.Action == rule.Allow && g.inSafeMode() {
 		r.Action, r.Note = rule.Ask, "safe mode asks about connections"
 	}
 	return byRule(r)
 }
 
-// guardsLocal reports whether safe mode's own asks apply to this call.
-func (g *Gate) guardsLocal() bool { return g.call.Safe && !g.call.Chosen }
+// inSafeMode reports whether safe mode's own asks apply to this call.
+func (g *Gate) inSafeMode() bool { return g.call.Safe && !g.call.Chosen }
 
 // lists reports whether sandbox.network allows a host. An entry without a port
 // holds for every port, and every entry for what has no port. The entry * is a
@@ -190,7 +197,7 @@ func (g *Gate) judgeDaemon(c *caller, name, resolved string) verdict {
 	case g.listsSocket(name, resolved):
 		return because(r, allowed, "sandbox.network lists it")
 	case g.call.Chosen && c.isClient():
-		return because(r, allowed, "the chosen command's "+c.name()+" uses it")
+		return because(r, allowed, "the command is chosen")
 	}
 	v := g.byCatchAll(r)
 	v.Note = "this daemon acts outside the sandbox"

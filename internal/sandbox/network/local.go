@@ -20,7 +20,7 @@ const (
 
 // permitsLocal decides a connection to a TCP port of this machine.
 func (g *Gate) permitsLocal(c *caller, port int) bool {
-	if !g.guardsLocal() {
+	if !g.inSafeMode() {
 		return true
 	}
 	listed := g.lists("localhost", port, false) || g.lists("127.0.0.1", port, false)

@@ -103,11 +103,8 @@ func (g *Gate) Route(p linux.Process, use linux.Use, to netip.AddrPort) (netip.A
 }
 
 func (g *Gate) route(c *caller, use linux.Use, to netip.AddrPort) (netip.AddrPort, error) {
-	// A program may come back to where it was sent before.
-	if meant, same := g.relays.meant(use, to); same {
-		return to, nil
-	} else if meant.IsValid() {
-		to = meant
+	if use == linux.Stream {
+		to = g.relays.meant(to)
 	}
 	switch {
 	case to.Port() == dnsPort:
@@ -176,7 +173,7 @@ func (g *Gate) socket(c *caller, name, resolved string) error {
 		return syscall.ENOENT
 	case is(daemonSockets), g.call.Getenv("DOCKER_HOST") == "unix://"+name:
 		allowed = servedByCommand(name, resolved) || g.settle(c, g.judgeDaemon(c, name, resolved))
-	case is(databaseSockets) && g.guardsLocal():
+	case is(databaseSockets) && g.inSafeMode():
 		allowed = servedByCommand(name, resolved) || g.permitsServer(c, name, g.listsSocket(name, resolved), aDatabase)
 	case c.name() == "ssh" && sharesForeignLogin(name):
 		return syscall.ENOENT // ssh then makes a connection of its own, which can be judged

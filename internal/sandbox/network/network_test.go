@@ -153,6 +153,7 @@ func TestJudge(t *testing.T) {
 		{"", listing("prod.test:5432"), "node a.js", "prod.test 5432", allowed},
 		{"", chosen, "ssh prod.test < npm test", "prod.test 22", asks},
 		{"", naming(chosen, "prod.test"), "ssh prod.test", "prod.test 22", allowed},
+		{"", naming(chosen, "prod.test"), "node t.js < npm test -- --url=https://prod.test", "prod.test 443", asks},
 
 		{ask, naming(chosen, "a.test"), "curl a.test", "a.test 80", allowed},
 		{ask, naming(safe, "a.test"), "curl a.test", "a.test 80", asks},

@@ -9,10 +9,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
-
-	"github.com/leitplanke/planke/internal/sandbox/linux"
 )
 
 // relays are the gate's listeners. Each stands in for one address.
@@ -30,6 +27,7 @@ type streamRelay struct {
 // A datagramRelay receives what a command sends to an address.
 type datagramRelay struct {
 	meant, own netip.AddrPort
+	local      netip.AddrPort // what own was asked to be
 	conn       *net.UDPConn
 	used       atomic.Bool
 	flushed    chan struct{}
@@ -50,23 +48,17 @@ func loopbackFor(to netip.AddrPort) netip.Addr {
 	return netip.IPv6Loopback()
 }
 
-// meant returns the address that a relay at to stands in for, if there is one.
-// If that relay serves every use like this one, same is true.
-func (r *relays) meant(use linux.Use, to netip.AddrPort) (meant netip.AddrPort, same bool) {
+// meant returns the address that a TCP relay stands in for, and any other as it
+// is. A program whose memory was changed may come back to where it was sent before.
+func (r *relays) meant(to netip.AddrPort) netip.AddrPort {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	to = netip.AddrPortFrom(plain(to.Addr()), to.Port())
 	for _, s := range r.streams {
-		if s.own == to && (use == linux.Stream || s.meant.Port() == dnsPort) {
-			return s.meant, false
+		if s.own.Port() == to.Port() && s.own.Addr() == plain(to.Addr()) {
+			return s.meant
 		}
 	}
-	for _, d := range r.packets {
-		if d.own == to && (use != linux.Stream || d.meant.Port() == dnsPort) {
-			return d.meant, use != linux.Stream
-		}
-	}
-	return meant, false
+	return to
 }
 
 // stream returns the address of a TCP listener that stands in for another. It has
@@ -103,14 +95,13 @@ func (r *relays) stream(meant netip.AddrPort, variant string, serve func(net.Con
 
 // datagrams returns the address of a UDP socket that stands in for another. If
 // there is none yet, it makes one on a local address, with the handler from start.
-func (r *relays) datagrams(
-	meant netip.AddrPort, local netip.Addr, start func() datagramHandler,
-) (netip.AddrPort, error) {
+// The port of that address may be 0.
+func (r *relays) datagrams(meant, local netip.AddrPort, start func() datagramHandler) (netip.AddrPort, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var unused []*datagramRelay
 	for _, d := range r.packets {
-		if d.meant == meant {
+		if d.meant == meant && d.local == local {
 			return d.own, nil
 		}
 		if !d.used.Load() {
@@ -118,22 +109,18 @@ func (r *relays) datagrams(
 		}
 	}
 	if len(unused) >= maxUnused {
-		r.remove(unused[0])
+		unused[0].conn.Close()
+		r.packets = slices.DeleteFunc(r.packets, func(d *datagramRelay) bool { return d == unused[0] })
 	}
-	conn, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(netip.AddrPortFrom(local, 0)))
+	conn, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(local))
 	if err != nil {
 		return meant, err
 	}
-	own := netip.AddrPortFrom(plain(local), conn.LocalAddr().(*net.UDPAddr).AddrPort().Port())
-	d := &datagramRelay{meant: meant, own: own, conn: conn, flushed: make(chan struct{}, 1)}
+	own := netip.AddrPortFrom(plain(local.Addr()), conn.LocalAddr().(*net.UDPAddr).AddrPort().Port())
+	d := &datagramRelay{meant: meant, local: local, own: own, conn: conn, flushed: make(chan struct{}, 1)}
 	r.packets = append(r.packets, d)
 	go d.serve(start())
 	return own, nil
-}
-
-func (r *relays) remove(d *datagramRelay) {
-	d.conn.Close()
-	r.packets = slices.DeleteFunc(r.packets, func(other *datagramRelay) bool { return other == d })
 }
 
 func (d *datagramRelay) serve(handle datagramHandler) {
@@ -165,73 +152,6 @@ func (r *relays) flush() {
 		select {
 		case <-d.flushed:
 		case <-time.After(patience):
-			return
-		}
-	}
-}
-
-// peer routes a UDP socket that connects. That sends nothing, and programs do it
-// to learn their own address. So where the connection is not simply allowed, it
-// leads to a relay, and the decision falls with the first datagram.
-func (g *Gate) peer(c *caller, to netip.AddrPort) (netip.AddrPort, error) {
-	address, local := plain(to.Addr()), loopbackFor(to)
-	if to.Port() == 0 || g.isLocal(address) {
-		return to, nil
-	}
-	if g.book.placeheld(address) == "" {
-		if g.judge(c, g.names(address), int(to.Port())).outcome == allowed {
-			return to, nil
-		}
-		probe, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(to))
-		if err != nil {
-			return to, err
-		}
-		local = probe.LocalAddr().(*net.UDPAddr).AddrPort().Addr().Unmap()
-		probe.Close()
-	}
-	return g.relays.datagrams(to, local, func() datagramHandler {
-		c.own() // while the process lives
-		c.lineage()
-		return g.forwarder(c, to)
-	})
-}
-
-// idleTime is how long the answers to a datagram are waited for.
-const idleTime = 2 * time.Minute
-
-// forwarder returns a handler that passes datagrams on if they are allowed, and
-// brings the answers back.
-func (g *Gate) forwarder(c *caller, to netip.AddrPort) datagramHandler {
-	var senders sync.Map // of *net.UDPConn, by the address of the command's socket
-	return func(data []byte, from netip.AddrPort, reply func([]byte)) {
-		sender, ok := senders.Load(from)
-		if !ok {
-			target, err := g.direct(c, linux.Datagram, to)
-			if err != nil {
-				return
-			}
-			conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(target))
-			if err != nil {
-				return
-			}
-			sender = conn
-			senders.Store(from, conn)
-			go func() {
-				defer conn.Close()
-				defer senders.Delete(from)
-				passAnswers(conn, reply)
-			}()
-		}
-		_, _ = sender.(*net.UDPConn).Write(data)
-	}
-}
-
-func passAnswers(conn *net.UDPConn, reply func([]byte)) {
-	for buf := make([]byte, maxMessage); conn.SetReadDeadline(time.Now().Add(idleTime)) == nil; {
-		n, err := conn.Read(buf)
-		if err == nil {
-			reply(buf[:n])
-		} else if !errors.Is(err, syscall.ECONNREFUSED) {
 			return
 		}
 	}

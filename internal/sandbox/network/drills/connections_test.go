@@ -41,6 +41,7 @@ func TestUDP(t *testing.T) {
 		for _, call := range []string{"connect", "sendto", "sendmsg"} {
 			l.reaches("python3 udp.py HOST " + call)
 		}
+		l.works("python3 own.py "+refusedAddress, "192.0.2.1 192.0.2.1 ")
 		l.fails(l.script("shout", "echo hello > /dev/udp/"+refusedAddress+"/7; exit 1"), refusedAddress+":7")
 	})
 }

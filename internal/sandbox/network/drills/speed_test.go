@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"testing"
+	"time"
 )
 
 // compare runs a benchmark with the network left alone, and with every connection checked.
@@ -22,14 +23,16 @@ func compare(b *testing.B, measure func(b *testing.B, run func(command string)))
 				"HOME=" + b.TempDir(), "PATH=" + os.Getenv("PATH"), "PLANKE_SESSION=bench",
 				`OPENCODE_PERMISSION={"doom_loop": "allow", "webfetch": "` + tt.action + `"}`,
 			}
-			dir := b.TempDir()
+			dir, used := b.TempDir(), time.Duration(0)
 			measure(b, func(command string) {
 				cmd := exec.Command(planke, "run", command)
 				cmd.Dir, cmd.Env = dir, env
 				if output, err := cmd.CombinedOutput(); err != nil {
 					b.Fatalf("%v\n%s", err, output)
 				}
+				used += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 			})
+			b.ReportMetric(float64(used)/float64(b.N), "cpu-ns/op")
 		})
 	}
 }
