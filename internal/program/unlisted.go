@@ -10,12 +10,13 @@ import (
 
 // The words in an option's name that say what it does with its value.
 const (
-	pathWords    = "*file *files *filename *dir *directory *folder *path"
+	pathWords    = "*file *filename *dir *directory *folder *path"
 	outputWords  = "out output outfile outdir outputfile outputdir dest destination logfile write save"
 	recordWords  = "log report trace dump export"
+	reportWords  = "report baseline html xml junit"
 	readingWords = "config* conf rc *rcfile in input infile from include* exclude* ignore* skip* read load source src " +
 		"*cert* ca cafile capath key keyfile *root* project cwd schema template* rules* require import plugin* " +
-		"pattern* match* filter grep glob env no with without only"
+		"pattern* match* filter grep glob env no with without only by preserve"
 )
 
 // optionWords returns the words in a name such as --out-file or --outFile, in lower case.
@@ -47,10 +48,18 @@ func (p *parser) afterUnlisted(option, operand string, r role) {
 	if p.Has(Remote) {
 		return
 	}
-	namesPath := says(option, pathWords+" "+outputWords)
-	mayBePath := namesPath || r == roleURL // a path is no URL, so it must be the option's
-	if mayBePath && p.unlistedOutput(option, operand, !r.takesPath() && namesPath) {
-		return
+	// In a name such as --omit-dir-times, only the last word says whether a path follows.
+	words := optionWords(option)
+	namesPath := len(option) > 2 && len(words) > 0 && among(pathWords+" "+outputWords, words[len(words)-1])
+	namesReport := len(words) > 1 && among(reportWords, words[len(words)-1])
+	switch {
+	case r == roleName:
+	case option == "-o" && !p.Has(Utility), namesReport:
+		p.mayEdit(operand)
+	case namesPath, r == roleURL: // a path is no URL, so it must be the option's
+		if p.unlistedOutput(option, operand, namesPath && !r.takesPath()) {
+			return
+		}
 	}
 	if isText := r.isText() && !namesPath; !isText && !r.takesPath() {
 		p.path(roleAny, strings.TrimPrefix(operand, "@"))
@@ -70,11 +79,16 @@ func (p *parser) unlistedOutput(option, value string, isValue bool) bool {
 	case writes && isPath && isValue:
 		p.path(roleEdit, value)
 		return true
-	case p.Has(ReadsOnly):
 	case writes, isPath:
-		p.add(Use{Kind: MayEdit, Text: value})
+		p.mayEdit(value)
 	}
 	return false
+}
+
+func (p *parser) mayEdit(path string) {
+	if p.Listed && !p.Has(ReadsOnly) {
+		p.add(Use{Kind: MayEdit, Text: path})
+	}
 }
 
 // looksLikePath reports whether a value has a folder, or an ending such as .txt.
