@@ -16,7 +16,7 @@ var layers = []string{
 	"host",
 	"live",
 	"sandbox",
-	"sandbox/linux sandbox/network",
+	"sandbox/linux sandbox/network sandbox/network/*",
 	"sandbox/plan undo secret",
 	"state approve",
 	"session",

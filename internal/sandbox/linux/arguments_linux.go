@@ -57,25 +57,38 @@ func (c call) opened(fd uint64) string {
 	return name
 }
 
-// ownFile returns the file that a path through /proc/self/fd stands for, and any
-// other path as it is. The C library changes modes that way.
+// ownFile returns the file that a path through a process's folder, root or open
+// files in /proc stands for, and any other path as it is. Followed from here, it
+// would be the supervisor's. The C library changes modes that way.
 func (c call) ownFile(name string) string {
-	rest, ok := strings.CutPrefix(name, "/proc/self/fd/")
-	if !ok {
-		rest, ok = strings.CutPrefix(name, "/dev/fd/")
+	if rest, ok := strings.CutPrefix(name, "/dev/fd/"); ok {
+		name = "/proc/self/fd/" + rest
 	}
+	rest, ok := strings.CutPrefix(name, "/proc/")
 	if !ok {
 		return name
 	}
-	number, _, _ := strings.Cut(rest, "/")
-	fd, err := strconv.ParseUint(number, 10, 31)
-	if err != nil || fd <= uint64(unix.Stderr) { // the caller opened those
+	whose, rest, _ := strings.Cut(rest, "/")
+	if pid, err := strconv.Atoi(whose); err == nil {
+		c.Process = Process(pid)
+	}
+	link, rest, _ := strings.Cut(rest, "/")
+	var start string
+	switch link {
+	case "root":
+		return c.ownFile("/" + rest)
+	case "cwd":
+		start = c.Dir()
+	case "fd":
+		link, rest, _ = strings.Cut(rest, "/")
+		if fd, err := strconv.ParseUint(link, 10, 31); err == nil && fd > uint64(unix.Stderr) { // the caller opened those
+			start = c.opened(fd)
+		}
+	}
+	if start == "" {
 		return ""
 	}
-	if dir := c.opened(fd); dir != "" {
-		return dir + rest[len(number):]
-	}
-	return ""
+	return strings.TrimSuffix(start+"/"+rest, "/")
 }
 
 // flags returns the flags of a call that opens a file.

@@ -113,6 +113,8 @@ func TestBox(t *testing.T) {
 		{"hidden file through the supervisor's root", "cat /proc/$PPID/root$PWD/.env || echo no", "no"},
 		{"hidden folder", "cd ../private && ! cat key && ! touch new && echo no", "no"},
 		{"a file from the judge", "cat given", "old"},
+		{"through /proc", "cd seen; :>/proc/self/cwd/a; :>/proc/$$/root$PWD/a; exec 3<.; rm /dev/fd/3/a",
+			"create a false\nmodify a false\nremove a false"},
 		{"refused signal", "sleep 0.1 & kill $! || echo no", "no"},
 		{"newer calls", "cd seen; :>a; " + self + " newer", "create a false\nmodify a false\nchmod a false\nchmod a false"},
 		{"path in a hidden folder", "cd ../private/but/this && echo a >>file && cat file", "old\na"},
