@@ -94,6 +94,7 @@ func TestOwnersGetTheirCredentials(t *testing.T) {
 		/usr/sbin/sshd -f /dev/null -h /run/host -o ListenAddress=127.0.0.1`
 	for program, test := range map[string]func(*world.World){
 		"gh": func(w *world.World) {
+			w.Env = append(w.Env, "GITHUB_TOKEN=")
 			works(w, "HTTP_PROXY=http://127.0.0.1 gh api --hostname github.localhost user", "token [planke:oauth_token]")
 			works(w, "gh auth token --hostname github.localhost", "[planke:oauth_token]")
 		},

@@ -3,7 +3,6 @@
 package credential
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -75,8 +74,8 @@ func expand(path, home string, getenv func(string) string) []string {
 	}
 	places := []string{home + "/" + path}
 	for _, moved := range [...][2]string{{".config/", "XDG_CONFIG_HOME"}, {".local/share/", "XDG_DATA_HOME"}} {
-		if rest, ok := strings.CutPrefix(path, moved[0]); ok {
-			places = append(places, cmp.Or(getenv(moved[1]), home+"/"+moved[0][:len(moved[0])-1])+"/"+rest)
+		if rest, ok := strings.CutPrefix(path, moved[0]); ok && getenv(moved[1]) != "" {
+			places = append(places, getenv(moved[1])+"/"+rest)
 		}
 	}
 	return slices.Compact(places)
@@ -91,7 +90,10 @@ func (l List) Find(abs string) *Credential {
 		if !subject.Within(abs, c.Path) {
 			continue
 		}
-		if len(c.except) == 0 || abs != c.Path && !c.excepts(abs[len(c.Path)+1:]) {
+		if len(c.except) == 0 {
+			return c
+		}
+		if abs != c.Path && !c.excepts(abs[len(c.Path)+1:]) {
 			return c
 		}
 	}

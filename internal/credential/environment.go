@@ -26,6 +26,7 @@ func WithoutModelKeys(environ []string, host string, dotenvFiles []string) []str
 func mentions(path, name string) bool {
 	return slices.ContainsFunc(ParseDotenv(ReadText(path)), func(v Variable) bool {
 		refers := slices.Contains(strings.FieldsFunc(v.Value, notInName), name)
-		return !v.Disabled && (v.Name == name || refers)
+		uses := v.Name == name || refers
+		return uses && !v.Disabled
 	})
 }

@@ -125,7 +125,8 @@ func (c *liveCall) guardSecrets() {
 // place of a value, and takes it for that value.
 func (c *liveCall) writesMask() (eval.Reason, bool) {
 	command, isBash := c.req.command()
-	if facts := c.decision.Facts; facts.ReadsOnly || !isBash && !facts.Edits {
+	mayWrite := isBash || c.decision.Facts.Edits
+	if !mayWrite || c.decision.Facts.ReadsOnly {
 		return eval.Reason{}, false
 	}
 	files := c.req.files()

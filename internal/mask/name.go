@@ -28,13 +28,16 @@ type Hint int
 const (
 	NoHint   Hint = iota
 	Harmless      // it tells of something else: TOKEN_URL, CLIENT_ID
-	Perhaps       // it may be a secret or a plain word: CACHE_KEY, AUTH
+	Perhaps       // it may be a secret or a plain word: CACHE_KEY, TOKEN_ISSUER
 	Secret        // DB_PASSWORD, API_KEY
 )
 
 // HintOf returns what the name of a variable, option or field says about its value.
 func HintOf(name string) Hint {
 	words := Words(name)
+	for len(words) > 1 && qualifies(words[len(words)-1]) {
+		words = words[:len(words)-1]
+	}
 	if len(words) == 0 {
 		return NoHint
 	}
@@ -43,10 +46,11 @@ func HintOf(name string) Hint {
 	}
 	hint := NoHint
 	for i, word := range words {
-		switch {
-		case secretWord(word), i > 0 && word == "key" && secretWord(words[i-1]+word):
+		joined := i > 0 && word == "key" && secretWord(words[i-1]+word)
+		switch secret := joined || secretWord(word); {
+		case secret && i == len(words)-1:
 			return Secret
-		case hasSuffix(word, "key", "keys", "auth", "authorization", "cookie", "bearer", "otp", "jwt", "pwd"),
+		case secret, hasSuffix(word, "key", "keys", "auth", "authorization", "cookie", "bearer", "otp", "jwt", "pwd"),
 			slices.Contains([]string{"pat", "sig", "signature", "private", "license", "nonce", "seed"}, word):
 			hint = Perhaps
 		}
@@ -64,6 +68,17 @@ func secretWord(word string) bool {
 		"encryptionkey", "signingkey", "masterkey", "licensekey", "authkey")
 }
 
+// qualifies reports whether a word at the end of a name only says which of several
+// values it holds, as in DB_PASSWORD_STAGING.
+func qualifies(word string) bool {
+	switch word {
+	case "prod", "production", "live", "stage", "staging", "dev", "development", "test", "local", "old", "new", "previous",
+		"admin", "root", "base", "value", "string", "hash":
+		return true
+	}
+	return false
+}
+
 // describes reports whether a name that ends in word is about a thing, such as
 // its place or its size, and does not hold it.
 func describes(word string) bool {
@@ -73,7 +88,7 @@ func describes(word string) bool {
 		"type", "mode", "method", "driver", "provider", "broker", "guard", "table", "header", "field", "prefix", "label",
 		"length", "size", "limit", "ttl", "timeout", "lifetime", "expiry", "expiration", "expire", "expires", "in",
 		"enabled", "required", "algorithm", "version", "commit", "sha", "revision", "ref", "branch", "tag", "release",
-		"integrity", "checksum", "digest", "fingerprint", "stdin", "command", "helper", "arn":
+		"integrity", "checksum", "digest", "fingerprint", "stdin", "command", "helper", "arn", "price", "product", "plan":
 		return true
 	}
 	return false

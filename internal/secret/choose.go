@@ -57,12 +57,10 @@ func (c *chooser) setting(name, value string) {
 		c.logins(name, value, false)
 		c.values = append(c.values, Value{text: value, kind: public})
 	case c.parts(name, value), placeholder(value), isPath(value):
-	case hint == mask.Secret && !c.onlyRandom:
-		if quantity := len(value) <= 4 && isDigit(value[0]) && !isPassword(name); !quantity { // REFRESH_TOKEN_DAYS=30
-			c.add(name, value)
-		}
-	case mask.IsToken(value) && !strings.Contains(value, " "),
+	case hint == mask.Secret && !c.onlyRandom,
+		mask.IsToken(value) && !strings.Contains(value, " "),
 		hint >= mask.Perhaps && len(value) >= window && !plain(value),
+		hint == mask.Perhaps && !c.onlyRandom && looksChosen(value),
 		hint == mask.NoHint && looksRandom(value, randomKey):
 		c.add(name, value)
 	}
@@ -74,10 +72,13 @@ func named(patterns []string, name string) bool {
 	})
 }
 
-// isPassword reports whether a name ends in the word that makes it a secret's.
-func isPassword(name string) bool {
-	words := mask.Words(name)
-	return mask.HintOf(words[len(words)-1]) == mask.Secret
+// looksChosen reports whether a value looks like a password that a person made
+// up: words with a number, or many words.
+func looksChosen(value string) bool {
+	const manyWords = 4
+	words := len(mask.Words(value))
+	numbered := words > 0 && len(value) > window && strings.ContainsAny(value, "0123456789")
+	return numbered || words >= manyWords && !strings.Contains(value, " ")
 }
 
 // isPublic reports whether a name says that its value is for everyone, as those
@@ -93,7 +94,10 @@ func isPublic(name, value string) bool {
 	says := framework || has("public", "publishable", "anon", "sitekey", "certificate") || strings.Contains(name, "SITE_KEY")
 	secretAnyway := has("secret", "password", "pass", "private", "token", "service") ||
 		strings.HasPrefix(value, "sk") || strings.Contains(value, "PRIVATE KEY")
-	return says && !secretAnyway
+	if secretAnyway {
+		return false
+	}
+	return says || strings.HasPrefix(value, "pk_live_") || strings.HasPrefix(value, "pk_test_")
 }
 
 // isPath reports whether a value names a file. A key in base64 may begin with a
@@ -106,15 +110,21 @@ func isPath(value string) bool {
 	case first == "":
 		top, _, _ := strings.Cut(rest, "/")
 		_, err := os.Lstat("/" + top)
-		return top != "" && err == nil || plain(value)
+		exists := top != "" && err == nil
+		return exists || plain(value)
 	}
-	return first == "." || first == ".." || first == "~" || filepath.Ext(value) != "" && plain(value)
+	namesFile := filepath.Ext(value) != "" && plain(value)
+	return namesFile || first == "." || first == ".." || first == "~"
 }
 
 // parts picks from a value that has parts of its own: a private key, a URL, JSON
 // or a connection string. It reports whether the value is one of those.
 func (c *chooser) parts(name, value string) bool {
 	before := len(c.values)
+	if strings.HasPrefix(value, "LS0tLS1CRUdJTi") { // a key in base64, as Kubernetes keeps it
+		decoded, _ := base64.StdEncoding.DecodeString(value)
+		value = string(decoded)
+	}
 	switch {
 	case strings.HasPrefix(value, "-----BEGIN "):
 		c.privateKeys(name, value)
@@ -159,7 +169,7 @@ func (c *chooser) logins(name, text string, tokens bool) {
 		if tokens && looksRandom(login.User, randomKey) {
 			c.add(name, login.User)
 		}
-		if placeholder(login.Password) || c.onlyRandom && plain(login.Password) {
+		if unlikely := c.onlyRandom && plain(login.Password); unlikely || placeholder(login.Password) {
 			continue
 		}
 		c.ordinary = append(c.ordinary, login.User)
@@ -196,6 +206,8 @@ func (c *chooser) privateKeys(name, text string) {
 		for line := range strings.FieldsSeq(strings.NewReplacer(`\n`, "\n", `\r`, "").Replace(body)) {
 			switch {
 			case len(line) < window || strings.HasSuffix(line, ":"):
+			case slices.ContainsFunc(c.values, func(v Value) bool { return strings.Contains(v.text, line) }):
+				// It has its variable's name already, or is a part of the public key.
 			case private:
 				c.add(name, line)
 			default:
@@ -216,7 +228,7 @@ func (c *chooser) add(name, value string) {
 		for line := range strings.Lines(text) {
 			line = strings.TrimSpace(line)
 			v := Value{Name: maskName(name), Place: c.place, text: line[:min(len(line), longest)]}
-			if len(line) < window || plain(line) && slices.Contains(c.ordinary, line) {
+			if ordinary := plain(line) && slices.Contains(c.ordinary, line); ordinary || len(line) < window {
 				v.kind = besideName
 			}
 			if line != "" {

@@ -106,7 +106,10 @@ func (c *chooser) file(text string) {
 		}
 	}
 	c.settings(slices.DeleteFunc(settings, func(v credential.Variable) bool { return v.Name == "" }))
-	c.privateKeys("", text)
+	if strings.Contains(text, "-----BEGIN ") {
+		c.values = append(c.values, Value{text: credential.ReadText(c.place + ".pub"), kind: public})
+		c.privateKeys("", text)
+	}
 }
 
 // onlyWords reports whether a value has nothing but words. In code that is more
@@ -141,13 +144,14 @@ func assignments(text string, onlyQuoted bool) (found []credential.Variable) {
 			inKey = !strings.HasPrefix(line, "-----END")
 			continue
 		}
-		before := len(found)
+		before, isComment := len(found), strings.IndexAny(line, "#;") == 0
 		for rest := line; rest != "" && len(found) < most; {
 			start := span(rest, func(c byte) bool { return !isNameByte(c) })
 			end := start + span(rest[start:], isNameByte)
 			inCall := strings.HasSuffix(strings.TrimRight(rest[:start], `"' `), "(") // define('NAME', 'value')
 			value, quoted, after := valueAfter(rest[start:end], rest[end:], inCall)
-			if value != "" && (quoted || !onlyQuoted) {
+			prose := isComment && onlyWords(value)
+			if literal := quoted || !onlyQuoted; value != "" && literal && !prose {
 				found = append(found, credential.Variable{Name: rest[start:end], Value: value})
 			}
 			rest = after

@@ -215,7 +215,7 @@ func (f *Finder) search(quick bool) {
 		f.follow(f.repo.CommonDir + "/config") // a remote's URL may hold a token
 	}
 	for _, c := range f.credentials.Present() {
-		if !c.Opaque && (len(c.Owners) > 0 || f.sources.Exposed) {
+		if reachable := len(c.Owners) > 0 || f.sources.Exposed; reachable && !c.Opaque {
 			for _, path := range filesIn(c.Path) {
 				f.read(path)
 			}

@@ -28,8 +28,8 @@ func weigh(value string) []uint8 {
 		}
 		for end := i + max(n, 1); i < end; i++ { // punctuation counts as what it follows
 			weights[i] = weight
-			if i >= 3 && strings.Count(value[i-3:i], value[i:i+1]) == 3 {
-				weights[i] = 0 // padding
+			if predictable(value[:i+1]) {
+				weights[i] = 0
 			}
 		}
 	}
@@ -37,6 +37,17 @@ func weigh(value string) []uint8 {
 		clear(weights[:strings.LastIndexByte(value, '.')])
 	}
 	return weights
+}
+
+// predictable reports whether a text ends in padding, or in a part of the alphabet
+// or of the digits.
+func predictable(text string) bool {
+	if len(text) < 4 {
+		return false
+	}
+	end := text[len(text)-4:]
+	step := end[1] - end[0]
+	return step <= 1 && end[2]-end[1] == step && end[3]-end[2] == step
 }
 
 func isJWT(value string) bool {
@@ -84,7 +95,8 @@ func looksRandom(value string, atLeast int) bool {
 	}
 	// Host names and file names have a word after their last dot.
 	dot := strings.LastIndexByte(value, '.')
-	return random >= atLeast && (dot < 0 || !plain(value[dot:]))
+	endsInWord := dot >= 0 && plain(value[dot:])
+	return random >= atLeast && !endsInWord
 }
 
 // placeholder reports whether a value is a default that everybody knows, or
@@ -97,7 +109,7 @@ func placeholder(value string) bool {
 		"postgres", "mysql", "mariadb", "redis", "mongo", "minioadmin", "wordpress", "laravel", "homestead", "sail",
 		"docker", "test", "testing", "dev", "development", "local", "localhost", "production", "example", "dummy",
 		"todo", "changeme", "change-me", "change_me", "required", "optional", "x-oauth-basic",
-		"put your unique phrase here":
+		"enabled", "disabled", "include", "omit", "same-origin", "put your unique phrase here":
 		return true
 	}
 	for _, marks := range [...][2]string{{"${", "}"}, {"$(", ")"}, {"{", "}"}, {"<", ">"}, {"%", "%"}, {"[", "]"}} {
@@ -107,7 +119,8 @@ func placeholder(value string) bool {
 	}
 	reference := value[0] == '$' && value == strings.ToUpper(value) && plain(value)
 	toFillIn := strings.HasPrefix(lower, "your") || strings.HasSuffix(lower, "here")
-	return reference || toFillIn && plain(value) || strings.Trim(lower, "x*.-_0") == ""
+	toFillIn = toFillIn && plain(value)
+	return reference || toFillIn || strings.Trim(lower, "x*.-_0") == ""
 }
 
 // Possible reports whether a short text, such as a command, has a word that could
@@ -116,7 +129,10 @@ func Possible(text string) bool {
 	const longWords = 12
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" \t\n/\"'", r) }) {
 		numbered := strings.ContainsAny(word, "0123456789")
-		if len(word) >= longWords || len(word) >= window && (numbered || !plain(word)) {
+		if len(word) < window {
+			continue
+		}
+		if len(word) >= longWords || numbered || !plain(word) {
 			return true
 		}
 	}

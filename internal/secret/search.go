@@ -110,7 +110,8 @@ func otherProjects(p place.Place) []string {
 		// A Mac asks the user before a program may list these.
 		private := runtime.GOOS == "darwin" && dir == p.Home &&
 			slices.Contains([]string{"Library", "Desktop", "Documents", "Downloads", "Pictures", "Movies", "Music"}, name)
-		tools := name[0] == '.' && name != ".config" || place.Dependencies(name) || place.Output(name)
+		hidden := name[0] == '.' && name != ".config"
+		tools := hidden || place.Dependencies(name) || place.Output(name)
 		return !private && !tools && path != p.Project && !slices.Contains(roots, path)
 	}
 	s := &search{enter: enter, want: credential.IsDotenv}

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
 
+	"github.com/leitplanke/planke/internal/credential"
 	"github.com/leitplanke/planke/internal/place"
 )
 
@@ -149,6 +151,7 @@ func TestFiles(t *testing.T) {
 		{".env", "# OLD_SECRET=" + s, "OLD_SECRET"},
 		{".env", "# the old one was " + s, ".env"},
 		{".env", "BAD=\"open\nB_SECRET=" + s + "\nC=\"x\"", "B_SECRET"},
+		{".env", "KEY=" + base64.StdEncoding.EncodeToString([]byte("-----BEGIN KEY-----\n"+s)), "KEY"},
 		{".env", "WHATEVER=" + s, "WHATEVER"},
 		{".env", "KEY=\"-----BEGIN PRIVATE KEY-----\n" + s + "\n-----END PRIVATE KEY-----\"", "KEY"},
 		{".env", `KEY="-----BEGIN PRIVATE KEY-----\n` + s + `\n-----END PRIVATE KEY-----\n"`, "KEY"},
@@ -190,6 +193,8 @@ func TestFilesWithoutSecrets(t *testing.T) {
 		{".env", "GIT_SHA=3f786850e387550fdab836ed7e6dc881de23001b\n# Get your token from the dashboard"},
 		{".env.test", "JWT_SECRET=test-secret\nAPI_KEY=fake_api_key"},
 		{"auth.php", "return ['password' => 'The password is incorrect.', 'token' => 'identifier'];"},
+		{".env", "TOKEN_ISSUER=application\nSECRET_MANAGER=environment\nUSE_SECRETS=disabled\nSTRIPE_KEY=pk_test_" + salt},
+		{"php.ini", "; password: credentials for the server"},
 		{".env.dist", "DB_PASSWORD=somepassword"},
 		{"app.env.ts", "export default {\n  apiKey: process.env.API_KEY,\n}"},
 		{"wp-config.php", "define('AUTH_KEY', 'put your unique phrase here');\n$hidden = ['password', 'remember_token'];"},
@@ -197,6 +202,25 @@ func TestFilesWithoutSecrets(t *testing.T) {
 	} {
 		if got := masked(setOf(test[0], test[1]), test[1]); got != test[1] {
 			t.Errorf("%s gave\n%s", test[0], got)
+		}
+	}
+}
+
+func TestPublicKeyStaysReadable(t *testing.T) {
+	h := newHome(t, nil)
+	for _, kind := range []string{"rsa", "ed25519", "ecdsa"} {
+		h.write(".ssh/config", "")
+		path := h.dir + "/.ssh/" + kind
+		if err := exec.Command("ssh-keygen", "-q", "-N", "", "-t", kind, "-f", path).Run(); err != nil {
+			t.Skip("ssh-keygen:", err)
+		}
+		set := NewFinder(h.sources()).Set()
+		if public := credential.ReadText(path + ".pub"); masked(set, public) != public {
+			t.Error(masked(set, public))
+		}
+		lines := strings.Split(credential.ReadText(path), "\n")
+		if last := lines[len(lines)-4]; shows(masked(set, last), last) {
+			t.Error("the private key is shown")
 		}
 	}
 }

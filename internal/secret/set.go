@@ -141,12 +141,14 @@ func (s *Set) piece(text []byte, complete bool) (length int, name string, open b
 	}
 	s.candidates(text, func(at, n int) {
 		sp := s.spellings[sort.Search(len(s.spellings), func(i int) bool { return s.spellings[i].end > at })]
-		open = open || n == len(text) && at+n < sp.end
+		if n == len(text) && at+n < sp.end {
+			open = true
+		}
 		weight := 0
 		for _, w := range s.weights[at : at+n] {
 			weight += int(w)
 		}
-		if whole := n == sp.end-sp.start; n > length && (whole || weight >= enough) {
+		if counts := n == sp.end-sp.start || weight >= enough; counts && n > length {
 			length, name = n, sp.name
 		}
 	})

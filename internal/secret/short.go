@@ -19,8 +19,8 @@ func (s *Set) findShort(text []byte, from int, complete bool) (matches []match) 
 		value := []byte(v.text)
 		try := func(start int) {
 			end := start + len(value)
-			partOfWord := start > 0 && isAlnum(text[start-1]) || end < len(text) && isAlnum(text[end])
-			if !partOfWord && introduces(string(text[max(0, start-lookBehind):start]), v) {
+			preceded, followed := start > 0 && isAlnum(text[start-1]), end < len(text) && isAlnum(text[end])
+			if !preceded && !followed && introduces(string(text[max(0, start-lookBehind):start]), v) {
 				matches = append(matches, match{start, end, v.Name})
 			}
 		}

@@ -32,7 +32,10 @@ func (f *Finder) Shown(path, pattern string) (file, name string) {
 		matches = regexp.MustCompile("")
 	}
 	for _, file := range append(s.files, path) {
-		if name := set.inFile(file, matches); name != "" && (file == path || !ignored(file, false)) {
+		if file != path && ignored(file, false) {
+			continue
+		}
+		if name := set.inFile(file, matches); name != "" {
 			return filepath.Clean(file), name
 		}
 	}
