@@ -89,7 +89,7 @@ func (s *supervisor) startOutput(cmd *linux.Command) (streams linux.Streams, err
 		}
 		s.session = terminalSession{s.session, s.output.terminal}
 		streams.Terminal = true
-		cmd.Program, cmd.Args = linux.Self(), append([]string{leaderName, cmd.Program}, cmd.Args...)
+		cmd.Program, cmd.Args = linux.Self(), append([]string{"planke", leaderArg, cmd.Program}, cmd.Args...)
 	}
 	for _, r := range s.output.relays {
 		go r.run()

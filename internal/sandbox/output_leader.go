@@ -14,20 +14,20 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// leaderName is the leader's first argument. The command's program and arguments follow.
-const leaderName = "planke-terminal"
+// leaderArg is the leader's first argument. The command's program and arguments follow.
+const leaderArg = "__terminal"
 
 // leadTerminal takes over, and never returns, if this process is a session's leader.
 func leadTerminal() {
-	if len(os.Args) < 3 || os.Args[0] != leaderName {
+	if len(os.Args) < 4 || os.Args[1] != leaderArg {
 		return
 	}
 	signals := catchSignals()
-	pid, err := syscall.ForkExec(os.Args[1], os.Args[2:], &syscall.ProcAttr{
+	pid, err := syscall.ForkExec(os.Args[2], os.Args[3:], &syscall.ProcAttr{
 		Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Foreground: true},
 	})
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "planke: %s: %v\n", os.Args[1], err)
+		fmt.Fprintf(os.Stderr, "planke: %s: %v\n", os.Args[2], err)
 		os.Exit(126)
 	}
 	go func() {

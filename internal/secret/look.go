@@ -29,7 +29,7 @@ func weigh(value string) []uint8 {
 		for end := i + max(n, 1); i < end; i++ { // punctuation counts as what it follows
 			weights[i] = weight
 			if predictable(value[:i+1]) {
-				weights[i] = 0
+				clear(weights[i-3 : i+1])
 			}
 		}
 	}

@@ -219,8 +219,8 @@ func TestPublicKeyStaysReadable(t *testing.T) {
 			t.Error(masked(set, public))
 		}
 		lines := strings.Split(credential.ReadText(path), "\n")
-		if last := lines[len(lines)-4]; shows(masked(set, last), last) {
-			t.Error("the private key is shown")
+		if last := lines[len(lines)-3]; shows(masked(set, last), last) {
+			t.Error(kind, masked(set, last))
 		}
 	}
 }
