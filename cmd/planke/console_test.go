@@ -172,3 +172,16 @@ func TestConsoleAnswersFifty(t *testing.T) {
 	}
 	console.Shows("Nothing is waiting")
 }
+
+func TestConsoleUndoes(t *testing.T) {
+	d := newDesk(t)
+	d.write("shop/notes.md", "mine\n")
+	console := d.console()
+	d.run("s", "rm notes.md").exits(0, "")
+	console.Shows("rm notes.md")
+	console.Press("c")
+	console.Shows("Changes of call 1", "notes.md")
+	console.Press("u")
+	console.Shows("undone")
+	d.run("s", "cat notes.md").exits(0, "mine")
+}

@@ -65,6 +65,7 @@ type process struct {
 func (d *desk) prepare(name string, args ...string) *process {
 	p := &process{T: d.T, cmd: exec.Command(name, args...), done: make(chan struct{})}
 	p.cmd.Dir = d.project
+	p.cmd.WaitDelay = termtest.Patience // a killed planke's command may keep the output open
 	p.cmd.Env = []string{"HOME=" + d.home, "PATH=" + filepath.Join(d.home, "bin") + ":" + os.Getenv("PATH")}
 	return p
 }

@@ -56,6 +56,7 @@ refused.`,
 		if err != nil {
 			return err
 		}
+		front := sandbox.Start() // it gets ready while the call is decided
 		call := eval.Call{Tool: rule.Bash, Input: map[string]any{"command": command}}
 		call.Agent = cmp.Or(*agent, os.Getenv("PLANKE_AGENT"))
 		req := live.Request{
@@ -77,7 +78,7 @@ refused.`,
 		if err != nil {
 			return err
 		}
-		return start(run)
+		return start(front, run)
 	}
 	return cmd
 }
@@ -144,11 +145,11 @@ func permit(ctx context.Context, guard *live.Guard, req live.Request) (plan.Requ
 
 // start runs the command in the sandbox, with planke's input, output, signals
 // and exit status. It returns only if the command cannot start.
-func start(req plan.Request) error {
+func start(front *sandbox.Front, req plan.Request) error {
 	bash, err := exec.LookPath("bash")
 	if err != nil {
 		return fmt.Errorf("commands are judged as bash reads them, so run needs it: %w", err)
 	}
-	warnf("%v", sandbox.Exec(req, bash, []string{"bash", "-c", "--", req.Command}))
+	warnf("%v", front.Exec(req, bash, []string{"bash", "-c", "--", req.Command}))
 	return exitStatus(statusRefused)
 }

@@ -76,6 +76,12 @@ func (m *model) key(k tea.KeyPressMsg) tea.Cmd {
 		m.scroll(far)
 	case "o", "a", "r":
 		m.answerKey(k)
+	case "c":
+		m.openChanges()
+	case "enter":
+		if m.focus == feedPane {
+			m.openChanges()
+		}
 	case "x", "delete", "s":
 		m.grantKey(key)
 	}

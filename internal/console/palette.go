@@ -57,6 +57,7 @@ func (m *model) commands() []command {
 	if grants := m.grants; len(grants) > 0 {
 		add("Revoke all grants", count(len(grants), "grant"), func() { m.revoke(grants...) })
 	}
+	add("Show changes, to undo them", "c", m.openChanges)
 	add("Show asks", "1", func() { m.focus = asksPane })
 	add("Show the feed", "2", func() { m.focus = feedPane })
 	add("Show grants", "3", func() { m.focus = grantsPane })
@@ -157,6 +158,7 @@ func helpView(width, height int) []line {
 		{"space  b", "page down and up in a long call"},
 		{"end  home", "its last and first line"},
 		{"tab  1 2 3", "asks, feed, grants"},
+		{"c, u", "show a call's changes, and undo them"},
 		{"x  s", "revoke the selected grant, or save it"},
 		{},
 		{"ctrl+p", "commands, safe mode among them"},

@@ -196,7 +196,7 @@ func (m *model) keyHelp() line {
 			l = l.add(plain, "   ").join(keys("↑↓", "select"))
 		}
 	default:
-		l = keys("tab", "pane", "q", "quit")
+		l = keys("c", "changes", "tab", "pane", "q", "quit")
 	}
 	if l.width()+more.width()+3 > m.width {
 		more = nil
