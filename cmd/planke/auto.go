@@ -6,14 +6,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/leitplanke/planke/internal/live"
+	"github.com/leitplanke/planke/internal/sandbox/plan"
 	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/text"
 )
 
 const (
-	safeExplained = `Commands and edits that only a catch-all asks about now run without a prompt, where planke contains them.
-Specific rules, paths outside the project, the web, network clients and irreversible commands still ask.`
+	safeExplained = `Commands and edits in the project now run without a prompt, wherever planke can contain them.
+What a specific rule asks about, outside paths, new hosts, deploys and database resets still ask.`
 
 	onExplained = `Unlike safe mode, this also allows changes outside the project, any host on the network, deploys,
 database resets and whatever your specific rules ask about. Undo cannot take all of that back.
@@ -70,6 +72,7 @@ func autoCommand() *cobra.Command {
 		}
 		switch {
 		case mode == session.Safe:
+			defer warnOfWeakSandbox(project)
 			return done(nil, "Safe mode is on for %s.\n%s", scope, safeExplained)
 		case mode == session.On && len(args) == 1:
 			return done(nil, "Auto mode is on for %s.\n%s", scope, onExplained)
@@ -77,6 +80,13 @@ func autoCommand() *cobra.Command {
 		return done(nil, "Auto mode is %s for %s.", mode, scope)
 	}
 	return cmd
+}
+
+func warnOfWeakSandbox(project string) {
+	if !live.New(os.Getenv).Containment(plan.Request{Start: project}).Whole() {
+		warnf("there is no full sandbox here, so safe mode answers only for calls that just read or change files; " +
+			"`planke doctor` says why")
+	}
 }
 
 // setMode sets the auto mode of a session or, if id is empty, of the project.

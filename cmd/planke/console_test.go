@@ -76,7 +76,8 @@ func TestConsoleSaves(t *testing.T) {
 
 	d.run("other", "deploy stage").exits(0, "deployed stage")
 	d.run("other", "deploy prod").exits(126, "deploy prod *")
-	if rules, err := os.ReadFile(filepath.Join(d.project, "opencode.json")); err != nil || !strings.Contains(string(rules), "// Deploying needs a person.") {
+	rules, err := os.ReadFile(filepath.Join(d.project, "opencode.json"))
+	if err != nil || !strings.Contains(string(rules), "// Deploying needs a person.") {
 		t.Errorf("the comment is lost: %v\n%s", err, rules)
 	}
 }
@@ -160,7 +161,8 @@ func TestConsoleAnswersFifty(t *testing.T) {
 	selected := regexp.MustCompile(`│ \$ deploy (job\d\d)`)
 	last := "nothing"
 	for left := 50; left > 0; left-- {
-		job := selected.FindStringSubmatch(console.Shows(fmt.Sprintf("Asks %d ", left), "│ $ deploy job", "!│ $ deploy "+last, "! new "))[1]
+		screen := console.Shows(fmt.Sprintf("Asks %d ", left), "│ $ deploy job", "!│ $ deploy "+last, "! new ")
+		job := selected.FindStringSubmatch(screen)[1]
 		if left%5 == 0 {
 			console.Press("o")
 			runs[job].exits(0, "deployed "+job)

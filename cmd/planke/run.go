@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -91,6 +92,8 @@ func commandOf(cmd *cobra.Command, args []string) (string, error) {
 		return "", errors.New("run needs a command, as in: planke run 'git push'")
 	case len(args) == 1:
 		return args[0], nil
+	case cmd.Flags().Changed("auto") && slices.Contains(modeNames(), args[0]):
+		return "", fmt.Errorf("write the mode with an equals sign: --auto=%s", args[0])
 	case strings.ContainsAny(args[0], " \t\n") && !isProgram(args[0]):
 		if err := cmd.Flags().Parse(args[1:]); err != nil {
 			return "", err
@@ -112,9 +115,14 @@ func isProgram(name string) bool {
 	return err == nil
 }
 
-// terminalPrompt puts an ask to the person at this process's terminal.
+// terminalPrompt puts an ask to the person at this process's terminal. While a
+// command runs, ctrl+c rejects the ask.
 func terminalPrompt(ctx context.Context, ask approve.Ask) (approve.Answer, error) {
-	return console.Prompt(ctx, place.State(os.Getenv), ask)
+	answer, err := console.Prompt(ctx, place.State(os.Getenv), ask)
+	if _, interrupted := errors.AsType[console.Interrupted](err); interrupted && ask.Program != "" {
+		return approve.Answer{Reply: approve.Reject}, nil
+	}
+	return answer, err
 }
 
 // permit returns how the call may run, or says why it may not.

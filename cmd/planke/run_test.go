@@ -92,7 +92,8 @@ func TestRunPromptsWithPipedInput(t *testing.T) {
 }
 
 func TestRunPromptsTakeTurns(t *testing.T) {
-	term := newDesk(t).terminal("sh", "-c", "planke run 'deploy one' >one & planke run 'deploy two' >two; wait; echo ran $(cat one two | wc -l).")
+	term := newDesk(t).terminal("sh", "-c",
+		"planke run 'deploy one' >one & planke run 'deploy two' >two; wait; echo ran $(cat one two | wc -l).")
 	if screen := term.Shows("o once"); strings.Count(screen, "planke asks") != 1 {
 		t.Fatalf("want one prompt at a time:\n%s", screen)
 	}
@@ -104,7 +105,8 @@ func TestRunPromptsTakeTurns(t *testing.T) {
 
 func TestRunInterrupted(t *testing.T) {
 	d := newDesk(t)
-	term := d.terminal("sh", "-c", "before=$(stty -g); planke run 'deploy test'; echo status $?; [ $before = $(stty -g) ] && echo restored")
+	term := d.terminal("sh", "-c",
+		"before=$(stty -g); planke run 'deploy test'; echo status $?; [ $before = $(stty -g) ] && echo restored")
 	term.Shows("o once")
 	term.Press("\x03")
 	term.Shows("status 130", "restored", "!deployed")

@@ -69,7 +69,8 @@ func (r *suggestReport) print(write bool) {
 	r.printRules(p)
 	r.printHosts(p)
 	proposesHost := slices.ContainsFunc(r.Hosts, func(h replay.Host) bool { return h.Proposed })
-	if proposes := proposesHost || len(r.Suggestions) > 0; proposes && !write {
+	proposes := proposesHost || len(r.Suggestions) > 0
+	if proposes && !write {
 		fmt.Println("--write adds them.")
 	}
 }

@@ -19,8 +19,12 @@ import (
 func bash(session, agent, command string) Ask {
 	return Ask{
 		Host: "claude", Session: session, Project: "/home/dev/app",
-		Call:    eval.Call{Tool: "bash", Agent: agent, Input: map[string]any{"command": command}},
-		Reasons: []eval.Reason{{Permission: "bash", Subject: "git push", Action: rule.Ask, Always: "git push *", Start: 1, End: 3}},
+		Call: eval.Call{Tool: "bash", Agent: agent, Input: map[string]any{"command": command}},
+		Reasons: []eval.Reason{{
+			Permission: "bash", Subject: "git push", Action: rule.Ask, Always: "git push *", Start: 1, End: 3,
+			Typed: "git -C . push", Stake: "undo cannot take it back",
+		}},
+		Program: "node",
 	}
 }
 

@@ -44,8 +44,11 @@ func newBench(t testing.TB) *bench {
 func bash(command string) approve.Ask {
 	return approve.Ask{
 		Host: "claude", Session: "s", Project: "/home/dev/app",
-		Call:    eval.Call{Tool: rule.Bash, Agent: "build", Input: map[string]any{"command": command}},
-		Reasons: []eval.Reason{{Permission: rule.Bash, Subject: "git push", Action: rule.Ask, Pattern: "git *", Source: "opencode.json:4:7", Always: "git push *"}},
+		Call: eval.Call{Tool: rule.Bash, Agent: "build", Input: map[string]any{"command": command}},
+		Reasons: []eval.Reason{{
+			Permission: rule.Bash, Subject: "git push", Action: rule.Ask,
+			Pattern: "git *", Source: "opencode.json:4:7", Always: "git push *",
+		}},
 	}
 }
 

@@ -79,16 +79,21 @@ func TestInputRows(t *testing.T) {
 		input      in
 		want       string
 	}{
-		{"edit", "edit", in{"filePath": "f", "oldString": "two", "newString": "2\x1b"}, "   1  one\n   2 -    two\n   2 +    2\\x1b\n   3  one\n"},
-		{"edit all", "edit", in{"filePath": "f", "oldString": "one", "newString": "1"}, "   1 -one\n   1 +1\n   2      two\n   3 -one\n   3 +1\n"},
+		{"edit", "edit", in{"filePath": "f", "oldString": "two", "newString": "2\x1b"},
+			"   1  one\n   2 -    two\n   2 +    2\\x1b\n   3  one\n"},
+		{"edit all", "edit", in{"filePath": "f", "oldString": "one", "newString": "1"},
+			"   1 -one\n   1 +1\n   2      two\n   3 -one\n   3 +1\n"},
 		{"edit that is not found", "edit", in{"filePath": "f", "oldString": "a\nb", "newString": "c"}, "-a\n-b\n+c\n"},
 		{"deletion", "edit", in{"filePath": "f", "oldString": "\ttwo\n"}, "   1  one\n   2 -    two\n   2  one\n"},
 		{
 			"several edits", "edit",
-			in{"filePath": "f", "edits": []any{in{"old_string": "two", "new_string": "2"}, in{"old_string": "\t2", "new_string": "3"}}},
+			in{"filePath": "f", "edits": []any{
+				in{"old_string": "two", "new_string": "2"}, in{"old_string": "\t2", "new_string": "3"},
+			}},
 			"   1  one\n   2 -    two\n   2 +3\n   3  one\n",
 		},
-		{"insertion", "edit", in{"filePath": "f", "newString": "a", "original": in{"insert_line": 2, "new_str": "a"}}, "insert_line: 2\nnew_str: a\n"},
+		{"insertion", "edit", in{"filePath": "f", "newString": "a", "original": in{"insert_line": 2, "new_str": "a"}},
+			"insert_line: 2\nnew_str: a\n"},
 		{"new file", "write", in{"filePath": "new", "content": "a\n"}, "   1 +a\n"},
 		{"overwrite", "write", in{"filePath": "f", "content": "one\n\ttwo\n"}, "   1  one\n   2      two\n   3 -one\n"},
 		{"not a file", "write", in{"filePath": ".", "content": "a"}, "content: a\nfilePath: .\n"},

@@ -191,7 +191,8 @@ func (t *terminal) fill(ctx context.Context) error {
 		ready.Set(t.fd)
 		timeout := unix.NsecToTimeval(int64(50 * time.Millisecond))
 		n, err := unix.Select(t.fd+1, &ready, nil, nil, &timeout)
-		if timedOut := n == 0 && err == nil; timedOut || errors.Is(err, unix.EINTR) {
+		timedOut := n == 0 && err == nil
+		if timedOut || errors.Is(err, unix.EINTR) {
 			continue
 		}
 		buf := make([]byte, 4096)

@@ -2,6 +2,7 @@ package live
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 
 	"github.com/leitplanke/planke/internal/eval"
@@ -186,11 +187,12 @@ func (c *liveCall) result() Result {
 func (c *liveCall) run(contained bool) plan.Request {
 	run, facts := c.planRequest(), c.decision.Facts
 	run.Auto, run.Safe = c.turn.Mode == session.On, c.turn.Mode == session.Safe
-	run.Approved = c.outcome.Approved() || c.outcome == session.Asked
-	run.Chosen = run.Approved || facts.Chosen
-	if run.Approved {
-		run.Answered = c.retried
+	if saidYes := c.outcome.Approved() || c.outcome == session.Asked; saidYes {
+		// A yes to a host that the command needs says nothing of what else it does.
+		aboutCall := func(r eval.Reason) bool { return !session.AboutConnection(r) }
+		run.Approved, run.Answered = slices.ContainsFunc(c.decision.Reasons, aboutCall), c.retried
 	}
+	run.Chosen = run.Approved || facts.Chosen
 	switch run.Needs = c.reliesOn; {
 	case !contained || c.guarantees == nil || facts.ReadsOnly:
 	case facts.ChangesOnlyFiles:

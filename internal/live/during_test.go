@@ -40,6 +40,9 @@ func TestRetryRaisesTheHostsPrompt(t *testing.T) {
 
 	second := w.want(req, session.Asked, "cdn.example.com:443", "node needed this").Run
 	w.wantDuring(second, "cdn.example.com:443", true, "")
+	if second.Approved {
+		t.Error("a yes to one host counts as a yes to all that the command does")
+	}
 
 	// While the command needs the host, it asks first. Once it does not, it stops.
 	w.want(req, session.Asked, "cdn.example.com:443")
@@ -50,6 +53,14 @@ func TestRetryRaisesTheHostsPrompt(t *testing.T) {
 	w.must(w.Answer(req, asked, approve.Answer{Reply: approve.Always}))
 	w.wantDuring(first, "other.example.com:443", true, "")
 	w.wantDuring(first, "other.example.com:5432", false, "")
+}
+
+func TestHostsPromptNamesAllThatAYesAllows(t *testing.T) {
+	w := newWorld(t)
+	run := w.want(w.bash("ls"), session.Allowed).Run
+	w.wantDuring(run, "cdn.example.com:443", false, "")
+	w.wantDuring(run, "prod.example.com:5432", false, "")
+	w.want(w.bash("ls"), session.Asked, "cdn.example.com:443", "prod.example.com:5432")
 }
 
 func TestRetryNeverBlocksWhereNobodyCanAnswer(t *testing.T) {
@@ -71,7 +82,7 @@ func TestAskDuringGoesToAPerson(t *testing.T) {
 		if ask.Reasons[0].Subject == "prod.example.com:5432" {
 			return approve.Answer{Message: "use the local one"}, nil
 		}
-		return approve.Answer{Reply: approve.Always, Grants: []session.Grant{{Permission: "webfetch", Pattern: "*.a.test"}}}, nil
+		return always("webfetch", "*.a.test"), nil
 	}
 	w.wantDuring(run, "prod.example.com:5432", false, "use the local one")
 	w.wantDuring(run, "x.a.test:443", true, "")

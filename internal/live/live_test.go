@@ -54,6 +54,10 @@ func (w *world) bash(command string) Request {
 	return Request{Host: "test", Session: "s", Start: w.project, Call: call, HostAsks: true}
 }
 
+func always(permission, pattern string) approve.Answer {
+	return approve.Answer{Reply: approve.Always, Grants: []session.Grant{{Permission: permission, Pattern: pattern}}}
+}
+
 // want decides a request, and checks its outcome and parts of its message.
 func (w *world) want(req Request, outcome session.Outcome, parts ...string) Result {
 	w.Helper()
@@ -229,7 +233,7 @@ func TestConsole(t *testing.T) {
 		}()
 	}
 	when(func(ask *approve.Waiting) {
-		console.Answer(ask, approve.Answer{Reply: approve.Always, Grants: []session.Grant{{Permission: "bash", Pattern: "make *"}}})
+		console.Answer(ask, always("bash", "make *"))
 	})
 	w.want(w.bash("make a"), session.Always)
 	w.want(w.bash("make b"), session.Granted)
@@ -244,7 +248,8 @@ func TestLogIsMaskedAtAnyLength(t *testing.T) {
 		w := newWorld(t)
 		w.want(w.bash("deploy --token hunter22\n"+strings.Repeat("ls -l\n", lines)), session.Asked)
 		log, err := os.ReadFile(w.store.Dir() + "/log.jsonl")
-		if w.must(err); strings.Contains(string(log), "hunter22") || !strings.Contains(string(log), `deploy --token ***\nls -l`) {
+		w.must(err)
+		if strings.Contains(string(log), "hunter22") || !strings.Contains(string(log), `deploy --token ***\nls -l`) {
 			t.Errorf("%d lines: the log holds %.300s", lines, log)
 		}
 	}
@@ -320,12 +325,14 @@ func BenchmarkCold(b *testing.B) {
 			}
 			w.write("app/opencode.json", `{"permission": {"bash": {`+rules+`}}}`)
 			for i := range size.agents {
-				w.write("app/.opencode/agents/a"+strconv.Itoa(i)+".md", "---\ndescription: An agent\npermission:\n  edit: deny\n---\n")
+				w.write("app/.opencode/agents/a"+strconv.Itoa(i)+".md",
+					"---\ndescription: An agent\npermission:\n  edit: deny\n---\n")
 			}
 			w.must(Trust(w.project, w.getenv))
 			b.ReportAllocs()
 			for i := 0; b.Loop(); i++ {
-				if got := New(w.getenv).Decide(b.Context(), w.bash("npm test -- -t case"+strconv.Itoa(i))); got.Action != rule.Allow {
+				got := New(w.getenv).Decide(b.Context(), w.bash("npm test -- -t case"+strconv.Itoa(i)))
+				if got.Action != rule.Allow {
 					b.Fatal(got.Message)
 				}
 			}

@@ -2,6 +2,7 @@ package live
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/eval"
@@ -9,11 +10,18 @@ import (
 	"github.com/leitplanke/planke/internal/text"
 )
 
-const giveUp = "Do not look for another way to do this"
+const (
+	giveUp = "Do not look for another way to do this"
+
+	mostShown = 16 // checks or patterns that anyone would read in one message
+)
 
 // message says why a call is not allowed, to the model or at the host's prompt.
 func (c *liveCall) message() string {
 	parts := []string{c.decision.Message()}
+	if c.outcome == session.Asked && len(c.decision.Reasons) > 1 {
+		parts = append(parts, alsoAsks(c.decision.Reasons[1:]))
+	}
 	if refusal := c.refusal(); refusal != "" {
 		parts = append(parts, refusal)
 	}
@@ -25,6 +33,18 @@ func (c *liveCall) message() string {
 		parts = append(parts, "The user should know: "+c.warning.Error()+".")
 	}
 	return strings.Join(parts, " ")
+}
+
+// alsoAsks names the further checks that a yes at the host's prompt allows.
+func alsoAsks(reasons []eval.Reason) string {
+	var names []string
+	for _, r := range reasons[:min(len(reasons), mostShown)] {
+		names = append(names, r.String())
+	}
+	if len(reasons) > mostShown {
+		names = append(names, strconv.Itoa(len(reasons)-mostShown)+" more")
+	}
+	return "A yes also allows " + strings.Join(names, "; ") + "."
 }
 
 // refusal says why an ask did not get a yes, or is "" if it was no such ask.
@@ -66,10 +86,9 @@ func (c *liveCall) untrusted() bool {
 // GrantCommand returns the command that grants all that a decision asks about,
 // or "" if no grant can.
 func GrantCommand(req Request, d eval.Decision) string {
-	const most = 16 // that anyone would read
 	offers := session.Offers(d.Reasons)
 	lacksPattern := slices.ContainsFunc(d.Reasons, func(r eval.Reason) bool { return r.Always == "" })
-	if req.Session == "" || lacksPattern || len(offers) == 0 || len(offers) > most {
+	if req.Session == "" || lacksPattern || len(offers) == 0 || len(offers) > mostShown {
 		return ""
 	}
 	command := "planke grants add --session " + text.Quote(req.Session)

@@ -30,6 +30,10 @@ func (g Grant) IsHost() bool {
 	return g.Permission == rule.WebFetch && g.Pattern != "*" && (isSocket || isHost)
 }
 
+// AboutConnection reports whether a check is about a connection that a command
+// makes, and not about a URL in a call.
+func AboutConnection(r eval.Reason) bool { return Grant{r.Permission, r.Subject}.IsHost() }
+
 // Offers returns what "always" would grant for the reasons of an ask.
 func Offers(reasons []eval.Reason) []Grant {
 	var offers []Grant

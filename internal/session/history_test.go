@@ -56,7 +56,8 @@ func TestHash(t *testing.T) {
 	if base != call("bash", "/a", "ls", "two") {
 		t.Error("the description counts")
 	}
-	if base == call("sh", "/a", "ls", "one") || base == call("bash", "/b", "ls", "one") || base == call("bash", "/a", "ls .", "one") {
+	if base == call("sh", "/a", "ls", "one") || base == call("bash", "/b", "ls", "one") ||
+		base == call("bash", "/a", "ls .", "one") {
 		t.Error("different calls have one hash")
 	}
 }

@@ -47,7 +47,7 @@ func askAboutUnsafe(d eval.Decision) eval.Decision {
 	}
 	var asks []eval.Reason
 	for _, c := range d.Facts.Commands {
-		asksAnyway := c.Check.Action == rule.Ask && (c.Check.Specific || c.Check.MightDeny)
+		asksAnyway := c.Check.Action == rule.Ask && beyondCatchAll(c.Check)
 		if note := Unsafe(c); note != "" && !asksAnyway {
 			asks = append(asks, c.Ask(note))
 		}
@@ -63,12 +63,15 @@ func askAboutUnsafe(d eval.Decision) eval.Decision {
 	return addChecks(d, asks...)
 }
 
+// beyondCatchAll reports whether more than a catch-all stands behind an ask.
+func beyondCatchAll(r eval.Reason) bool { return r.Specific || r.MightDeny }
+
 // leftOpen returns the asks of a decision that safe mode does not answer.
 func (t *Turn) leftOpen(d eval.Decision) (open []eval.Reason) {
 	obstacle := sync.OnceValue(func() string { return t.uncontained(d) })
 	for _, r := range d.Reasons {
 		switch {
-		case r.Permission != rule.Bash && r.Permission != rule.Edit, r.Specific, r.MightDeny:
+		case r.Permission != rule.Bash && r.Permission != rule.Edit, beyondCatchAll(r):
 		case r.Command != nil && beyondSandbox(r.Command.Traits) != "":
 		case obstacle() != "":
 			r.Note = addNote(r.Note, "safe mode asks, because "+obstacle())

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/subject"
 )
@@ -29,8 +30,8 @@ func (r *Reader) History(project string, getenv func(string) string) error {
 	log.flush()
 
 	want := func(t *transcript) bool {
-		start, err := filepath.EvalSymlinks(t.start)
-		return !sessions[t.session] && (subject.Within(t.start, project) || err == nil && subject.Within(start, project))
+		inProject := subject.Within(t.start, project) || subject.Within(place.Resolve(t.start), project)
+		return inProject && !sessions[t.session]
 	}
 	for _, root := range transcriptDirs(project, getenv) {
 		_ = filepath.WalkDir(root+"/", func(path string, entry fs.DirEntry, err error) error { // it returns no error

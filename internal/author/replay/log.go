@@ -60,9 +60,8 @@ func (t *transcript) entry(call eval.Call, e logEntry) bool {
 // connections hands over the connections that an entry asked about.
 func (t *transcript) connections(e logEntry, answer Answer) {
 	for _, r := range e.Reasons {
-		grant := session.Grant{Permission: r.Permission, Pattern: r.Subject}
 		asked := r.Action == rule.Ask || e.Outcome == session.Granted
-		if t.Connection != nil && grant.IsHost() && asked {
+		if t.Connection != nil && session.AboutConnection(r) && asked {
 			t.Connection(r.Subject, answer)
 		}
 	}

@@ -18,7 +18,8 @@ import (
 var readTests = []struct{ name, text, want string }{
 	{
 		"calls",
-		"\ufeff" + `{"tool":"read","input":{"filePath":"a"},"agent":"r","dir":"/p"}` + "\r\n\nnot JSON\n[1]\n{}\n" + `{"command":"ls","cwd":"/q"}`,
+		"\ufeff" + `{"tool":"read","input":{"filePath":"a"},"agent":"r","dir":"/p"}` + "\r\n\nnot JSON\n[1]\n{}\n" +
+			`{"command":"ls","cwd":"/q"}`,
 		"r read a /p 0;  bash ls /q 0; 3",
 	},
 	{
@@ -34,18 +35,25 @@ var readTests = []struct{ name, text, want string }{
 		"Claude Code",
 		`{"type":"user","cwd":"/p","message":{"content":"hello"}}
 		{"type":"summary","summary":"x"}
-		{"type":"assistant","cwd":"/p/sub","message":{"content":[{"type":"tool_use","id":"1","name":"Bash","input":{"command":"a"}},{"type":"tool_use","id":"2","name":"Read","input":{"file_path":"/p/f"}}]}}
-		{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"1"}]},"permissionDecision":{"decision":"accept","source":"user_temporary"}}
-		{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"2"}]},"permissionDecision":{"decision":"accept","source":"hook"}}
+		{"type":"assistant","cwd":"/p/sub","message":{"content":[` +
+			`{"type":"tool_use","id":"1","name":"Bash","input":{"command":"a"}},` +
+			`{"type":"tool_use","id":"2","name":"Read","input":{"file_path":"/p/f"}}]}}
+		{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"1"}]},` +
+			`"permissionDecision":{"decision":"accept","source":"user_temporary"}}
+		{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"2"}]},` +
+			`"permissionDecision":{"decision":"accept","source":"hook"}}
 		{"type":"assistant","message":{"content":[{"type":"tool_use","id":"3","name":"Bash","input":{"comm`,
 		" bash a /p/sub 1;  read /p/f /p/sub 0; 1",
 	},
 	{
 		"Codex",
 		`{"type":"session_meta","payload":{"id":"s","cwd":"/p"}}
-		{"type":"response_item","payload":{"type":"function_call","name":"exec_command","arguments":"{\"cmd\":\"a\"}","call_id":"1"}}
-		{"type":"event_msg","payload":{"item":{"type":"CommandExecution","id":"1","command":["/bin/bash","-lc","a"],"cwd":"file:///p"}}}
-		{"type":"event_msg","payload":{"item":{"type":"CommandExecution","id":"2","command":["/bin/bash","-lc","b"],"cwd":"file:///p/my%20sub"}}}`,
+		{"type":"response_item","payload":{"type":"function_call","name":"exec_command",` +
+			`"arguments":"{\"cmd\":\"a\"}","call_id":"1"}}
+		{"type":"event_msg","payload":{"item":{"type":"CommandExecution","id":"1",` +
+			`"command":["/bin/bash","-lc","a"],"cwd":"file:///p"}}}
+		{"type":"event_msg","payload":{"item":{"type":"CommandExecution","id":"2",` +
+			`"command":["/bin/bash","-lc","b"],"cwd":"file:///p/my%20sub"}}}`,
 		" bash a /p 0;  bash b /p/my sub 0; 0",
 	},
 	{
@@ -53,7 +61,8 @@ var readTests = []struct{ name, text, want string }{
 		`Exporting session: ses_1
 		{
 		  "info": {"directory": "/p"},
-		  "messages": [{"info": {"agent": "plan"}, "parts": [{"type": "text"}, {"type": "tool", "tool": "bash", "state": {"input": {"command": "a"}}}]}]
+		  "messages": [{"info": {"agent": "plan"}, "parts": [{"type": "text"},
+		    {"type": "tool", "tool": "bash", "state": {"input": {"command": "a"}}}]}]
 		}
 		{"info": {"location": {"directory": "/q"}}, "messages": [{"type": "user"},
 		  {"agent": "build", "content": [{"type": "tool", "name": "write", "state": {"input": {"path": "f"}}}]}, {"agent`,
@@ -134,8 +143,10 @@ func TestSuggest(t *testing.T) {
 	// However often it is approved, no rule may let the second command run.
 	for approved, other := range map[string]string{
 		"python x.py": "python -c 1", "python3 -m foo": "python3 -m bar", "node -e 1": "node -e 2", "bash x.sh": "bash -c id",
-		"npx foo": "npx bar", "uv run foo": "uv run bar", "xargs foo": "xargs bar", "awk 1 f": "awk 2 f", "julia x.jl": "julia -e 1",
-		"curl localhost": "curl example.com", "ssh a true": "ssh b true", "gh api user": "gh api repos", "docker run a": "docker run b",
+		"npx foo": "npx bar", "uv run foo": "uv run bar", "xargs foo": "xargs bar",
+		"awk 1 f": "awk 2 f", "julia x.jl": "julia -e 1",
+		"curl localhost": "curl example.com", "ssh a true": "ssh b true",
+		"gh api user": "gh api repos", "docker run a": "docker run b",
 	} {
 		s := NewSuggester(j)
 		for range 5 {
@@ -150,7 +161,9 @@ func TestSuggest(t *testing.T) {
 }
 
 func TestSuggestFindOnlyWhereDeletingHasARule(t *testing.T) {
-	for rules, want := range map[string]string{`"*": "ask"`: "", `"*": "ask", "rm *": "ask"`: `"find *" 4`, `"*": "ask", "rm *": "deny"`: `"find *" 4`} {
+	for rules, want := range map[string]string{
+		`"*": "ask"`: "", `"*": "ask", "rm *": "ask"`: `"find *" 4`, `"*": "ask", "rm *": "deny"`: `"find *" 4`,
+	} {
 		j := newJudge(t, "{}", `{"permission": {"bash": {`+rules+`}}}`)
 		if got := suggest(j, "find src -name x", "", make([]Answer, 4)); got != want {
 			t.Errorf("%s: got %s, want %s", rules, got, want)
@@ -188,8 +201,12 @@ func TestTallyKeepsWhatIsCommon(t *testing.T) {
 // BenchmarkMillionCalls replays calls that all differ, and reports the memory
 // that the process took from the system.
 func BenchmarkMillionCalls(b *testing.B) {
-	j := newJudge(b, "", `{"permission": {"bash": {"*": "ask", "npm run *": "allow", "git status*": "allow", "git push *": "deny", "rm *": "deny"}}}`)
-	commands := []string{"cat src/f%d.go", "nl -ba f.py | sed -n '1,%dp'", "git status && npm run build%d", "tool%d --flag", "rm -rf out%d", "python3 -c 'print(%d)' 2>&1 | tail -5"}
+	j := newJudge(b, "", `{"permission": {"bash": {"*": "ask", "npm run *": "allow",
+		"git status*": "allow", "git push *": "deny", "rm *": "deny"}}}`)
+	commands := []string{
+		"cat src/f%d.go", "nl -ba f.py | sed -n '1,%dp'", "git status && npm run build%d",
+		"tool%d --flag", "rm -rf out%d", "python3 -c 'print(%d)' 2>&1 | tail -5",
+	}
 	for b.Loop() {
 		in, out := io.Pipe()
 		go func() {
@@ -197,7 +214,8 @@ func BenchmarkMillionCalls(b *testing.B) {
 			for thousand := range 1000 {
 				var lines []byte
 				for i := range 1000 {
-					lines = fmt.Appendf(lines, `{"tool":"bash","input":{"command":"`+commands[i%len(commands)]+`"}}`+"\n", 1000*thousand+i)
+					line := `{"tool":"bash","input":{"command":"` + commands[i%len(commands)] + `"}}` + "\n"
+					lines = fmt.Appendf(lines, line, 1000*thousand+i)
 				}
 				_, _ = out.Write(lines) // the count below shows a failure
 			}
