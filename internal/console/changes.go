@@ -3,11 +3,13 @@ package console
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/state"
 	"github.com/leitplanke/planke/internal/undo"
 )
@@ -23,7 +25,7 @@ type changes struct {
 }
 
 // openChanges shows the changes of the call that is selected in the feed, or else
-// those of the latest call before it that made any.
+// those of its session's latest call that made any.
 func (m *model) openChanges() {
 	if len(m.feed) == 0 {
 		return
@@ -35,7 +37,7 @@ func (m *model) openChanges() {
 		m.tell(say(plain, "this session has changed nothing"))
 		return
 	}
-	c.show(c.callFor(e, m.feed[:m.at[feedPane]]))
+	c.show(c.callFor(e))
 	m.popup = c
 }
 
@@ -50,19 +52,17 @@ func (c *changes) show(at int) {
 	c.items = c.history.Items(c.calls[c.at])
 }
 
-// callFor returns the index of the last call that was recorded before the session's
-// next entry in the feed. Later holds the entries after e, newest first.
-func (c *changes) callFor(e state.Entry, later []state.Entry) int {
-	end := time.Now()
-	for _, next := range later {
-		if next.Session == e.Session && next.Project == e.Project && !next.During {
-			end = next.Time
+// callFor returns the index of the call that an entry of the log is about, or else
+// of the last one. Of calls that look alike, it is the nearest in time.
+func (c *changes) callFor(e state.Entry) int {
+	found, nearest := len(c.calls)-1, time.Duration(math.MaxInt64)
+	for i, call := range c.calls {
+		alike := call.Tool == e.Tool && (e.Tool != rule.Bash || undo.OneLine(call.Command) == undo.OneLine(e.Subject()))
+		if distance := call.Time.Sub(e.Time).Abs(); alike && distance < nearest {
+			found, nearest = i, distance
 		}
 	}
-	if after := slices.IndexFunc(c.calls, func(call *undo.Call) bool { return call.Time.After(end) }); after >= 0 {
-		return after - 1
-	}
-	return len(c.calls) - 1
+	return found
 }
 
 func (c *changes) key(m *model, k tea.KeyPressMsg) {

@@ -28,7 +28,8 @@ func TestChangesAreShownAndUndoneOnOneKey(t *testing.T) {
 		b.guard.After(req)
 	}
 	b.Update(pollMsg{})
-	b.press(0, "2Gc")
+	b.press(0, "2G")
+	b.openChanges()
 	b.want(0, "created  notes.md")
 	b.press(0, "j")
 	b.want(0, "! changed  notes.md")

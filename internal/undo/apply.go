@@ -27,6 +27,8 @@ type applier struct {
 	r         *Recorder
 	restored  map[version]string // files that had several names, by the first that is back
 	rewritten map[fileID]bool
+	unlocked  map[string]State    // folders as they were, or absent if they were writable
+	revealed  []string            // folders that could not be looked into before their mode came back
 	survivors map[fileID][]string // the project's files; nil until needed
 	ready     view                // folders that are known to be real ones
 }
@@ -45,7 +47,10 @@ func (p *Plan) Apply(ctx context.Context, progress func(done, all int)) error {
 	r := s.Record(Call{Session: p.choice.Session, Role: p.role})
 	r.Strict = true
 	defer r.Close()
-	a := &applier{Plan: p, r: r, restored: map[version]string{}, rewritten: map[fileID]bool{}, ready: view{}}
+	a := &applier{
+		Plan: p, r: r, ready: view{},
+		restored: map[version]string{}, rewritten: map[fileID]bool{}, unlocked: map[string]State{},
+	}
 	if err := a.run(ctx, progress); err != nil {
 		return err
 	}
@@ -69,13 +74,17 @@ func (a *applier) run(ctx context.Context, progress func(done, all int)) error {
 	for path := range a.halted {
 		os.Remove(staged(path))
 	}
+	defer a.relock()
 	phases := a.phases()
 	done, all := 0, len(slices.Concat(phases[:]...))
 	for phase, steps := range phases {
-		if phase == files {
+		switch phase {
+		case files:
 			for _, r := range a.repositories() {
 				r.checkObjects()
 			}
+		case modes:
+			a.relock()
 		}
 		for _, s := range steps {
 			if ctx.Err() != nil {
@@ -162,6 +171,7 @@ func (a *applier) take(phase int, s *step) error {
 			return err
 		}
 	}
+	a.unlock(filepath.Dir(s.path))
 	if s.source != "" {
 		a.r.add(a.r.current, record{kind: kindMoved, path: s.source, words: []string{s.path}})
 		return os.Rename(s.source, s.path)
@@ -180,6 +190,10 @@ func (a *applier) take(phase int, s *step) error {
 	case s.to.Kind != Folder:
 		return a.replace(s.family)
 	case s.from.Kind == Folder:
+		if s.from.Mode&0o100 == 0 {
+			a.revealed = append(a.revealed, s.path)
+		}
+		clear(a.ready)
 		return unix.Chmod(s.path, uint32(s.to.Mode|0o700))
 	}
 	if err := os.Mkdir(s.path, 0o700); !errors.Is(err, os.ErrExist) {
@@ -197,12 +211,34 @@ func (a *applier) makeFolder(dir string) error {
 		return err
 	}
 	if stat(dir).Kind != Folder {
+		a.unlock(filepath.Dir(dir))
 		if err := errors.Join(a.r.touch(dir, removed, stat), os.Mkdir(dir, 0o777)); err != nil {
 			return err
 		}
 	}
 	a.ready[dir] = true
 	return nil
+}
+
+// unlock lets the owner change a read-only folder, until the plan's end.
+func (a *applier) unlock(dir string) {
+	if _, known := a.unlocked[dir]; known {
+		return
+	}
+	a.unlocked[dir] = State{}
+	if s := a.ready.look(dir); s.Kind == Folder && s.Mode&0o700 != 0o700 && unix.Chmod(dir, uint32(s.Mode|0o700)) == nil {
+		a.unlocked[dir] = s
+	}
+}
+
+// relock gives the folders that were unlocked their modes back.
+func (a *applier) relock() {
+	for dir, s := range a.unlocked {
+		if now := stat(dir); s.Kind == Folder && now.id() == s.id() && now.Mode == s.Mode|0o700 {
+			_ = unix.Chmod(dir, uint32(s.Mode)) // it is no worse for being writable
+		}
+	}
+	clear(a.unlocked)
 }
 
 // keep records a step's path as it is, unless that has changed since the plan was
@@ -212,16 +248,24 @@ func (a *applier) keep(s *step) error {
 		return nil
 	}
 	now := a.ready.look(s.path)
+	if withinAny(filepath.Dir(s.path), a.revealed) {
+		s.from = now
+	}
 	sameFile := now.Kind != File || now.version() == s.from.version() || a.rewritten[now.id()]
 	// A database's server may write at any time, and all of its files go together.
 	if len(s.family) == 1 && (now.Kind != s.from.Kind || !sameFile) && !a.history.same(s.path, now, s.to) {
 		return errMoved
 	}
 	f := removed
-	if s.inPlace() {
+	if s.onlyMode() {
+		f = carried
+	} else if s.inPlace() {
 		f = written
 	}
-	if err := a.r.touch(s.path, f, a.ready.look); err != nil {
+	if was := a.unlocked[s.path]; was.Kind == Folder {
+		now = was
+	}
+	if err := a.r.touch(s.path, f, func(string) State { return now }); err != nil {
 		return err
 	}
 	return a.r.current.flush()

@@ -189,7 +189,7 @@ func (r *Recorder) touch(path string, f fate, look func(string) State) error {
 		if err := r.refuse(path, r.unshare(now)); err != nil {
 			return err
 		}
-		if now = look(path); now.links > 1 {
+		if now = stat(path); now.links > 1 {
 			related = append(related, r.otherNames(now)...)
 		}
 	}
@@ -270,13 +270,16 @@ func (r *Recorder) keepFile(s *State, f fate) error {
 	if r.kept+s.Size > r.maxSize() && !r.current.reverses() {
 		return errTooLarge
 	}
+	r.kept += s.Size
 	if linkable && r.keepLink(s) == nil {
 		r.added += s.Size
-	} else if err := r.keepCopy(s); err != nil {
-		return err
+		return nil
 	}
-	r.kept += s.Size
-	return nil
+	err := r.keepCopy(s)
+	if err != nil && f != written && r.keepLink(s) == nil { // it may be unreadable, or the disk full
+		return nil
+	}
+	return err
 }
 
 var errRefused = errors.New("cannot be kept for undo")

@@ -26,7 +26,10 @@ func staged(path string) string {
 // written first. A database's logs then go before it and return after it, so that
 // it never stands beside the log of another version.
 func (a *applier) replace(steps []*step) error {
-	if s := steps[0]; s.inPlace() {
+	switch s := steps[0]; {
+	case s.onlyMode():
+		return setOwnerAndMode(s.path, s.to)
+	case s.inPlace():
 		return a.rewrite(s)
 	}
 	for _, s := range steps {
@@ -83,6 +86,9 @@ func (a *applier) stage(s *step) (err error) {
 	case s.to.links > 1 && len(s.family) == 1 && os.Link(a.otherName(s.to), tmp) == nil:
 		return nil
 	case s.to.Size > maxSummed || s.to.linked():
+		if unix.Access(a.r.path(s.to.copy), unix.R_OK) != nil {
+			_ = os.Chmod(a.r.path(s.to.copy), 0o600) // a hard link has the mode that the call gave the file
+		}
 		err = copyFile(tmp, a.r.path(s.to.copy))
 	default:
 		var content []byte

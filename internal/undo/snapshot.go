@@ -149,6 +149,7 @@ func (r *Recorder) keepNodes(nodes []*node, named []string) (changed bool, _ err
 const (
 	markSkipped = 1 << iota
 	markSettled
+	markLocked
 	markBits = iota
 )
 
@@ -156,6 +157,9 @@ func (n *node) record() record {
 	r := record{kind: kindNode, number: int64(len(n.children)) << markBits, path: n.name, state: n.State}
 	if n.skipped {
 		r.number |= markSkipped
+	}
+	if n.locked {
+		r.number |= markLocked
 	}
 	if n.settled {
 		r.number |= markSettled
@@ -182,7 +186,8 @@ func parseSnapshot(data []byte) []*node {
 	}
 	stack, length := []parent{{node: &node{}, missing: -1}}, 0
 	for r, end := range all {
-		n := &node{name: r.path, State: r.state, skipped: r.number&markSkipped != 0, settled: r.number&markSettled != 0}
+		n := &node{name: r.path, State: r.state}
+		n.skipped, n.settled, n.locked = r.number&markSkipped != 0, r.number&markSettled != 0, r.number&markLocked != 0
 		top := &stack[len(stack)-1]
 		valid := isName
 		if len(stack) == 1 {

@@ -48,11 +48,12 @@ type State struct {
 // Larger ones go by size and time, since reading them would slow a call down.
 const maxSummed = 16 << 20
 
-// lstat returns the state of a path whose folder is known to be a real one.
-func lstat(path string) (State, error) {
+// stat returns the state of a path whose folder is known to be a real one. A path
+// that cannot be seen is absent.
+func stat(path string) State {
 	var st unix.Stat_t
-	if err := unix.Lstat(path, &st); err != nil {
-		return State{}, err
+	if unix.Lstat(path, &st) != nil {
+		return State{}
 	}
 	s := State{
 		Mode: int64(st.Mode & 0o7777), owner: int64(st.Uid), group: int64(st.Gid), live: path,
@@ -70,14 +71,8 @@ func lstat(path string) (State, error) {
 	case unix.S_IFIFO:
 		s.Kind = Pipe
 	default:
-		return State{}, nil
+		return State{}
 	}
-	return s, nil
-}
-
-// stat is lstat for callers to whom a path that cannot be seen is absent.
-func stat(path string) State {
-	s, _ := lstat(path)
 	return s
 }
 

@@ -130,6 +130,12 @@ func (p *Plan) addMoves(now view) {
 	}
 }
 
+// onlyMode reports whether a file needs no more than its old mode.
+func (s *step) onlyMode() bool {
+	return s.to.Kind == File && s.from.version() == s.to.version() && s.from.Mode != s.to.Mode && len(s.family) == 1 &&
+		s.to.linked() // a file that was written to has been copied
+}
+
 // leave gives up a step, and those that go with it.
 func (s *step) leave(why string) {
 	for _, member := range s.family {
@@ -144,9 +150,10 @@ func (s *step) leave(why string) {
 func (p *Plan) checkContent() {
 	staying := map[version]bool{}
 	for _, s := range p.steps {
-		// A removed file that a process still wrote to is better than none.
 		err := p.history.holds(s.to)
-		if salvage := errors.Is(err, errAltered) && s.from.Kind == Absent && s.to.linked(); err != nil && !salvage {
+		// A removed file that a process still wrote to is better than none.
+		salvage := errors.Is(err, errAltered) && s.from.Kind == Absent && s.to.linked()
+		if err != nil && !salvage && !s.onlyMode() {
 			s.leave(err.Error())
 		}
 		if s.left != "" && s.to.Kind == File {

@@ -2,7 +2,6 @@ package undo
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // A node is a file or folder as a walk found it.
@@ -23,6 +24,9 @@ type node struct {
 	// skipped marks a folder that is not kept, and the folders in it. Of their
 	// files, only those that are always kept have nodes.
 	skipped bool
+
+	// locked marks a folder whose entries could not be read.
+	locked bool
 
 	// settled says that any later change will show in the node's times.
 	settled bool
@@ -74,10 +78,10 @@ func (w *walk) visit(path, name string, old *node, inSkipped bool) *node {
 	if w.count.Add(1) > maxNodes || w.leavesOut(path) {
 		return nil
 	}
-	s, err := lstat(path)
+	s := stat(path)
 	untouched := old != nil && old.settled && old.untouched(s)
 	switch {
-	case errors.Is(err, fs.ErrPermission), untouched && s.Kind != Folder:
+	case untouched && s.Kind != Folder:
 		return old
 	case s.Kind == Absent:
 		return nil
@@ -101,9 +105,8 @@ func (w *walk) visit(path, name string, old *node, inSkipped bool) *node {
 	}
 	if untouched {
 		n.children = slices.Clone(former)
-	} else if n.children, err = list(path, n.skipped); err != nil {
-		n.children, n.settled = former, false // what cannot be seen has not been seen to go
-		return n
+	} else {
+		n.list(path)
 	}
 	w.visitChildren(path, n, former)
 	if untouched && slices.Equal(n.children, former) {
@@ -112,15 +115,17 @@ func (w *walk) visit(path, name string, old *node, inSkipped bool) *node {
 	return n
 }
 
-// list returns a node with only a name for each entry of a folder that matters.
-func list(dir string, skipped bool) (nodes []*node, _ error) {
+// list gives a folder a child with only a name for each entry that matters.
+func (n *node) list(dir string) {
 	entries, err := os.ReadDir(dir)
+	if n.locked = err != nil || unix.Access(dir, unix.X_OK) != nil; n.locked {
+		n.settled = false
+	}
 	for _, e := range entries {
-		if !skipped || e.IsDir() || alwaysKept(e.Name()) {
-			nodes = append(nodes, &node{name: e.Name(), State: State{Kind: kindOf(e)}})
+		if !n.skipped || e.IsDir() || alwaysKept(e.Name()) {
+			n.children = append(n.children, &node{name: e.Name(), State: State{Kind: kindOf(e)}})
 		}
 	}
-	return nodes, err
 }
 
 func kindOf(e fs.DirEntry) Kind {
@@ -165,8 +170,10 @@ func each(nodes []*node, dir string, do func(dir string, n *node)) {
 // empty node for the side that has none. A folder comes before what it holds.
 func differences(old, now []*node, dir string, do func(path string, old, now *node)) {
 	visit := func(name string, a, b *node) {
-		do(dir+name, a, b)
-		differences(a.children, b.children, dir+name+"/", do)
+		// What a locked folder held all along is not new.
+		if do(dir+name, a, b); !a.locked {
+			differences(a.children, b.children, dir+name+"/", do)
+		}
 	}
 	for _, a := range old {
 		if b := child(now, a.name); a != b {
