@@ -183,7 +183,8 @@ func (s *shop) onSmallDisk(dir, script string) string {
 	if err := exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "none", s.home).Run(); err != nil {
 		s.Skip("this needs unshare and user namespaces")
 	}
-	return s.must("unshare", "-rm", "bash", "-c", "mkdir -p "+dir+"; mount -t tmpfs -o size=2m,mode=700 none "+dir+"\n"+script)
+	mount := "mkdir -p " + dir + "; mount -t tmpfs -o size=2m,mode=700 none " + dir + "\n"
+	return s.must("unshare", "-rm", "bash", "-c", mount+script)
 }
 
 func TestFullDiskForTheStore(t *testing.T) {

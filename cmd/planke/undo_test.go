@@ -5,7 +5,8 @@ import (
 	"testing"
 )
 
-const database = `sqlite3 data/shop.db 'pragma journal_mode=wal; create table orders(item); insert into orders values (1), (2)'`
+const database = `sqlite3 data/shop.db 'pragma journal_mode=wal; create table orders(item);
+insert into orders values (1), (2)'`
 
 // After each accident, undo --all gives back the first tree and redo the second.
 func TestUndoAccidents(t *testing.T) {
@@ -34,9 +35,11 @@ func TestUndoAccidents(t *testing.T) {
 		"renamed folder": {"", []string{"mv src lib", "echo more >> lib/cart.js", "mv uploads lib/media"}, ""},
 		"folder with dependencies": {"mkdir -p src/node_modules/pad; echo pad | tee src/node_modules/pad/{index.js,a.db}",
 			[]string{"mv src web", "mv web site"}, ""},
-		"into output":         {"", []string{"mv notes.md uploads dist/; echo > dist/notes.md"}, "removed notes.md"},
-		"into temp":           {"", []string{`d=$(mktemp -d); mv notes.md "$d"; echo > "$d/notes.md"; rm -r "$d"`}, "notes.md"},
-		"data named as build": {"mkdir uploads/vendor; echo x > uploads/vendor/a", []string{"rm -r uploads/vendor"}, "vendor/a"},
+		"into output": {"", []string{"mv notes.md uploads dist/; echo > dist/notes.md"}, "removed notes.md"},
+		"into temp": {"",
+			[]string{`d=$(mktemp -d); mv notes.md "$d"; echo > "$d/notes.md"; rm -r "$d"`}, "notes.md"},
+		"data named as build": {"mkdir uploads/vendor; echo x > uploads/vendor/a",
+			[]string{"rm -r uploads/vendor"}, "vendor/a"},
 		"tracked dependencies": {"mkdir node_modules; echo x > node_modules/a; git add -f node_modules",
 			[]string{"rm -rf .git node_modules || true"}, "node_modules/a"},
 		"folder for link": {"", []string{"rm -r src; ln -s uploads src"}, "src/cart.js"},
@@ -45,9 +48,13 @@ func TestUndoAccidents(t *testing.T) {
 		"hard links":      {"ln notes.md src/same", []string{"echo x > notes.md", "rm src/same"}, "src/same"},
 		"one hard link":   {"ln notes.md src/same", []string{"echo x > notes.md; rm notes.md"}, "notes.md"},
 		"modes":           {"", []string{"chmod -R go-rwx src uploads; chmod a-w src; chmod +x notes.md"}, ""},
-		"outside":         {"mkdir ../docs; echo x > ../docs/offer", []string{"rm -r ../docs", "mkdir -p ../a/b"}, "~/docs/offer"},
-		"database":        {database, []string{"sqlite3 data/shop.db 'drop table orders'"}, "overwrote data/shop.db"},
-		"large file":      {"head -c 20000000 /dev/urandom > data/big", []string{"echo x >> data/big", "rm data/big"}, "data/big"},
+		"outside": {"mkdir ../docs; echo x > ../docs/offer",
+			[]string{"rm -r ../docs", "mkdir -p ../a/b"}, "~/docs/offer"},
+		"database":   {database, []string{"sqlite3 data/shop.db 'drop table orders'"}, "overwrote data/shop.db"},
+		"large file": {"head -c 20000000 /dev/urandom > data/big", []string{"echo x >> data/big", "rm data/big"}, ""},
+		"submodule": {"git -c protocol.file.allow=always submodule -q add ./ lib/shop; echo x > lib/shop/new",
+			[]string{"cd lib/shop; git clean -qf; git commit -q --allow-empty -m x", "git submodule -q deinit -f lib/shop"},
+			"lib/shop/new"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -57,7 +57,10 @@ func (c *changes) show(at int) {
 func (c *changes) callFor(e state.Entry) int {
 	found, nearest := len(c.calls)-1, time.Duration(math.MaxInt64)
 	for i, call := range c.calls {
-		alike := call.Tool == e.Tool && (e.Tool != rule.Bash || undo.OneLine(call.Command) == undo.OneLine(e.Subject()))
+		alike := call.Tool == e.Tool && call.Time.Before(e.Time) // an edit is recorded before it is logged
+		if e.Tool == rule.Bash {
+			alike = undo.OneLine(call.Command) == undo.OneLine(e.Subject())
+		}
 		if distance := call.Time.Sub(e.Time).Abs(); alike && distance < nearest {
 			found, nearest = i, distance
 		}

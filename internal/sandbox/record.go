@@ -4,6 +4,8 @@ package sandbox
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/leitplanke/planke/internal/program"
@@ -34,11 +36,19 @@ func (s *supervisor) startRecord() error {
 	if !supervised {
 		return s.walk()
 	}
-	r.Include(func(path string) bool { return !s.judge.inScratch(path) })
+	r.Include(s.holdsWork)
 	if !facts.ChangesOnlyFiles { // or else it talks to no server
 		s.record.preparing.Go(r.KeepDatabases)
 	}
 	return nil
+}
+
+// holdsWork reports whether a writable path outside the project is somebody's work,
+// and not a temp folder or a tool's own, such as ~/.cache/tool in sandbox.writable.
+func (s *supervisor) holdsWork(path string) bool {
+	folder := s.judge.view.Find(path).Name
+	toolsOwn := slices.Contains(s.plan.Listed, folder) && strings.Contains(folder, "/.")
+	return !toolsOwn && !s.judge.inScratch(path)
 }
 
 // walk keeps the whole project, for changes that the supervisor will not see.

@@ -104,13 +104,14 @@ func (r *Recorder) seal(j *journal, pick func(*Change) bool) {
 			continue
 		}
 		after := now.look(c.Path)
-		if after.Kind == File && !(c.Before.database && c.Before.untouched(after)) {
+		if onlyRead := c.Before.database && c.Before.untouched(after); after.Kind == File && !onlyRead {
 			after.database = isDatabase(after)
-			_, inGit := splitGit(c.Path)
-			worthShowing := shown < maxShown && after.Size <= maxShownSize && !after.database && !j.reverses()
+			_, gitName := splitGit(c.Path)
+			worthShowing := j.Role == Foreground && shown < maxShown && after.Size <= maxShownSize &&
+				!after.database && gitName == ""
 			switch {
 			case after.Size == 0 || after.Size > maxSummed:
-			case needsContent(inGit) || worthShowing && inGit == "":
+			case needsContent(gitName) || worthShowing:
 				shown++
 				_ = r.keepCopy(&after) // undo itself can do without it
 			case summed < maxSummedAll:

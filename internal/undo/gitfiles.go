@@ -31,6 +31,11 @@ func splitGit(path string) (dir, name string) {
 	return path[:len(path)-len(name)-1], name
 }
 
+func inGit(path string) bool {
+	dir, _ := splitGit(path)
+	return dir != ""
+}
+
 // nameInBare returns a path's name in a bare repository such as shop.git, or "". A
 // project's folder may be called that too, so only git's own names count.
 func nameInBare(path string) string {

@@ -44,13 +44,14 @@ type Item struct {
 
 // String returns the item's name as it stands in a list.
 func (item Item) String() string {
-	switch {
-	case item.Files > 1:
-		return fmt.Sprintf("%s (%d files)", item.Name, item.Files)
-	case item.To != "":
-		return item.Name + " -> " + item.To
+	name := item.Name
+	if item.To != "" {
+		name += " -> " + item.To
 	}
-	return item.Name
+	if item.Files > 1 {
+		name += fmt.Sprintf(" (%d files)", item.Files)
+	}
+	return name
 }
 
 // Short returns a path from the project's root, or from the home folder.
@@ -122,7 +123,7 @@ func (s *Store) Items(call *Call) []Item {
 	}
 	moved, arrived := call.moved(), map[*Change]bool{}
 	for from, to := range moved {
-		if dir, _ := splitGit(from.Path); dir == "" && from.After.Kind == Absent && to.Before.Kind == Absent {
+		if !inGit(from.Path) && from.After.Kind == Absent && to.Before.Kind == Absent {
 			arrived[to] = true
 		} else {
 			delete(moved, from)
@@ -223,6 +224,9 @@ func Fold(items []Item, limit int) []Item {
 			}
 			key := Item{Verb: item.Verb, Lost: item.Lost, Undone: item.Undone, Why: item.Why}
 			key.Name = strings.Join(parts[:depth], "")
+			if to, sameName := strings.CutSuffix(item.To, parts[depth]); sameName {
+				key.To = to
+			}
 			if i, ok := at[key]; ok {
 				key.Files = max(folded[i].Files, 1) + max(item.Files, 1)
 				folded[i] = key

@@ -60,7 +60,7 @@ func (k *keeper) keepCopy(s *State) error {
 		return err
 	}
 	// SQLite opens a database for writing even to read it, so that must be cheap.
-	if s.Size > maxSummed || s.database && s.settled(time.Now()) {
+	if restingDatabase := s.database && s.settled(time.Now()); restingDatabase || s.Size > maxSummed {
 		name := fmt.Sprintf("copies/%x-%x-%x-%x-%x", s.device, s.inode, s.Size, s.modified, s.changed)
 		return k.put(s, name, func(tmp string) error { return copyFile(tmp, s.live) })
 	}
@@ -98,7 +98,7 @@ func (k *keeper) write(name string, size int64, write func(tmp string) error) er
 	}
 	// A large copy must not take the last of a disk that the user works on.
 	var disk unix.Statfs_t
-	if size > maxSummed && unix.Statfs(k.dir, &disk) == nil && int64(disk.Bavail)*int64(disk.Bsize) < size+maxSummed {
+	if size > maxSummed && unix.Statfs(k.dir, &disk) == nil && disk.Bavail*uint64(disk.Bsize) < uint64(size+maxSummed) {
 		return syscall.ENOSPC
 	}
 	tmp := k.path("tmp/" + uniqueName())

@@ -55,22 +55,32 @@ func (s *Store) destroys(call *Call, c *Change) bool {
 	switch {
 	case call.inDatabase(c): // rows go by adding to the log
 		return call.byPath[familyOf(c.Path)].Before.Size > 0
-	case c.Before.Kind != File && c.Before.Kind != Symlink:
+	case c.Before.Kind != File && c.Before.Kind != Symlink, filepath.Base(c.Path) == ".git":
 		return false
 	case c.After.Kind != c.Before.Kind:
 		return true
 	case c.Before.Kind == File && s.sameContent(c.Before, c.After):
 		return false
-	case c.After.Size < c.Before.Size:
+	case c.Before.Kind == Symlink || c.After.Size <= c.Before.Size:
 		return true
 	}
-	after := c.After
-	if after.copy == "" {
-		after.live = c.Path
+	old := lastBytes(s.path(c.Before.copy), c.Before.Size)
+	return c.Before.Size > 0 && (old == nil || !bytes.Equal(old, lastBytes(c.Path, c.Before.Size)))
+}
+
+// lastBytes returns up to a megabyte of a file before an offset, or nil. That is
+// enough to tell whether even a large log has only been added to.
+func lastBytes(path string, end int64) []byte {
+	f, err := openFile(path)
+	if err != nil {
+		return nil
 	}
-	old, errOld := s.Content(c.Before)
-	now, errNow := s.Content(after)
-	return errOld != nil || errNow != nil || !bytes.HasPrefix(now, old)
+	defer f.Close()
+	data := make([]byte, min(end, 1<<20))
+	if _, err := f.ReadAt(data, end-int64(len(data))); err != nil {
+		return nil
+	}
+	return data
 }
 
 // notInGit returns the changes whose old content the worktree at root has no object for.
@@ -113,8 +123,7 @@ func (s *Store) lostFromGit(call *Call, c *Change, dir, name string) (refs []str
 	case "logs/refs/stash":
 		// A stash that was popped is in the work tree.
 		popped := slices.ContainsFunc(call.changes, func(other *Change) bool {
-			inGit, _ := splitGit(other.Path)
-			return inGit == "" && other.differs && other.After.Kind == File
+			return !inGit(other.Path) && other.differs && other.After.Kind == File
 		})
 		return nil, c.After.Size < c.Before.Size && !popped
 	case "packed-refs":
@@ -143,10 +152,10 @@ func (c *Call) moved() map[*Change]*Change {
 	for _, change := range c.changes {
 		to := byVersion[change.Before.version()]
 		// A new file may have got the inode of a removed one within one tick of the clock.
-		if to == nil || to.After.sum != "" && change.Before.sum != "" {
+		if bothSummed := to != nil && to.After.sum != "" && change.Before.sum != ""; to == nil || bothSummed {
 			to = bySum[change.Before.sum]
 		}
-		if change.differs && to != nil && to != change {
+		if change.differs && to != nil && to != change && inGit(to.Path) == inGit(change.Path) {
 			moved[change] = to
 		}
 	}
@@ -175,7 +184,8 @@ func (r *Recorder) notice(call *Call) string {
 	}
 	// Replacing a part of a file is what an edit is for.
 	lost := slices.DeleteFunc(r.Items(call), func(item Item) bool {
-		return !item.Lost || item.Verb != Removed && call.Tool != rule.Bash && call.Tool != rule.Write
+		edited := item.Verb != Removed && call.Tool != rule.Bash && call.Tool != rule.Write
+		return !item.Lost || edited
 	})
 	if len(lost) == 0 {
 		return ""

@@ -22,6 +22,11 @@ import (
 
 const (
 	lateSuffix = ".late"
+
+	// longestCall bounds a call whose end was not seen. What was written later than
+	// this after its start is taken for somebody else's.
+	longestCall = 30 * time.Minute
+
 	maxPending = 32 // each may hold a walk over the whole project
 )
 
@@ -57,8 +62,10 @@ func (r *Recorder) Suspend(key string) error {
 		err = os.WriteFile(name, nil, 0o600)
 	}
 	pending := names(r.path("pending"))
-	for _, name := range pending[:max(0, len(pending)-maxPending)] {
-		if !r.isUnsettledWalk(name) {
+	for i, name := range pending {
+		// The end of an earlier call with the same key cannot be told from this one's.
+		superseded := strings.Contains(name, "."+shortName(key)) && !strings.HasPrefix(name, j.id)
+		if tooOld := i < len(pending)-maxPending; (superseded || tooOld) && !r.isUnsettledWalk(name) {
 			os.Remove(r.path("pending/" + name))
 		}
 	}
@@ -125,6 +132,7 @@ func (s *Store) settle(session *string) {
 		j := r.current
 		if r.walked != nil && (session == nil || *session == j.Session) {
 			r.compare()
+			r.disown(j)
 			r.seal(j, func(*Change) bool { return true })
 			// A call that has done nothing yet may be waiting for a person.
 			if waiting := session == nil && !j.changed(); !waiting && j.flush() == nil {
@@ -137,6 +145,22 @@ func (s *Store) settle(session *string) {
 		j.file.Close()
 		r.journals = nil
 		r.Close()
+	}
+}
+
+// disown seals the changes that came too late to be a call's. What the files held
+// before can still be had with force.
+func (r *Recorder) disown(j *journal) {
+	now, end := view{}, j.Time.Add(longestCall).UnixNano()
+	for _, c := range j.changes {
+		after := now.look(c.Path)
+		switch {
+		case !c.open || after.changed <= end:
+		case c.Before.Kind == Absent:
+			r.settleChange(j, c, State{}, end)
+		default:
+			r.settleChange(j, c, State{Kind: File}, end) // which no real file is the same as
+		}
 	}
 }
 

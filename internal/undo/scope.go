@@ -52,7 +52,7 @@ func (sc *scope) scratch(path string) bool {
 			continue
 		}
 		dir = place.Resolve(dir)
-		if path == dir || subject.Within(path, dir) && !subject.Within(sc.store.Project, dir) {
+		if inTemp := subject.Within(path, dir) && !subject.Within(sc.store.Project, dir); inTemp || path == dir {
 			return true
 		}
 	}
@@ -60,7 +60,10 @@ func (sc *scope) scratch(path string) bool {
 }
 
 func (sc *scope) within(path string) bool {
-	return withinAny(path, sc.roots) || sc.also != nil && !isSystems(path) && sc.also(path)
+	if withinAny(path, sc.roots) {
+		return true
+	}
+	return sc.also != nil && !isSystems(path) && sc.also(path)
 }
 
 func withinAny(path string, dirs []string) bool {
@@ -84,12 +87,9 @@ func (sc *scope) covers(path string, isFolder bool) bool {
 // leavesOut reports whether a path is planke's own, or one of git's lock files,
 // which would block git if it came back.
 func (sc *scope) leavesOut(path string) bool {
-	if strings.HasSuffix(path, ".lock") {
-		if dir, _ := splitGit(path); dir != "" {
-			return true
-		}
-	}
-	return sc.state != "" && subject.Within(path, sc.state)
+	gitsLock := strings.HasSuffix(path, ".lock") && inGit(path)
+	own := sc.state != "" && subject.Within(path, sc.state)
+	return gitsLock || own
 }
 
 // inSkipped reports whether a folder is a skipped one, or lies in one.

@@ -153,7 +153,8 @@ func TestAWalkLinksWhatItCannotCopy(t *testing.T) {
 	notice := r.End(false)
 	r.Close()
 	items := p.undo(Choice{})
-	if !strings.HasPrefix(notice, "overwritten could not be kept") || p.read("removed") != content || items[0].Verb != Leave {
+	named := strings.HasPrefix(notice, "overwritten could not be kept") && items[0].Verb == Leave
+	if !named || p.read("removed") != content {
 		t.Errorf("notice %q, items %+v", notice, items)
 	}
 }
@@ -213,5 +214,24 @@ func TestSplitGit(t *testing.T) {
 		if dir, name := splitGit(path); name != want || name != "" && dir+"/"+name != path {
 			t.Errorf("splitGit(%q) = %q, %q", path, dir, name)
 		}
+	}
+}
+
+func TestACallWithoutAnEndDoesNotTakeLaterWork(t *testing.T) {
+	p := newProject(t)
+	p.write("edited", "old")
+	p.write("removed", "old")
+	r := p.Record(Call{Tool: "bash"})
+	p.must(r.Walk())
+	r.add(r.current, record{
+		kind: kindCall, number: time.Now().Add(-2 * longestCall).UnixNano(), path: p.Project, words: []string{"", "", "bash"},
+	})
+	p.must(errors.Join(r.Suspend("key"), os.Remove(p.abs("removed"))))
+	r.Close()
+	p.write("edited", "the user's")
+	p.write("new", "the user's")
+	p.undo(Choice{})
+	if got := p.read("edited") + ", " + p.read("new") + ", " + p.read("removed"); got != "the user's, the user's, old" {
+		t.Errorf("the files hold %s", got)
 	}
 }
