@@ -53,15 +53,24 @@ type scope struct {
 	covered   bool // see Command.Covered
 	byRunner  bool // the command is started by a project's runner
 	launcher  *Command
+	parent    *Command
 	launchers int
 	taints    []string
 
 	// exits collects the states at break, continue and return.
 	exits *[]state
+	// locals collects what the innermost function declares.
+	locals *[]local
 }
 
 // usesOutput reports whether the names of files that a command prints may reach another command.
 func (sc scope) usesOutput() bool { return !sc.remote && (sc.captured || sc.piped) }
+
+// place tells a command how it was started.
+func (sc scope) place(c *Command) *Command {
+	c.Covered, c.Launcher, c.Parent = sc.covered, sc.launcher, sc.parent
+	return c
+}
 
 func (sc scope) subshell() scope {
 	sc.exits = nil
@@ -133,7 +142,7 @@ func (a *analyzer) unknown(sc scope, why string) {
 		return
 	}
 	a.sharesFunctions = true
-	a.add(Effect{Kind: Unknown, Text: why, Command: &Command{Covered: sc.covered, Launcher: sc.launcher}})
+	a.add(Effect{Kind: Unknown, Text: why, Command: sc.place(&Command{})})
 }
 
 func (a *analyzer) unreadable(format string, args ...any) {

@@ -31,7 +31,7 @@ func (a *analyzer) assign(name string, v value, computed bool, st state, sc scop
 		st = a.zshAssigned(name, v, computed, st, sc)
 	}
 	old := st.vars.get(name)
-	if old.integer || name == "RANDOM" || name == "OPTIND" || name == "SECONDS" {
+	if integer := old.integer || name == "RANDOM" || name == "OPTIND" || name == "SECONDS"; integer && !v.unset() {
 		a.evaluates(strings.Join(v, " "), computed, st, sc)
 		v = value{unknown.Number}
 	}

@@ -29,9 +29,8 @@ func (a *analyzer) call(s *syntax.Stmt, call *syntax.CallExpr, st state, sc scop
 		}
 		if s.Cmd == nil && strings.Contains(inner.outputs[len(sc.outputs):], ">") {
 			// As in OpenCode, a redirection alone is a command.
-			c.Invocation, c.Covered, c.Launcher = program.Parse([]string{c.Written}), sc.covered, sc.launcher
-			c.Program = c.Written
-			a.add(Effect{Kind: Run, Command: c})
+			c.Invocation, c.Program = program.Parse([]string{c.Written}), c.Written
+			a.add(Effect{Kind: Run, Command: sc.place(c)})
 		}
 		return leaves(st)
 	}
@@ -131,7 +130,7 @@ func (a *analyzer) command(args []string, c *Command, st state, sc scope) result
 		}
 	}
 	a.spendSteps(commandSteps + len(args))
-	a.describe(c, args, st, sc)
+	a.describe(sc.place(c), args, st, sc)
 	if !sc.byRunner || !c.Has(program.Runtime) { // a runner's own interpreter needs no rule beyond the runner's
 		a.add(Effect{Kind: Run, Command: c})
 	}
@@ -160,7 +159,7 @@ func (a *analyzer) command(args []string, c *Command, st state, sc scope) result
 // describe fills in a command.
 func (a *analyzer) describe(c *Command, args []string, st state, sc scope) {
 	c.Dir, c.Program = st.dir(), args[0]
-	c.Outputs, c.Shown, c.Covered, c.Launcher = sc.outputs, sc.shown, sc.covered, sc.launcher
+	c.Outputs, c.Shown = sc.outputs, sc.shown
 	if c.Invocation = program.Parse(args); !sc.remote {
 		a.findProgram(c)
 		c.OnDisk(func(name string) bool { return a.exists(absolute(c.Dir, name)) && !a.isBranch(c.Dir, name) })
@@ -169,7 +168,7 @@ func (a *analyzer) describe(c *Command, args []string, st state, sc scope) {
 	if !sc.input.piped {
 		c.Input = sc.input.text
 	}
-	if sc.input != (input{}) {
+	if sc.input != (input{}) && c.ReadsInput() {
 		c.Uses = append(c.Uses, c.InputUses(a.inputText(sc.input))...)
 	}
 	c.Taints = taints(c, st, sc)

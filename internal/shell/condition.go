@@ -163,7 +163,10 @@ func (x *expander) binaryTest(expr *syntax.BinaryTest) outcome {
 		x.operand(right, x.st, x.sc)
 		return undecided
 	}
-	first, second := x.test(expr.X), x.test(expr.Y)
+	first := x.test(expr.X)
+	skipped := *x.st
+	second := x.test(expr.Y)
+	*x.st = x.merge(*x.st, skipped) // the second test may not be made
 	switch {
 	case expr.Op == syntax.OrTest:
 		return max(first, second)

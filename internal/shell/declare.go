@@ -46,11 +46,16 @@ func (a *analyzer) declare(s *syntax.Stmt, decl *syntax.DeclClause, st state, sc
 			d.pending = append(d.pending, func(st state) state { return a.declareWord(word, from.computed, st, sc) })
 		}
 	}
+	if d.args[0] != "export" && sc.locals != nil {
+		for _, name := range d.args[1:] {
+			*sc.locals = append(*sc.locals, local{name, st})
+		}
+	}
 	st = d.apply(st)
 	c := &Command{Invocation: program.Parse(d.args), Program: d.args[0], Written: written(s, sc), NeedsNoRule: true}
-	c.Dir, c.Covered, c.Launcher = st.dir(), sc.covered, sc.launcher
+	c.Dir = st.dir()
 	noteListing(c)
-	a.add(Effect{Kind: Run, Command: c})
+	a.add(Effect{Kind: Run, Command: sc.place(c)})
 	return st
 }
 
@@ -71,8 +76,8 @@ func (a *analyzer) declareName(d *declaration, as *syntax.Assign, st state, sc s
 	}
 	switch {
 	case !as.Naked:
-		words := []*syntax.Word{nil}
-		if as.Value != nil {
+		words := []*syntax.Word{as.Value}
+		if as.Value != nil && sc.dialect == Bash {
 			words = a.braces(as.Value) // they count here, unlike in a plain assignment
 		}
 		for _, word := range words {
@@ -136,6 +141,8 @@ func noteListing(c *Command) {
 	switch c.Args[0] {
 	case "set":
 		lists = len(args) == 0
+	case "compgen":
+		lists = hasLetter(args, "ve") || slices.Contains(args, "variable") || slices.Contains(args, "export")
 	case "export", "declare", "typeset", "readonly":
 		prints := len(names) == 0 || hasLetter(args, "pm")
 		lists = prints && !hasLetter(args, "fF") // which are about functions

@@ -68,9 +68,15 @@ func (a *analyzer) callFunction(args []string, c *Command, st state, sc scope) r
 		return a.command(args, c, after, sc)
 	}
 	c.Invocation, c.Program, c.Dir, c.Shown = program.Parse(args), args[0], st.dir(), sc.shown
-	c.NeedsNoRule, c.Covered, c.Launcher = !recursive || sc.uncalled, sc.covered, sc.launcher
-	a.add(Effect{Kind: Run, Command: c})
+	c.NeedsNoRule = !recursive || sc.uncalled
+	a.add(Effect{Kind: Run, Command: sc.place(c)})
 	return leaves(after)
+}
+
+// A local is a variable that a function declares, with the state just before.
+type local struct {
+	name    string
+	outside state
 }
 
 // enter follows a function's body. A call from within itself is followed once,
@@ -84,32 +90,20 @@ func (a *analyzer) enter(f *function, args []string, st state, sc scope) state {
 	}
 	f.called = f.called || !sc.uncalled
 	f.running++
+	var locals []local
+	sc.locals = &locals
 	sc.source, sc.outermost, sc.dialect = f.scope.source, f.scope.outermost, f.scope.dialect
 	after := a.round(st.withArguments(args, sc.computed), sc.subshell(), func(st state, sc scope) state {
 		return a.after(a.stmt(f.decl.Body, st, sc))
 	})
 	f.running--
 	// A local is not told apart from the variable outside, so afterwards either value may hold.
-	for _, name := range a.locals(f) {
-		after = a.merge(after, after.restore(name, st))
+	for _, l := range locals {
+		a.spend(8 * len(after.vars))
+		after = a.merge(after, after.restore(l.name, l.outside))
+		after = a.merge(after, after.restore(l.name, st)) // declare -i and -A change the state before it is kept
 	}
 	return after.restore(positional, st)
-}
-
-// locals returns the names that a function declares.
-func (a *analyzer) locals(f *function) (names []string) {
-	syntax.Walk(f.decl.Body, func(node syntax.Node) bool {
-		a.spend(0)
-		if decl, ok := node.(*syntax.DeclClause); ok && decl.Variant.Value != "export" {
-			for _, assign := range decl.Args {
-				if assign.Name != nil {
-					names = append(names, assign.Name.Value)
-				}
-			}
-		}
-		return true
-	})
-	return names
 }
 
 // A trap may run at any time after it is set, so its state takes in every later one.

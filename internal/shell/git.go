@@ -3,6 +3,7 @@ package shell
 // What a git command does can depend on its repository: on its aliases and on the branch that is checked out.
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -49,6 +50,14 @@ func (a *analyzer) callGitAlias(use *program.Use, st state, sc scope) {
 		sc.covered, sc.launcher = false, nil
 	}
 	a.nested(line+` "$@"`, st.withArguments(use.Args, false), sc.subshell())
+}
+
+// workTree returns the root of the work tree around dir, or else dir.
+func (a *analyzer) workTree(dir string) string {
+	if unknown.In(dir) {
+		return dir
+	}
+	return cmp.Or(a.Disk.GitRoot(path.Clean(dir)), dir)
 }
 
 // isBranch reports whether the repository around dir surely has a branch of that name.

@@ -50,7 +50,7 @@ func grammar(symbol rune) (forms, zsh []string) {
 			"command alpha", "$e beta", "f",
 		}
 		zsh = []string{
-			"=alpha", "noglob alpha", "${=p}", "$p:t",
+			"=alpha", "${=p}", "$p:t",
 		}
 	case 'Ⓞ': // an option of bash
 		forms = []string{

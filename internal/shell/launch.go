@@ -13,7 +13,7 @@ import (
 
 // startedBy returns the scope of what c starts.
 func (sc scope) startedBy(c *Command, use *program.Use) scope {
-	sc.shown = c.Shown
+	sc.shown, sc.parent = c.Shown, c
 	sc.byRunner = c.Has(program.Runner) || (sc.byRunner && c.NeedsNoRule)
 	if c.Has(program.Remote) && !use.Door {
 		sc.remote = true

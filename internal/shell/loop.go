@@ -53,22 +53,21 @@ func (a *analyzer) forClause(clause *syntax.ForClause, st state, sc scope) state
 	}
 	each := clause.Loop.(*syntax.WordIter)
 	items, computed := a.loopItems(each, &st, sc)
-	names := each.Names // zsh takes several items in one round
-	if each.Name != nil {
-		names = []*syntax.Lit{each.Name}
-	}
-	if len(names) > 1 && items.uncounted() {
-		items = append(slices.Repeat(value{unknown.Text}, len(names)), items...)
+	if each.Name == nil { // zsh gives several items to as many names, so each may get any
+		for _, name := range each.Names {
+			st = a.assign(name.Value, value{""}, computed, st, sc)
+			for _, item := range items {
+				st = a.merge(st, a.assign(name.Value, value{oneWord(item)}, computed, st, sc))
+			}
+		}
+		return a.loop(st, sc, follow)
 	}
 	return a.round(st, sc, func(st state, sc scope) state {
-		for taken := range slices.Chunk(items, max(1, len(names))) {
+		for _, item := range items {
 			once := func(st state, sc scope) state {
-				for i, name := range names {
-					st = a.assign(name.Value, value{oneWord(taken[min(i, len(taken)):].first())}, computed, st, sc)
-				}
-				return follow(st, sc)
+				return follow(a.assign(each.Name.Value, value{oneWord(item)}, computed, st, sc), sc)
 			}
-			if slices.ContainsFunc(taken, unknown.In) || clause.Select {
+			if unknown.In(item) || clause.Select {
 				st = a.loop(st, sc, once)
 			} else {
 				st = a.round(st, sc, once)

@@ -37,7 +37,7 @@ func TestAgainstZsh(t *testing.T) {
 func compare(t *testing.T, shell, noStartup string) {
 	root, _ := filepath.EvalSymlinks(t.TempDir())
 	bin, dir, log := root+"/bin", root+"/a/b/c/d/work", root+"/log"
-	const stub = "#!/bin/sh\nline=%s; for arg; do line=\"$line|$arg\"; done; printf '%%s\\0' \"$line\" >>%s; exit %d\n"
+	const stub = "#!/bin/sh\nline=%s; for arg; do line=\"$line¦$arg\"; done; printf '%%s\\0' \"$line\" >>%s; exit %d\n"
 	for status, name := range []string{"alpha", "beta"} {
 		write(t, bin+"/"+name, fmt.Sprintf(stub, name, text.Quote(log), status))
 	}
@@ -67,7 +67,7 @@ func compare(t *testing.T, shell, noStartup string) {
 		lines, _ := os.ReadFile(log)
 		for line := range strings.FieldsFuncSeq(string(lines), func(r rune) bool { return r == 0 }) {
 			ran++
-			if slices.ContainsFunc(effects, func(e Effect) bool { return runs(e, strings.Split(line, "|")) }) {
+			if slices.ContainsFunc(effects, func(e Effect) bool { return runs(e, strings.Split(line, "¦")) }) {
 				found++
 			} else if !slices.ContainsFunc(effects, func(e Effect) bool { return e.Kind >= Unknown }) {
 				t.Errorf("seed %d: %s ran %q in\n%s\nfound: %q", seed, shell, line, script, describe(effects, dir))

@@ -105,6 +105,8 @@ type Command struct {
 	// itself. Launcher is the innermost of those that need none.
 	Covered  bool
 	Launcher *Command
+	// Parent is the command that started this one in any way, or nil.
+	Parent *Command
 }
 
 // An Env is where a script starts.

@@ -1,8 +1,6 @@
 package shell
 
 import (
-	"cmp"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,7 +49,10 @@ func (a *analyzer) uses(c *Command, st state, sc scope) result {
 			case passesEnv && sc.usesOutput():
 				r.printed = a.printedWithLaunched(r.printed, launched.printed)
 			}
-		case sc.remote, use.Implicit && use.Kind != program.Stages && sc.input != input{}: // it reads its input instead
+		case sc.remote:
+		case use.Implicit && (use.Kind == program.Stages || c.Has(program.RewritesTree)): // the whole work tree
+			a.usePath(c, use, a.workTree(dir), sc)
+		case use.Implicit && sc.input != input{}: // it reads its input instead
 		default:
 			a.usePath(c, use, dir, sc)
 		}
@@ -82,9 +83,6 @@ func (a *analyzer) usePath(c *Command, use *program.Use, dir string, sc scope) {
 	case program.MayEdit:
 		a.file(Effect{Kind: MayEdit}, dir, use.Text)
 	case program.Stages:
-		if use.Implicit && !unknown.In(dir) { // git add -A
-			dir = cmp.Or(a.Disk.GitRoot(path.Clean(dir)), dir)
-		}
 		a.file(Effect{Kind: Stage, Tree: use.Tree}, dir, use.Text)
 	case program.Makes:
 		a.makeFolder(dir, use.Text)

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -60,6 +61,7 @@ type piece struct {
 	text    string
 	kind    pieceKind
 	group   *glob.Group // the extended glob that the text, a *, stands for
+	source  string      // of a group or of zsh's qualifiers, for where it is mere text
 	newWord bool        // a word begins with it, as with each element of "$@"
 }
 
@@ -117,13 +119,13 @@ func (x *expander) pattern(word *syntax.Word) string {
 		return ""
 	}
 	pieces := x.pieces(word.Parts, bare)
-	if slices.ContainsFunc(pieces, func(p piece) bool { return p.group != nil }) {
+	if slices.ContainsFunc(pieces, func(p piece) bool { return p.source != "" }) {
 		return unknown.Text
 	}
 	return x.join(pieces, piece.pattern)
 }
 
-func (p piece) plain() string { return p.text }
+func (p piece) plain() string { return cmp.Or(p.source, p.text) }
 
 func (p piece) pattern() string {
 	if p.kind == quoted {
@@ -214,7 +216,7 @@ func (x *expander) part(part syntax.WordPart, kind pieceKind) []piece {
 		x.arithmetic(part.X, x.st, x.sc)
 		return []piece{{text: unknown.Number}}
 	case *syntax.ExtGlob:
-		return []piece{x.group(part.Op.String()[0], part.Pattern.Value)}
+		return []piece{x.group(part.Op.String()[0], part.Pattern.Value, part.Op.String()+part.Pattern.Value+")")}
 	}
 	x.unreadable("planke does not know this kind of word")
 	return nil
@@ -249,11 +251,11 @@ func (x *expander) doubleQuoted(part *syntax.DblQuoted, kind pieceKind) []piece 
 }
 
 // group returns the piece for an extended glob: a *, which matches at least as much.
-func (x *expander) group(op byte, list string) piece {
+func (x *expander) group(op byte, list, source string) piece {
 	if strings.ContainsAny(list, "$`") {
 		x.unknown(x.sc, "an extended glob holds an expansion")
 	}
-	return piece{text: "*", kind: bare, group: &glob.Group{Op: op, List: list}}
+	return piece{text: "*", kind: bare, group: &glob.Group{Op: op, List: list}, source: source}
 }
 
 // substitute follows the commands in $(…) and returns their output.

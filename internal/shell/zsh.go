@@ -25,15 +25,16 @@ func (x *expander) zshPattern(text string, kind pieceKind, last bool) (pieces []
 		if pieces = append(pieces, unquoted(text[:start], kind)...); start == end {
 			return pieces
 		}
-		list := text[start+1 : end-1]
+		source, list := text[start:end], text[start+1:end-1]
 		switch {
 		case text[start] == '<':
-			pieces = append(pieces, x.group('*', list))
+			pieces = append(pieces, x.group('*', list, source))
 		case last && end == len(text) && onlyNarrows(list):
+			pieces = append(pieces, piece{kind: bare, source: source})
 		case strings.Contains(list, "|") && !strings.ContainsAny(list, "#:(){}[]+"):
-			pieces = append(pieces, x.group('@', list))
+			pieces = append(pieces, x.group('@', list, source))
 		default:
-			pieces = append(pieces, x.group(zshFlags, list))
+			pieces = append(pieces, x.group(zshFlags, list, source))
 		}
 		text = text[end:]
 	}
@@ -154,11 +155,10 @@ func (x *expander) zshParameter(p *syntax.ParamExp, kind pieceKind) (pieces []pi
 		return pieces
 	}
 	// The result is not known, but is often much like the value, so that is judged too.
-	x.computed = true
-	if len(pieces) > 0 {
-		pieces[0].newWord = true
+	if x.computed = true; x.pick(2) == 1 {
+		return pieces
 	}
-	return append([]piece{{text: unknown.Words, kind: kind}}, pieces...)
+	return []piece{{text: unknown.Words, kind: kind}}
 }
 
 // onlyChangeText reports whether the flags of ${(flags)x} do no more than split, join, sort or quote.
@@ -236,12 +236,18 @@ func (a *analyzer) zshBuiltin(name string, args []string, st state, sc scope) (a
 	switch name {
 	case "setopt", "unsetopt":
 		return a.setOptions(args, name == "setopt", st, sc), true
-	case "integer", "float", "getln", "vared", "zparseopts", "zformat":
+	case "integer", "float":
 		for _, arg := range operands(args) {
-			target, _, _ := strings.Cut(arg, "=")
-			st = a.overwrite(st, sc, target)
+			if target, _, _ := strings.Cut(arg, "="); syntax.ValidName(target) {
+				v := a.lookup(st, target)
+				v.integer = true
+				st = st.with(v)
+			}
+			st = a.declareWord(arg, sc.computed, st, sc)
 		}
 		return st, true
+	case "getln", "vared", "zparseopts", "zformat":
+		return a.overwrite(st, sc, args...), true
 	case "print":
 		if hasLetter(args, "P") {
 			a.evaluatesPrompt(args, sc)
