@@ -172,9 +172,8 @@ func (c *liveCall) result() Result {
 	if r.Action == rule.Deny {
 		return r
 	}
-	safe := c.turn.Mode == session.Safe
 	r.Contained = c.outcome == session.Contained
-	if safe && r.Action == rule.Allow && !r.Contained && c.req.HostAsks {
+	if c.turn.Mode == session.Safe && c.decision.Action == rule.Allow && c.req.HostAsks {
 		r.Contained = c.turn.Contained(c.decision)
 	}
 	if _, isBash := c.req.command(); isBash {

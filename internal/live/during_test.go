@@ -92,7 +92,8 @@ func TestAskDuringGoesToAPerson(t *testing.T) {
 	w.wantDuring(run, "a.test.evil.example:443", false, "")
 
 	var got []string
-	for e := range w.store.Entries() {
+	for e, err := range w.store.Entries() {
+		w.must(err)
 		if e.During {
 			got = append(got, e.Program+" "+string(e.Outcome))
 		}

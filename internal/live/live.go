@@ -90,8 +90,8 @@ type Result struct {
 	// Ask it assumes a yes at the host's prompt.
 	Run plan.Request
 
-	// Contained says that safe mode is on, and that the call is allowed and its
-	// outcome contained. It is only worked out if the request has HostAsks.
+	// Contained says that safe mode has answered the call or, if the request has
+	// HostAsks, that it would have, had the rules not allowed it anyway.
 	Contained bool
 
 	// Echo says that another hook has certainly handled this very call.
@@ -181,7 +181,7 @@ func (g *Guard) log(req Request, project string, d eval.Decision, outcome sessio
 // logEntry logs an entry about a request's call.
 func (g *Guard) logEntry(req Request, e state.Entry) error {
 	e.Host, e.Session = req.Host, req.Session
-	e.Call, e.Reasons = g.withoutValues(req.Start, req.Call, e.Reasons)
+	e.Call, e.Reasons = g.withoutValues(req.Start, state.Logged(req.Call), e.Reasons)
 	e.Agent = session.Agent(req.Call)
 	if err := g.store.Log(e); err != nil {
 		return fmt.Errorf("the call is not logged: %w", err)

@@ -204,6 +204,26 @@ func TestAuto(t *testing.T) {
 	w.want(w.bash("make"), session.Asked)
 }
 
+func TestSafeModeKnowsWhatHoldsForACall(t *testing.T) {
+	w := newWorld(t)
+	w.must(w.store.SetProjectMode(w.project, session.Safe))
+	w.want(w.bash("make"), session.Asked, "would not run in a full sandbox") // the host does not wrap it
+	for command, outcome := range map[string]session.Outcome{"ls": session.Allowed, "mkdir a": session.Contained} {
+		if got := w.want(w.bash(command), outcome); !got.Contained || !got.Run.Safe || got.Run.Approved {
+			t.Errorf("%s: contained is %v, and it runs as %+v", command, got.Contained, got.Run)
+		}
+	}
+
+	// A second hook passes what the first asks about, but does not vouch for it.
+	req := w.bash("gh pr view")
+	req.Route, req.Stamp = 1, "call"
+	w.want(req, session.Asked)
+	req.Route = 2
+	if got := w.want(req, session.Allowed); got.Contained || !got.Echo {
+		t.Errorf("contained is %v, echo %v", got.Contained, got.Echo)
+	}
+}
+
 func TestNobodyToAsk(t *testing.T) {
 	w := newWorld(t)
 	req := w.bash("git status")

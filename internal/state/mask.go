@@ -1,6 +1,8 @@
 package state
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/eval"
@@ -37,6 +39,14 @@ func loggedFields(tool string) []string {
 		return []string{"name"}
 	}
 	return nil
+}
+
+// Logged returns a call without the inputs that the log leaves out.
+func Logged(call eval.Call) eval.Call {
+	fields := loggedFields(call.Tool)
+	call.Input = maps.Clone(call.Input)
+	maps.DeleteFunc(call.Input, func(field string, _ any) bool { return !slices.Contains(fields, field) })
+	return call
 }
 
 // Subject returns the input that says most about the call, such as its command.

@@ -67,8 +67,7 @@ func (r *Reader) read(src io.Reader, want func(*transcript) bool) error {
 	}
 	for !t.unwanted {
 		line, err := text.ReadLine(in, maxLine+1)
-		blank := len(bytes.TrimSpace(line)) == 0
-		if len(line) > maxLine || !(blank || t.line(line)) {
+		if len(line) > maxLine || !t.line(line) {
 			r.Skipped++
 		}
 		if errors.Is(err, io.EOF) {
@@ -93,6 +92,9 @@ type row struct {
 
 // line reports whether it could read a line.
 func (t *transcript) line(line []byte) bool {
+	if len(bytes.TrimSpace(line)) == 0 {
+		return true
+	}
 	var row row
 	if host.DecodeLine(line, &row) != nil {
 		return false
