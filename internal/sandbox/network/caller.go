@@ -16,16 +16,21 @@ import (
 type caller struct {
 	own     func() *program.Invocation
 	lineage func() []*program.Invocation // itself, its parent and so on, within the command
+
+	// chosen says that it or a parent was approved or chosen when it started, whatever the call is.
+	chosen func() bool
 }
 
-func callerOf(p linux.Process) *caller {
-	return newCaller(func(yield func([]string) bool) {
+func (g *Gate) callerOf(p linux.Process) *caller {
+	c := newCaller(func(yield func([]string) bool) {
 		for p := range p.Lineage() {
 			if p == self() || !yield(p.Args()) {
 				return
 			}
 		}
 	})
+	c.chosen = sync.OnceValue(func() bool { return g.call.ChosenProcess(p) })
+	return c
 }
 
 func self() linux.Process { return linux.Process(os.Getpid()) }
@@ -33,6 +38,7 @@ func self() linux.Process { return linux.Process(os.Getpid()) }
 // newCaller returns the caller with some command lines, its own first.
 func newCaller(lines iter.Seq[[]string]) *caller {
 	return &caller{
+		chosen: func() bool { return false },
 		own: sync.OnceValue(func() *program.Invocation {
 			for args := range lines {
 				return program.Running(args)

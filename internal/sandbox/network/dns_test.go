@@ -87,7 +87,8 @@ func TestStub(t *testing.T) {
 	} {
 		got, left := lookUp(t, newFixture(t, tt.rules, nil).gate(tt.call), tt.name, tt.kind)
 		if got != tt.want || left != tt.left {
-			t.Errorf("webfetch %s, %v of %q: %s, left = %v; want %s, %v", tt.rules, tt.kind, tt.name, got, left, tt.want, tt.left)
+			t.Errorf("webfetch %s, %v of %q: %s, left = %v; want %s, %v",
+				tt.rules, tt.kind, tt.name, got, left, tt.want, tt.left)
 		}
 	}
 }
@@ -122,7 +123,7 @@ func TestSpellings(t *testing.T) {
 	for _, tt := range []struct{ resolv, name, want string }{
 		{"search a.test b.test", "db.b.test", "[db.b.test db]"},
 		{"search a.test", "db.eu.a.test", "[db.eu.a.test]"},
-		{"search svc.local local.\noptions ndots:5", "api.example.test.svc.local", "[api.example.test api.example.test.svc.local]"},
+		{"search svc.local local.\noptions ndots:5", "api.test.svc.local", "[api.test api.test.svc.local]"},
 		{"search .", "db", "[db]"},
 	} {
 		if got := fmt.Sprint(parseMachine("", tt.resolv).spellings(tt.name)); got != tt.want {

@@ -5,7 +5,6 @@ package network
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net"
 	"net/netip"
 	"slices"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/subject"
 )
 
@@ -116,9 +116,15 @@ func (g *Gate) judgeHost(c *caller, host string, port int) verdict {
 // client use it. Nobody may have seen the call, so for production it takes both.
 func (g *Gate) choiceCovers(c *caller, inText, isProduction bool) bool {
 	if isProduction {
-		return g.call.Chosen && inText && c.isClient()
+		return inText && g.isChosenClient(c)
 	}
-	return g.call.Chosen && (inText || c.isClient())
+	chosenText := inText && g.call.Chosen
+	return chosenText || g.isChosenClient(c)
+}
+
+func (g *Gate) isChosenClient(c *caller) bool {
+	chosen := g.call.Chosen || c.chosen()
+	return chosen && c.isClient()
 }
 
 // anyHost is a name that only a pattern for all hosts matches.
@@ -130,11 +136,16 @@ func (g *Gate) check(host string, port int) eval.Reason {
 	if r.Specific && r.Action == rule.Allow {
 		r.Specific = g.call.Check(anyHost, cmp.Or(port, 443)).Pattern != r.Pattern
 	}
-	if r.Subject = host; port != 0 {
-		r.Subject = net.JoinHostPort(host, strconv.Itoa(port))
-	}
+	r.Subject = withPort(host, port)
 	r.Always = r.Subject
 	return r
+}
+
+func withPort(host string, port int) string {
+	if port == 0 {
+		return host
+	}
+	return net.JoinHostPort(host, strconv.Itoa(port))
 }
 
 // byCatchAll returns the verdict of a catch-all, which safe mode makes stricter.
@@ -163,12 +174,7 @@ func (g *Gate) lists(host string, port int, mustName bool) bool {
 		if address, err := netip.ParseAddr(entry); err == nil { // IPv6 without brackets
 			return address.String() == host
 		}
-		if port == 0 {
-			if name, _, err := net.SplitHostPort(entry); err == nil {
-				entry = name
-			}
-		}
-		return subject.MatchHost(entry, host, cmp.Or(port, 443), true)
+		return session.CoversHost(entry, withPort(host, port))
 	})
 }
 
@@ -196,33 +202,12 @@ func (g *Gate) judgeDaemon(c *caller, name, resolved string) verdict {
 		return byRule(r)
 	case g.listsSocket(name, resolved):
 		return because(r, allowed, "sandbox.network lists it")
-	case g.call.Chosen && c.isClient():
+	case g.isChosenClient(c):
 		return because(r, allowed, "the command is chosen")
 	}
 	v := g.byCatchAll(r)
 	v.Note = "this daemon acts outside the sandbox"
 	return v
-}
-
-// isSource reports whether a host is one of an ecosystem's registries or remotes.
-func (g *Gate) isSource(ecosystem, host string) bool {
-	isOrLeadsTo := func(source string) bool { return source == host || g.known().has(source, host) }
-	return slices.ContainsFunc(g.known()[ecosystem], isOrLeadsTo) ||
-		slices.ContainsFunc(g.settings().Sources[ecosystem], isOrLeadsTo)
-}
-
-// isAnySource reports whether a host is a source of any ecosystem.
-func (g *Gate) isAnySource(host string) bool {
-	ecosystems := slices.AppendSeq(g.known().ecosystems(), maps.Keys(g.settings().Sources))
-	return slices.ContainsFunc(ecosystems, func(ecosystem string) bool { return g.isSource(ecosystem, host) })
-}
-
-// downloadsFrom reports whether the caller is a package manager or git, and the host one of its sources.
-func (g *Gate) downloadsFrom(c *caller, host string) bool {
-	ecosystem, logins := c.downloads()
-	isSource := func(host string) bool { return g.isSource(ecosystem, host) }
-	// The user's ssh settings may lead a remote's host to another, or through one.
-	return ecosystem != "" && (isSource(host) || slices.ContainsFunc(logins, isSource))
 }
 
 // fetchesAllowedURL reports whether the caller is a program such as curl, and a
@@ -240,7 +225,8 @@ func (g *Gate) isNeedless(c *caller, host string) bool {
 	if address, err := netip.ParseAddr(host); err == nil {
 		return address.IsMulticast() || address == netip.AddrFrom4([4]byte{255, 255, 255, 255})
 	}
-	return g.known().has(telemetryHosts, host) || named(c.name(), browserPrograms) && g.known().has(browserHosts, host)
+	ofBrowser := g.known().has(browserHosts, host) && named(c.name(), browserPrograms)
+	return ofBrowser || g.known().has(telemetryHosts, host)
 }
 
 // settle carries a verdict out. It asks, logs and tells once for each subject.
@@ -262,16 +248,16 @@ func (g *Gate) settle(c *caller, v verdict) bool {
 				return true
 			}
 			why := cmp.Or(v.Note, "it needs approval, "+byRule)
-			g.call.Say(fmt.Sprintf("%s: %s. %s", refusal, why, strings.TrimSpace(message+" "+g.call.Advice(v.Subject))))
+			g.say("%s: %s. %s", refusal, why, strings.TrimSpace(message+" "+g.call.Advice(v.Subject)))
 		case needless:
-			g.sayOnce("%s was refused telemetry or an update check, and should work without; `planke log` has the hosts.",
+			g.say("%s was refused telemetry or an update check, and should work without; `planke log` has the hosts.",
 				c.name())
 		case denied:
 			next := "Do not look for another way to do this; tell the user."
 			if !v.particular {
 				next = g.call.Advice(v.Subject)
 			}
-			g.call.Say(fmt.Sprintf("%s, %s. %s", refusal, byRule, next))
+			g.say("%s, %s. %s", refusal, byRule, next)
 		}
 		return false
 	})

@@ -23,24 +23,32 @@ func (g *Gate) permitsLocal(c *caller, port int) bool {
 	if !g.inSafeMode() {
 		return true
 	}
-	listed := g.lists("localhost", port, false) || g.lists("127.0.0.1", port, false)
+	tunnel := slices.Contains(g.tunnels.ports(), port)
 	switch {
-	case slices.Contains(g.tunnels.ports(), port):
-		return g.permitsServer(c, g.check("localhost", port).Subject, listed, aTunnel)
-	case !databasePort(port), listed:
+	case !tunnel && !databasePort(port), g.lists("localhost", port, false), g.lists("127.0.0.1", port, false):
 		return true
-	case !slices.Contains(linux.ListeningPorts(nil), port):
-		return true // and the connection fails as it would anyway
+	case tunnel:
+		return g.permitsServer(c, withPort("localhost", port), aTunnel)
 	}
-	server := g.check("localhost", port).Subject
-	return g.answers.once(answerKey{subject: server}, func() bool {
-		return slices.Contains(linux.ListeningPorts(ofCommand), port) || g.permitsServer(c, server, false, aDatabase)
-	})
+	return g.isOwnOrAbsent(port) || g.permitsServer(c, withPort("localhost", port), aDatabase)
+}
+
+// isOwnOrAbsent reports whether no process outside the command listens on a port.
+func (g *Gate) isOwnOrAbsent(port int) bool {
+	own, seen := g.ownPorts.Load(port)
+	if !seen {
+		if !slices.Contains(linux.ListeningPorts(nil), port) {
+			return true // and the connection fails as it would anyway
+		}
+		own = slices.Contains(linux.ListeningPorts(ofCommand), port)
+		g.ownPorts.Store(port, own)
+	}
+	return own.(bool)
 }
 
 // permitsServer asks about a local server, unless the session has had a yes for it.
-func (g *Gate) permitsServer(c *caller, server string, listed bool, why string) bool {
-	if listed {
+func (g *Gate) permitsServer(c *caller, server, why string) bool {
+	if c.chosen() {
 		return true
 	}
 	return g.answers.once(answerKey{server, allowed}, func() bool {

@@ -165,8 +165,8 @@ func (b *book) placeholders(name string) []netip.Addr {
 	return []netip.Addr{v4, v6}
 }
 
-// placeheld returns the name that an address is a placeholder for, or "".
-func (b *book) placeheld(address netip.Addr) string {
+// nameBehind returns the name that an address is a placeholder for, or "".
+func (b *book) nameBehind(address netip.Addr) string {
 	long := address.As16()
 	number := lastPlaceholder - binary.BigEndian.Uint32(long[12:])
 	b.mu.Lock()
@@ -207,7 +207,7 @@ func (g *Gate) resolve(name string, only4 bool) (netip.Addr, error) {
 			addresses, _ = resolver.LookupNetIP(context.Background(), "ip", short)
 		}
 		if addresses == nil {
-			g.sayOnce("the name %s could not be resolved.", g.machine().spellings(name)[0])
+			g.say("the name %s could not be resolved.", g.machine().spellings(name)[0])
 			return netip.Addr{}, syscall.EHOSTUNREACH
 		}
 		g.book.setAddresses(name, addresses)

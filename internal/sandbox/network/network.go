@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -36,6 +37,10 @@ type Call struct {
 	Chosen   bool     // the call is chosen
 	Approved bool     // a person approved it
 	Hosts    []string // those that its text names
+
+	// ChosenProcess reports whether a process or a parent is a command that was
+	// approved or chosen by itself, when the call started it.
+	ChosenProcess func(linux.Process) bool
 
 	// Downloads says that its text names a command that downloads.
 	Downloads bool
@@ -71,6 +76,9 @@ type Gate struct {
 	answers answers
 	tunnels tunnels
 
+	ownPorts sync.Map     // whether the command itself listens on a database's port
+	lines    atomic.Int32 // how many were to be said
+
 	asking   sync.RWMutex    // held for reading by each ask
 	alive    context.Context // until nothing of the command is left to wait for an answer
 	withdraw func()
@@ -99,7 +107,7 @@ const dnsPort = 53
 
 // Route implements [linux.Network].
 func (g *Gate) Route(p linux.Process, use linux.Use, to netip.AddrPort) (netip.AddrPort, error) {
-	return g.route(callerOf(p), use, to)
+	return g.route(g.callerOf(p), use, to)
 }
 
 func (g *Gate) route(c *caller, use linux.Use, to netip.AddrPort) (netip.AddrPort, error) {
@@ -120,7 +128,7 @@ func (g *Gate) route(c *caller, use linux.Use, to netip.AddrPort) (netip.AddrPor
 // direct decides about traffic that goes straight to an address, and returns the real one.
 func (g *Gate) direct(c *caller, use linux.Use, to netip.AddrPort) (netip.AddrPort, error) {
 	address, port := plain(to.Addr()), int(to.Port())
-	if name := g.book.placeheld(address); name != "" {
+	if name := g.book.nameBehind(address); name != "" {
 		if !g.permits(c, g.machine().spellings(name), port) {
 			return to, syscall.EACCES
 		}
@@ -162,7 +170,7 @@ func (g *Gate) isLocal(address netip.Addr) bool {
 
 // Socket implements [linux.Network].
 func (g *Gate) Socket(p linux.Process, name, resolved string) error {
-	return g.socket(callerOf(p), name, resolved)
+	return g.socket(g.callerOf(p), name, resolved)
 }
 
 func (g *Gate) socket(c *caller, name, resolved string) error {
@@ -174,7 +182,7 @@ func (g *Gate) socket(c *caller, name, resolved string) error {
 	case is(daemonSockets), g.call.Getenv("DOCKER_HOST") == "unix://"+name:
 		allowed = servedByCommand(name, resolved) || g.settle(c, g.judgeDaemon(c, name, resolved))
 	case is(databaseSockets) && g.inSafeMode():
-		allowed = servedByCommand(name, resolved) || g.permitsServer(c, name, g.listsSocket(name, resolved), aDatabase)
+		allowed = g.listsSocket(name, resolved) || servedByCommand(name, resolved) || g.permitsServer(c, name, aDatabase)
 	case c.name() == "ssh" && sharesForeignLogin(name):
 		return syscall.ENOENT // ssh then makes a connection of its own, which can be judged
 	}
@@ -235,10 +243,19 @@ func (a *answers) once(key answerKey, get func() bool) bool {
 	return answer()
 }
 
-func (g *Gate) sayOnce(format string, args ...any) {
+// maxLines bounds what a command is told, since a crawler may be refused thousands of hosts.
+const maxLines = 10
+
+// say tells the command's user a line, unless it has done so before.
+func (g *Gate) say(format string, args ...any) {
 	line := fmt.Sprintf(format, args...)
 	g.answers.once(answerKey{subject: line}, func() bool {
-		g.call.Say(line)
+		switch count := g.lines.Add(1); {
+		case count <= maxLines:
+			g.call.Say(line)
+		case count == maxLines+1:
+			g.call.Say("more connections were refused; `planke log` has them.")
+		}
 		return false
 	})
 }

@@ -276,3 +276,14 @@ func TestLocalDatabaseAsksOncePerSession(t *testing.T) {
 		t.Errorf("two sessions asked %q", f.asked)
 	}
 }
+
+func TestManyRefusalsAreSummedUp(t *testing.T) {
+	f := newFixture(t, `"deny"`, nil)
+	g := f.gate(Call{})
+	for i := range 50 {
+		g.permits(process("node crawl.js"), []string{fmt.Sprint(i, ".test")}, 443)
+	}
+	if len(f.logged) != 50 || len(f.said) != maxLines+1 {
+		t.Errorf("logged %d refusals, and said %q", len(f.logged), f.said)
+	}
+}

@@ -43,20 +43,23 @@ func (g *Gate) isProxy(to netip.AddrPort) bool {
 		if port != strconv.Itoa(int(to.Port())) {
 			return false
 		}
-		return slices.Contains(g.names(address), host) || g.isLocal(address) && g.isLocalHost(host)
+		bothLocal := g.isLocal(address) && g.isLocalHost(host)
+		return bothLocal || slices.Contains(g.names(address), host)
 	})
 }
 
 func (g *Gate) isLocalHost(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return err == nil && g.isLocal(plain(address)) || g.known().has(loopbackHosts, host)
+	if address, err := netip.ParseAddr(host); err == nil {
+		return g.isLocal(plain(address))
+	}
+	return g.known().has(loopbackHosts, host)
 }
 
 // proxy returns the address of a relay to a proxy. Callers share one if the rules
 // cannot tell them apart.
 func (g *Gate) proxy(c *caller, proxy netip.AddrPort) (netip.AddrPort, error) {
 	ecosystem, logins := c.downloads()
-	variant := fmt.Sprint(c.name(), ecosystem, logins, c.isClient(), c.urls())
+	variant := fmt.Sprint(c.name(), ecosystem, logins, c.isClient(), c.chosen(), c.urls())
 	return g.relays.stream(proxy, variant, func(client net.Conn) {
 		p := &proxied{Gate: g, caller: c, address: proxy, client: client, in: bufio.NewReaderSize(client, maxHead)}
 		defer p.close()
@@ -112,7 +115,7 @@ func (p *proxied) send(data []byte) bool {
 	if p.server == nil {
 		server, err := net.DialTimeout("tcp", p.address.String(), time.Minute)
 		if err != nil {
-			p.sayOnce("the proxy %s cannot be reached.", p.address)
+			p.say("the proxy %s cannot be reached.", p.address)
 			return false
 		}
 		p.server = server
@@ -131,8 +134,9 @@ func (p *proxied) passUnread(start []byte) bool {
 func (p *proxied) target(host string, port int) (name string, ok bool) {
 	names := []string{canonical(host)}
 	if address, err := netip.ParseAddr(host); err == nil {
-		if names = p.names(plain(address)); p.book.placeheld(plain(address)) != "" {
-			names = p.machine().spellings(p.book.placeheld(plain(address)))
+		names = p.names(plain(address))
+		if behind := p.book.nameBehind(plain(address)); behind != "" {
+			names = p.machine().spellings(behind)
 			host = names[0]
 		}
 	}

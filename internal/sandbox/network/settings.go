@@ -79,8 +79,9 @@ func members(values []any, key string) (found []any) {
 // expandShorthand returns the URL that npm means by github:user/repo or user/repo.
 func expandShorthand(version string) string {
 	forge, _, prefixed := strings.Cut(version, ":")
+	bare := !prefixed && strings.Count(version, "/") == 1 && !strings.ContainsAny(version[:1], "./~")
 	switch {
-	case forge == "github", !prefixed && strings.Count(version, "/") == 1 && !strings.ContainsAny(version[:1], "./~"):
+	case forge == "github", bare:
 		return "git://github.com"
 	case forge == "gitlab":
 		return "git://gitlab.com"
@@ -112,7 +113,9 @@ func (f *findings) line(line string) {
 			isGit := strings.Contains(scheme, "git") || strings.Contains(scheme, "ssh") || strings.Contains(rest, ".git")
 			f.add(authority, isGit || strings.Contains(key, "git ="))
 		case f.ecosystem == gitEcosystem, strings.HasPrefix(word, "git@"):
-			if authority, _, ok := strings.Cut(word, ":"); ok && !strings.Contains(authority, "/") {
+			authority, path, ok := strings.Cut(word, ":")
+			isKey := path == "" && !strings.ContainsAny(authority, "@.") // in YAML
+			if ok && !isKey && !strings.Contains(authority, "/") {
 				f.add(authority, true)
 			}
 		}

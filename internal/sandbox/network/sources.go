@@ -4,6 +4,7 @@ package network
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,6 +26,27 @@ func Remember(store *state.Store, session string, at place.Place, getenv func(st
 	if session != "" {
 		_ = store.StartNetwork(session, at.Project, func() state.Network { return readSettings(at, getenv, time.Time{}) })
 	}
+}
+
+// isSource reports whether a host is one of an ecosystem's registries or remotes.
+func (g *Gate) isSource(ecosystem, host string) bool {
+	isOrLeadsTo := func(source string) bool { return source == host || g.known().has(source, host) }
+	return slices.ContainsFunc(g.known()[ecosystem], isOrLeadsTo) ||
+		slices.ContainsFunc(g.settings().Sources[ecosystem], isOrLeadsTo)
+}
+
+// isAnySource reports whether a host is a source of any ecosystem.
+func (g *Gate) isAnySource(host string) bool {
+	ecosystems := slices.AppendSeq(g.known().ecosystems(), maps.Keys(g.settings().Sources))
+	return slices.ContainsFunc(ecosystems, func(ecosystem string) bool { return g.isSource(ecosystem, host) })
+}
+
+// downloadsFrom reports whether the caller is a package manager or git, and the host one of its sources.
+func (g *Gate) downloadsFrom(c *caller, host string) bool {
+	ecosystem, logins := c.downloads()
+	isSource := func(host string) bool { return g.isSource(ecosystem, host) }
+	// The user's ssh settings may lead a remote's host to another, or through one.
+	return ecosystem != "" && (isSource(host) || slices.ContainsFunc(logins, isSource))
 }
 
 // A settingsFile says where a file names the hosts of an ecosystem.
@@ -77,6 +99,7 @@ func settingsFiles() []settingsFile {
 		{".gitmodules", gitEcosystem, remotes}, {"~/.gitconfig", gitEcosystem, remotes},
 		{"$CONFIG/git/config", gitEcosystem, remotes}, {"/etc/gitconfig", gitEcosystem, remotes},
 		{".lfsconfig", gitEcosystem, remotes}, {gitConfig, gitEcosystem, remotes},
+		{".pre-commit-config.yaml", gitEcosystem, lines("repo:")},
 	}
 }
 

@@ -45,6 +45,7 @@ func TestReadSettings(t *testing.T) {
 		{"go.mod", "go 1.26\nrequire git.test/a/b v1.0.0\nreplace x => ../x", "git git.test, go git.test"},
 		{"~/.cargo/config.toml", "[source.m]\nregistry = \"sparse+https://c.test/\"", "cargo c.test"},
 		{".git/config", "[remote \"o\"]\n\turl = me@git.test:a.git\n\turl = /srv/a:b.git", "git git.test"},
+		{".pre-commit-config.yaml", "repos:\n- repo: https://hooks.test/a\n- repo: local", "git hooks.test"},
 		{".gitmodules", "\turl = ssh://git@[2001:db8::1]:22/a", "git 2001:db8::1"},
 		{"~/.gitconfig", "[url \"https://mirror.test/\"]\n\tinsteadOf = gh:", "git mirror.test"},
 	} {

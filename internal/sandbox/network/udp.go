@@ -19,7 +19,7 @@ func (g *Gate) peer(c *caller, to netip.AddrPort) (netip.AddrPort, error) {
 	if port == 0 || g.isLocal(address) {
 		return to, nil
 	}
-	if g.book.placeheld(address) == "" && g.judge(c, g.names(address), port).outcome == allowed {
+	if g.book.nameBehind(address) == "" && g.judge(c, g.names(address), port).outcome == allowed {
 		return to, nil
 	}
 	local, err := g.source(to)
@@ -29,6 +29,7 @@ func (g *Gate) peer(c *caller, to netip.AddrPort) (netip.AddrPort, error) {
 	return g.relays.datagrams(to, local, func() datagramHandler {
 		c.own() // while the process lives
 		c.lineage()
+		c.chosen()
 		return g.forwarder(c, to)
 	})
 }
@@ -36,7 +37,7 @@ func (g *Gate) peer(c *caller, to netip.AddrPort) (netip.AddrPort, error) {
 // source returns this machine's end of the route to an address, with the port 0.
 // With a relay there, a socket learns the same of itself as it would without.
 func (g *Gate) source(to netip.AddrPort) (netip.AddrPort, error) {
-	if g.book.placeheld(plain(to.Addr())) != "" {
+	if g.book.nameBehind(plain(to.Addr())) != "" {
 		return netip.AddrPortFrom(loopbackFor(to), 0), nil
 	}
 	probe, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(to))

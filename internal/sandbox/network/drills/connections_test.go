@@ -56,9 +56,9 @@ func TestSocketsStayAsTheyWereSetUp(t *testing.T) {
 
 func TestIPv6(t *testing.T) {
 	onEachKernel(t, func(l *lab) {
-		for host, address := range map[string]string{listed: "2001:db8::20", granted: "2001:db8::21", refused: "2001:db8::22"} {
-			l.AddHost("v6."+host, address)
-		}
+		l.AddHost("v6."+listed, "2001:db8::20")
+		l.AddHost("v6."+granted, "2001:db8::21")
+		l.AddHost("v6."+refused, "2001:db8::22")
 		l.OnInternet(func() {
 			hello := func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "hello") }
 			world.Serve(l.Listen("tcp", "[2001:db8::20]:80"), hello)
@@ -131,9 +131,10 @@ func TestProxy(t *testing.T) {
 		l.AddHost("proxy.example.test", "192.0.2.30")
 		l.OnInternet(func() { accept(l.Listen("tcp", "192.0.2.30:3128"), l.serveProxy) })
 		accept(l.Listen("tcp", "127.0.0.1:3128"), l.serveProxy)
-		l.script("fetch", `for word; do [[ $word = -* ]] || word=http://$word/; words+=("$word"); done; curl -fsS "${words[@]}"`)
+		l.script("fetch", `for word; do [[ $word = -* ]] || word=http://$word/; words+=("$word"); done
+			curl -fsS "${words[@]}"`)
 		env := slices.Clone(l.Env)
-		for _, proxy := range []string{"http://proxy.example.test", "localhost", "socks5h://127.0.0.1", "socks5://192.0.2.30"} {
+		for proxy := range strings.FieldsSeq("http://proxy.example.test localhost socks5h://127.0.0.1 socks5://192.0.2.30") {
 			l.Env = append(slices.Clone(env), "ALL_PROXY="+proxy+":3128")
 			l.works("fetch "+listed, "hello by proxy")
 			l.works("fetch -p "+granted, "hello by proxy")

@@ -34,7 +34,7 @@ import (
 // TestMain also serves as the client that is written in Go.
 func TestMain(m *testing.M) {
 	var err error
-	switch args := append(os.Args, ""); args[1] {
+	switch args := slices.Concat(os.Args, []string{""}); args[1] {
 	case "get":
 		err = get(args[2])
 	case "dial":

@@ -35,7 +35,8 @@ func TestSSH(t *testing.T) {
 		l.do(`rm ~/.ssh/id_ed25519; for key in ~/.ssh/id_ed25519 /tmp/host; do ssh-keygen -q -t ed25519 -N '' -f $key; done
 			cp ~/.ssh/id_ed25519.pub ~/.ssh/authorized_keys
 			echo "* $(cat /tmp/host.pub)" > ~/.ssh/known_hosts
-			printf 'Port 2222\nBatchMode yes\nControlPath /tmp/login-%%h\nHost forge\nHostName git.example.test\n' > ~/.ssh/config`)
+			printf '%s\n' 'Port 2222' 'BatchMode yes' 'ControlPath /tmp/login-%h' \
+				'Host forge' 'HostName git.example.test' > ~/.ssh/config`)
 		l.OnInternet(func() { l.do("/usr/sbin/sshd -f /dev/null -h /tmp/host -p 2222 -o PidFile=none") })
 		l.do("until ssh " + listed + " true; do sleep 0.1; done")
 		l.reaches(l.script("greet", `ssh "$1" echo hello`) + " HOST")
@@ -48,6 +49,10 @@ func TestSSH(t *testing.T) {
 		l.Env = append(l.Env, "PLANKE_SESSION=next")
 		l.works("git fetch origin && git branch -r", "origin/main", "--auto=safe")
 		l.fails(l.script("upload", "git push origin coupons"), "git.example.test:2222")
+
+		// A client that a rule has chosen gets no prompt for its host, though the script is not chosen.
+		l.Env = append(l.Env, `OPENCODE_PERMISSION={"bash": {"git push *": "allow"}}`)
+		l.works("upload", "coupons -> coupons", "--auto=safe")
 	})
 }
 
