@@ -73,9 +73,11 @@ func ofCommand(p linux.Process) bool {
 
 // servedByCommand reports whether the command itself listens on a socket, as a
 // test does that starts its own database. That server is in the sandbox.
-func servedByCommand(name, resolved string) bool {
-	own := linux.ListeningPaths(ofCommand)
-	return slices.Contains(own, name) || slices.Contains(own, resolved)
+func (g *Gate) servedByCommand(name, resolved string) bool {
+	return g.answers.once(answerKey{subject: resolved}, func() bool {
+		own := linux.ListeningPaths(ofCommand)
+		return slices.Contains(own, name) || slices.Contains(own, resolved)
+	})
 }
 
 // sharesForeignLogin reports whether a socket is the ControlPath of an ssh

@@ -180,9 +180,9 @@ func (g *Gate) socket(c *caller, name, resolved string) error {
 	case slices.Contains(strings.Fields(resolverSockets), name):
 		return syscall.ENOENT
 	case is(daemonSockets), g.call.Getenv("DOCKER_HOST") == "unix://"+name:
-		allowed = servedByCommand(name, resolved) || g.settle(c, g.judgeDaemon(c, name, resolved))
+		allowed = g.servedByCommand(name, resolved) || g.settle(c, g.judgeDaemon(c, name, resolved))
 	case is(databaseSockets) && g.inSafeMode():
-		allowed = g.listsSocket(name, resolved) || servedByCommand(name, resolved) || g.permitsServer(c, name, aDatabase)
+		allowed = g.listsSocket(name, resolved) || g.servedByCommand(name, resolved) || g.permitsServer(c, name, aDatabase)
 	case c.name() == "ssh" && sharesForeignLogin(name):
 		return syscall.ENOENT // ssh then makes a connection of its own, which can be judged
 	}
