@@ -31,14 +31,13 @@ type checker struct {
 
 	// About the effect at hand:
 	start, end int
-	written    string    // the source text of its command, or of that one's launcher
 	waived     guardKind // the guards that do not hold for it
 
-	checks   []Reason
-	seen     map[checkKey]bool
-	facts    Facts
-	covering map[*shell.Command]bool // see covered
-	losses   map[*shell.Command][]loss
+	checks []Reason
+	seen   map[checkKey]bool
+	facts  Facts
+	places map[*shell.Command]int // in facts.Commands
+	losses map[*shell.Command][]loss
 
 	walked   int // files and folders, against MaxFiles
 	repo     *git.Repo

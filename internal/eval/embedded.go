@@ -23,14 +23,16 @@ func (c *checker) embedded(launcher *shell.Command) {
 	env := c.env(launcher.Dir)
 	announced := func(e shell.Effect) {
 		if e.Kind == shell.Run {
-			c.possible(launcher, e.Command, true)
+			command := *e.Command
+			command.Parent, command.Shown = launcher, launcher.Shown
+			c.possible(&command, true)
 		}
 	}
 	args := launcher.Args
 	dashes := slices.Index(args, "--")
 	if launcher.Listed {
 		if dashes > 0 && dashes < len(args)-1 {
-			c.possible(launcher, commandOf(args[dashes+1:], launcher), false)
+			c.possible(commandOf(args[dashes+1:], launcher), false)
 		}
 		return
 	}
@@ -45,7 +47,7 @@ func (c *checker) embedded(launcher *shell.Command) {
 		case before == "--":
 			shell.AnalyzeArgs(args[i:], env, announced)
 		case !strings.HasPrefix(args[i], "-"):
-			c.possible(launcher, commandOf(args[i:], launcher), before == "exec" || before == "run")
+			c.possible(commandOf(args[i:], launcher), before == "exec" || before == "run")
 		}
 	}
 }
@@ -78,13 +80,16 @@ func announcesCommand(word string) bool {
 }
 
 func commandOf(args []string, launcher *shell.Command) *shell.Command {
-	return &shell.Command{Invocation: program.Parse(args), Program: args[0], Dir: launcher.Dir, Shown: launcher.Shown}
+	return &shell.Command{
+		Invocation: program.Parse(args), Program: args[0], Dir: launcher.Dir, Shown: launcher.Shown, Parent: launcher,
+	}
 }
 
-// possible checks a command that the launcher may start. Unless the command is
+// possible checks a command that its Parent may start. Unless the command is
 // announced, by -- or the like, it must be more than a word that a subcommand
 // could be as well: tool rm x is not rm.
-func (c *checker) possible(launcher, command *shell.Command, announced bool) {
+func (c *checker) possible(command *shell.Command, announced bool) {
+	launcher := command.Parent
 	s := c.spell(command, true)
 	v := c.judge(rule.Bash, func(l *list) verdict {
 		v := l.permit(s)

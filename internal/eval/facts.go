@@ -18,9 +18,6 @@ type Facts struct {
 	// Commands are all that a bash call runs, those that need no rule included.
 	Commands []Command
 
-	// Marks are the traits that any of the commands has, such as program.Destructive.
-	Marks program.Trait
-
 	// Hosts are the machines that the call's text names, without ports.
 	Hosts []string
 
@@ -51,9 +48,9 @@ type Command struct {
 	// is a runner, its script.
 	Chosen bool
 
-	allow *rule.Rule // the specific allow or the grant that matches it, if any
-	call  *checker
-	index int // in the call's Commands
+	allow  *rule.Rule // the specific allow or the grant that matches it, if any
+	call   *checker
+	covers bool // what it launches needs no allow
 }
 
 // Ask returns the command's check as an ask, with Always and Stake filled in.
@@ -62,7 +59,7 @@ type Command struct {
 func (c Command) Ask(note string) Reason {
 	r := c.Check
 	r.Action, r.Note = rule.Ask, note
-	r.Always, r.Stake = spell(c.Command, c.call.policy.Project).always(), c.call.stake(c.index)
+	r.Always, r.Stake = spell(c.Command, c.call.policy.Project).always(), c.call.stake(c.Command)
 	return r
 }
 
@@ -94,7 +91,6 @@ func (f *Facts) sumUp() {
 	f.ReadsOnly, f.ChangesOnlyFiles, f.ReadsOrInline = !f.Unknown && !f.Edits, !f.Unknown, !f.Unknown
 	someChosen, allChosen := false, !f.Unknown
 	for _, c := range f.Commands {
-		f.Marks |= c.Traits
 		f.Hosts = append(f.Hosts, c.Hosts()...)
 		inline, onlyFiles := c.holdsInline(), c.surely(program.ChangesOnlyFiles)
 		f.Inline = f.Inline || inline

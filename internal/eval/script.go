@@ -2,7 +2,6 @@ package eval
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/mask"
@@ -55,7 +54,9 @@ func (c *checker) env(dir string) shell.Env {
 // covered reports whether the rule for a launcher covers a command. A launcher
 // that needs no allow covers what it starts if it has a specific one all the same.
 func (c *checker) covered(command *shell.Command) bool {
-	return command.Covered || c.covering[command.Launcher]
+	i, launched := c.places[command.Launcher]
+	covers := launched && c.facts.Commands[i].covers
+	return command.Covered || covers
 }
 
 // command checks one command. If it is covered, only a specific rule counts.
@@ -63,32 +64,27 @@ func (c *checker) command(command *shell.Command, covered bool) {
 	s := c.spell(command, covered)
 	judge := func(l *list) verdict { return l.guardCommand(s, l.command(s)) }
 	v := c.judge(rule.Bash, judge)
-	c.written = cmp.Or(command.Written, c.written)
-	r := c.commandReason(s, v)
+	noted := Command{Command: command, Check: c.commandReason(s, v), call: c, covers: covered || v.is(rule.Allow)}
 	if !v.silent {
-		c.record(r)
+		c.record(noted.Check)
 	}
-
-	noted := Command{Command: command, Check: r, call: c, index: len(c.facts.Commands)}
+	if v.is(rule.Allow) {
+		noted.allow = v.rule.Rule
+	}
 	if v.action == rule.Allow {
-		if v.specific() {
-			noted.allow = v.rule.Rule
-		}
-		if noted.Chosen = s.chosen(noted.allow); !noted.Chosen {
-			if grant, ok := c.granted(rule.Bash, judge); ok && grant.specific() {
-				noted.allow, noted.Chosen = grant.rule.Rule, s.namedBy(grant.rule.Pattern)
-			}
+		noted.Chosen = s.chosen(noted.allow)
+	}
+	// A grant chooses a command even where a catch-all has allowed it already.
+	if v.action == rule.Allow && !noted.Chosen {
+		if grant, ok := c.granted(rule.Bash, judge); ok && grant.specific() {
+			noted.allow, noted.Chosen = grant.rule.Rule, s.namedBy(grant.rule.Pattern)
 		}
 	}
+	if c.places == nil {
+		c.places = map[*shell.Command]int{}
+	}
+	c.places[command] = len(c.facts.Commands)
 	c.facts.Commands = append(c.facts.Commands, noted)
-
-	covers := covered || v.is(rule.Allow)
-	if command.NeedsNoRule && covers {
-		if c.covering == nil {
-			c.covering = map[*shell.Command]bool{}
-		}
-		c.covering[command] = true
-	}
 }
 
 // commandReason renders the verdict on a command. Where a specific rule objects
@@ -105,7 +101,7 @@ func (c *checker) commandReason(s *spelled, v verdict) Reason {
 	if v.action == rule.Allow || !v.specific() || v.note != "" || s.Shown != "" {
 		return r
 	}
-	typed := cmp.Or(c.written, unknown.Show(join(s.Args)))
+	typed := cmp.Or(written(s.Command), unknown.Show(join(s.Args)))
 	if unquoted(typed) == unquoted(r.Subject) {
 		return r
 	}
@@ -177,13 +173,20 @@ func source(e shell.Effect, script string) string {
 	return strings.TrimSpace(script[min(e.Start, end):end])
 }
 
-// launchers returns the commands before the one at hand in its statement, among
-// which are those that have started it.
-func (c *checker) launchers() []Command {
-	all := c.facts.Commands
-	first := len(all)
-	for first > max(0, len(all)-shell.MaxLaunchers) && all[first-1].Check.Start == c.start {
-		first--
+// launchers returns the commands that have started a command, the innermost first.
+func (c *checker) launchers(command *shell.Command) (launchers []Command) {
+	for parent := command.Parent; parent != nil; parent = parent.Parent {
+		if i, ok := c.places[parent]; ok {
+			launchers = append(launchers, c.facts.Commands[i])
+		}
 	}
-	return slices.Clip(all[first:])
+	return launchers
+}
+
+// written returns the source text of a command or, if it has none, of its launcher.
+func written(command *shell.Command) string {
+	for command.Written == "" && command.Parent != nil {
+		command = command.Parent
+	}
+	return command.Written
 }

@@ -26,14 +26,14 @@ type spelled struct {
 
 	project    *subject.Project
 	covered    bool      // by the rule for a launcher
-	launchers  []Command // if so, those among which that launcher is
+	launchers  []Command // if so, all that have started it
 	oneOperand bool      // it stands for one operand of an rm that has more
 }
 
 func (c *checker) spell(command *shell.Command, covered bool) *spelled {
 	s := spell(command, c.policy.Project)
 	if s.covered = covered; covered {
-		s.launchers = c.launchers()
+		s.launchers = c.launchers(command)
 	}
 	return s
 }

@@ -46,7 +46,7 @@ func (c *checker) noteLoss(e shell.Effect, path subject.Path) {
 // addStakes fills in the Stake of the first asks. Where only the change of a
 // file asks, that check gets the stake of the command that makes it.
 func (c *checker) addStakes() {
-	told := map[int]bool{} // by the index of the command
+	told := map[*shell.Command]bool{}
 	asks := 0
 	for i := range c.checks {
 		check := &c.checks[i]
@@ -56,28 +56,38 @@ func (c *checker) addStakes() {
 		if asks++; asks > maxStakes {
 			return
 		}
-		causes := func(command Command) bool { return command.Command == check.Command }
+		command := check.Command
 		if check.Permission == rule.Edit {
-			causes = func(command Command) bool {
-				return command.Check.Start == check.Start && len(c.losses[command.Command]) > 0
-			}
-		} else if check.Command == nil {
-			continue
+			command = c.discarder(check.Start)
 		}
-		if at := slices.IndexFunc(c.facts.Commands, causes); at >= 0 && !told[at] {
-			told[at], check.Stake = true, c.stake(at)
+		if command != nil && !told[command] {
+			told[command], check.Stake = true, c.stake(command)
 		}
 	}
 }
 
+// discarder returns the command that discards or removes files in the statement at an offset, or nil.
+func (c *checker) discarder(start int) *shell.Command {
+	for _, command := range c.facts.Commands {
+		if command.Check.Start == start && len(c.losses[command.Command]) > 0 {
+			return command.Command
+		}
+	}
+	return nil
+}
+
 // stake returns what is at stake with a command of the call or, failing that,
 // with one that it launches.
-func (c *checker) stake(index int) string {
-	for i, command := range c.facts.Commands[index:] {
-		if i > 0 && !command.Covered {
+func (c *checker) stake(command *shell.Command) string {
+	for _, other := range c.facts.Commands[c.places[command]:] {
+		ancestor := other.Command
+		for ancestor != nil && ancestor != command {
+			ancestor = ancestor.Parent
+		}
+		if ancestor == nil {
 			break
 		}
-		if stake := c.ownStake(command.Command); stake != "" {
+		if stake := c.ownStake(other.Command); stake != "" {
 			return stake
 		}
 	}
