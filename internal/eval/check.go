@@ -40,6 +40,7 @@ type checker struct {
 	losses map[*shell.Command][]loss
 
 	walked   int // files and folders, against MaxFiles
+	guesses  int // commands in arguments, against maxGuesses
 	repo     *git.Repo
 	modified map[string][]string // by worktree, sorted
 }

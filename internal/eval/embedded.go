@@ -2,6 +2,7 @@ package eval
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/program"
@@ -10,8 +11,12 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
-// maxLeading is how many arguments of its own a launcher is taken to have at most.
-const maxLeading = 32
+// The limits of the search for commands in arguments.
+const (
+	maxLeading = 32     // arguments of its own that a launcher is taken to have
+	maxWords   = 128    // words of such a command that are looked at
+	maxGuesses = 20_000 // such commands in one call
+)
 
 // embedded checks the commands that a program's arguments spell out, since the
 // program may be a launcher that planke does not know. Only a specific rule
@@ -20,34 +25,57 @@ func (c *checker) embedded(launcher *shell.Command) {
 	if !mayLaunch(launcher) || !c.some(rule.Bash, (*list).restrictive) {
 		return
 	}
-	env := c.env(launcher.Dir)
-	announced := func(e shell.Effect) {
-		if e.Kind == shell.Run {
-			command := *e.Command
-			command.Parent, command.Shown = launcher, launcher.Shown
-			c.possible(&command, true)
-		}
-	}
 	args := launcher.Args
 	dashes := slices.Index(args, "--")
 	if launcher.Listed {
-		if dashes > 0 && dashes < len(args)-1 {
-			c.possible(commandOf(args[dashes+1:], launcher), false)
+		if dashes > 0 {
+			c.possible(launcher, args[dashes+1:], false)
 		}
 		return
 	}
 	for i := 1; i < len(args); i++ {
 		option, value, _ := strings.Cut(args[i], "=")
 		switch before := args[i-1]; {
-		case i > maxLeading && i != dashes+1, unknown.Leads(args[i]):
+		case i > maxLeading && i != dashes+1:
 		case announcesCommand(option) && strings.Contains(value, " "):
-			shell.Analyze(value, env, announced)
+			c.possibleLine(launcher, value)
 		case announcesCommand(before) && strings.Contains(args[i], " "):
-			shell.Analyze(args[i], env, announced)
-		case before == "--":
-			shell.AnalyzeArgs(args[i:], env, announced)
+			c.possibleLine(launcher, args[i])
 		case !strings.HasPrefix(args[i], "-"):
-			c.possible(commandOf(args[i:], launcher), before == "exec" || before == "run")
+			c.possible(launcher, args[i:], before == "--" || before == "exec" || before == "run")
+		}
+	}
+}
+
+// possibleLine checks each command of a line that the launcher may give to a shell.
+func (c *checker) possibleLine(launcher *shell.Command, line string) {
+	for command := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(";&|()\n", r) }) {
+		words, _ := split(command)
+		c.possible(launcher, words, true)
+	}
+}
+
+// possible checks a command that the launcher may start, and those that this one launches.
+func (c *checker) possible(launcher *shell.Command, args []string, announced bool) {
+	for announced && len(args) > 0 && strings.Contains(args[0], "=") {
+		args = args[1:]
+	}
+	if len(args) == 0 || unknown.Leads(args[0]) {
+		return
+	}
+	if c.guesses++; c.guesses > maxGuesses {
+		note := "the arguments could spell more commands than the limit of " + strconv.Itoa(maxGuesses)
+		c.add(rule.Bash, "…", verdict{rule: builtInRule("*", rule.Ask)}.unsure(note), "")
+		return
+	}
+	command := &shell.Command{
+		Invocation: program.Parse(args[:min(len(args), maxWords)]), Program: args[0], Dir: launcher.Dir, Parent: launcher,
+		Shown: launcher.Shown,
+	}
+	c.guess(command, announced)
+	for _, use := range command.Uses {
+		if announced && use.Kind == program.Runs && len(use.Args) < len(args) {
+			c.possible(launcher, use.Args, true)
 		}
 	}
 }
@@ -79,16 +107,10 @@ func announcesCommand(word string) bool {
 	return false
 }
 
-func commandOf(args []string, launcher *shell.Command) *shell.Command {
-	return &shell.Command{
-		Invocation: program.Parse(args), Program: args[0], Dir: launcher.Dir, Shown: launcher.Shown, Parent: launcher,
-	}
-}
-
-// possible checks a command that its Parent may start. Unless the command is
+// guess judges a command that its Parent may start. Unless the command is
 // announced, by -- or the like, it must be more than a word that a subcommand
 // could be as well: tool rm x is not rm.
-func (c *checker) possible(command *shell.Command, announced bool) {
+func (c *checker) guess(command *shell.Command, announced bool) {
 	launcher := command.Parent
 	s := c.spell(command, true)
 	v := c.judge(rule.Bash, func(l *list) verdict {

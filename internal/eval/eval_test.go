@@ -156,6 +156,14 @@ func TestTheSandboxRelaxesBulkReads(t *testing.T) {
 	}
 }
 
+func TestTooManyCommandsInArgumentsAsk(t *testing.T) {
+	policy := newProject(t, `{"permission": {"bash": {"git push *": "deny"}}}`).policy()
+	d := policy.Decide(bash("for i in {1..999}; do mytool" + strings.Repeat(" word", 30) + "; done"))
+	if d.Action != rule.Ask || !strings.Contains(d.Message(), "limit of") {
+		t.Errorf("got %v: %s", d.Action, d.Message())
+	}
+}
+
 func TestGrepWithoutIgnoreFiles(t *testing.T) {
 	policy := newProject(t, "{}", ".gitignore", ".env", ".env", "A=1").policy()
 	for noIgnore, want := range map[bool]rule.Action{false: rule.Allow, true: rule.Ask} {
