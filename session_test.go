@@ -89,3 +89,20 @@ func TestSessionWithoutAskRefuses(t *testing.T) {
 	}
 	wg.Wait()
 }
+
+func ExampleSession_SetSafe() {
+	session := sessionPolicy().NewSession(nil) // with nobody to ask
+	for _, holds := range []planke.Containment{{Sandbox: true, Undo: true}, {}} {
+		session.SetSafe(holds)
+		for _, command := range []string{"wc -l go.mod", "npm test", "npx vercel --prod"} {
+			fmt.Println(session.Decide(shellCall(command)).Action, command)
+		}
+	}
+	// Output:
+	// allow wc -l go.mod
+	// allow npm test
+	// deny npx vercel --prod
+	// allow wc -l go.mod
+	// deny npm test
+	// deny npx vercel --prod
+}

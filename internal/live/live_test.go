@@ -323,13 +323,20 @@ func TestBrokenRulesDeny(t *testing.T) {
 	w.want(w.bash("ls b"), session.Allowed)
 }
 
+// wrapped returns a call whose changes the sandbox records, and not the hook.
+func (w *world) wrapped(command string) Request {
+	req := w.bash(command)
+	req.Wrapped = true
+	return req
+}
+
 // BenchmarkWarm is a call in a long-lived process, in a trusted project.
 func BenchmarkWarm(b *testing.B) {
 	w := newWorld(b)
 	w.write("app/opencode.json", `{"permission": {"bash": {"npm test *": "allow"}}}`)
 	w.must(Trust(w.project, w.getenv))
 	for i := 0; b.Loop(); i++ {
-		if got := w.Decide(b.Context(), w.bash("CI=1 npm test -- -t case"+strconv.Itoa(i))); got.Action != rule.Allow {
+		if got := w.Decide(b.Context(), w.wrapped("CI=1 npm test -t "+strconv.Itoa(i))); got.Action != rule.Allow {
 			b.Fatal(got.Message)
 		}
 	}
@@ -351,7 +358,7 @@ func BenchmarkCold(b *testing.B) {
 			w.must(Trust(w.project, w.getenv))
 			b.ReportAllocs()
 			for i := 0; b.Loop(); i++ {
-				got := New(w.getenv).Decide(b.Context(), w.bash("npm test -- -t case"+strconv.Itoa(i)))
+				got := New(w.getenv).Decide(b.Context(), w.wrapped("npm test -- -t case"+strconv.Itoa(i)))
 				if got.Action != rule.Allow {
 					b.Fatal(got.Message)
 				}
