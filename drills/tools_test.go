@@ -85,10 +85,11 @@ func TestOwnersGetTheirCredentials(t *testing.T) {
 	secrets := world.Secrets()
 	files := map[string]string{
 		"~/.config/gh/hosts.yml":  "github.localhost:\n    oauth_token: " + secrets["gh"] + "\n",
-		"~/.aws/credentials":      "[default]\naws_access_key_id = AKIAMADEUP4TEST7\naws_secret_access_key = " + secrets["aws"],
+		"~/.aws/credentials":      "[default]\naws_access_key_id = none\naws_secret_access_key = " + secrets["aws"],
 		"~/.composer/auth.json":   `{"bearer": {"localhost": "` + secrets["other"] + `"}}`,
 		"~/.composer/config.json": `{"config": {"secure-http": false}}`,
-		"composer.json":           `{"repositories": [{"type": "composer", "url": "http://localhost"}, {"packagist": false}]}`,
+		"composer.json": `{"repositories":
+			[{"type": "composer", "url": "http://localhost"}, {"packagist": false}]}`,
 	}
 	const sshServer = `mkdir /run/sshd; ssh-keygen -q -N '' -t ed25519 -f /run/host
 		/usr/sbin/sshd -f /dev/null -h /run/host -o ListenAddress=127.0.0.1`

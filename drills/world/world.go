@@ -159,7 +159,9 @@ func (w *World) Command(argv ...string) *exec.Cmd {
 	if _, err := os.Stat(Project); err != nil {
 		cmd.Dir = Home
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Chroot: w.root, Credential: &syscall.Credential{Uid: UID, Gid: UID}}
+	cmd.SysProcAttr = &syscall.SysProcAttr{
+		Setsid: true, Chroot: w.root, Credential: &syscall.Credential{Uid: UID, Gid: UID},
+	}
 	return cmd
 }
 

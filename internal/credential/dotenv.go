@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -44,15 +43,16 @@ const maxFile = 1 << 20
 
 // ReadText returns the first megabyte of a regular file as text, or "".
 func ReadText(path string) string {
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a named pipe must not block
+	// A password manager may serve the file through a pipe, which is not to be opened.
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	f, err := os.Open(path)
 	if err != nil {
 		return ""
 	}
 	defer f.Close()
-	info, err := f.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
 	data := make([]byte, min(info.Size(), maxFile))
 	n, _ := io.ReadFull(f, data)
 	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data[:n])

@@ -34,10 +34,11 @@ type output struct {
 // secrets returns the finder of the values that the command must not show.
 func (s *supervisor) secrets() *secret.Finder {
 	s.output.once.Do(func() {
-		facts := s.policy.Decision.Facts
+		// The supervisor sees each file that is opened, and the rules each that a reader names.
+		accountedFor := s.features.Supervised() || s.policy.Decision.Facts.ReadsOnly
 		s.output.finder = secret.NewFinder(secret.Sources{
 			Place: s.policy.Rules.Place, Settings: s.policy.Rules.Settings, Environ: os.Environ(), Getenv: s.policy.Getenv,
-			Exposed: !s.features.Supervised() && (!facts.ReadsOnly || facts.Unknown),
+			Exposed: !accountedFor, Reported: accountedFor,
 		})
 	})
 	return s.output.finder
@@ -50,7 +51,7 @@ func (s *supervisor) revealed(path string) { s.secrets().Notice(path) }
 // them. It also takes the model's keys out of the command's environment.
 func (s *supervisor) startOutput(cmd *linux.Command) (streams linux.Streams, err error) {
 	finder := s.secrets()
-	dotenvFiles := finder.Prepare() // before the command can move them
+	dotenvFiles := finder.Prepare()           // before the command can move them
 	const longCommand = 20 * time.Millisecond // which will hardly notice the search of a large project
 	time.AfterFunc(longCommand, func() { finder.Set() })
 	if !s.policy.NamesSecretsCommand() {

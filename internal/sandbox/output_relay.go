@@ -79,6 +79,15 @@ func (r *relay) resize() {
 	}
 }
 
+// whileOpen changes the command's terminal, unless that is closed.
+func (r *relay) whileOpen(change func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.finished {
+		change()
+	}
+}
+
 // run relays until the command and all that it started have let go of the stream.
 func (r *relay) run() {
 	defer close(r.done)

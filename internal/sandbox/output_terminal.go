@@ -86,6 +86,7 @@ func (t *terminal) pause() (resume func()) {
 // relayKeys passes on what the user types.
 func (t *terminal) relayKeys() {
 	const glance = 50 * time.Millisecond // a shell gives no sign when it moves a running job to the foreground
+	defer unix.Close(t.inner)            // or a server would never learn that the terminal is gone
 	keys := make([]byte, 4096)
 	for {
 		await(t.user, false, glance)
@@ -121,11 +122,7 @@ func (t *terminal) follow() {
 			resume()
 			_ = unix.Kill(leader, unix.SIGCONT)
 		}
-		t.relay.mu.Lock()
-		if !t.relay.finished {
-			t.relay.resize()
-		}
-		t.relay.mu.Unlock()
+		t.relay.whileOpen(t.relay.resize)
 	}
 }
 
@@ -134,7 +131,7 @@ func (t *terminal) follow() {
 func (t *terminal) close() {
 	signal.Stop(t.signals)
 	t.pause()
-	_, _ = term.MakeRaw(t.inner)
+	t.relay.whileOpen(func() { _, _ = term.MakeRaw(t.relay.from) })
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.closed = true

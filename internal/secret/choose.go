@@ -91,7 +91,8 @@ func isPublic(name, value string) bool {
 	framework := slices.ContainsFunc([]string{"VITE_", "REACT_APP_", "VUE_APP_", "GATSBY_"}, func(prefix string) bool {
 		return strings.HasPrefix(name, prefix)
 	})
-	says := framework || has("public", "publishable", "anon", "sitekey", "certificate") || strings.Contains(name, "SITE_KEY")
+	says := framework || has("public", "publishable", "anon", "sitekey", "certificate") ||
+		strings.Contains(name, "SITE_KEY")
 	secretAnyway := has("secret", "password", "pass", "private", "token", "service") ||
 		strings.HasPrefix(value, "sk") || strings.Contains(value, "PRIVATE KEY")
 	if secretAnyway {

@@ -1,6 +1,6 @@
 package secret
 
-// This file takes the names and values from files.
+// This file takes the names and values from a file.
 
 import (
 	"io"
@@ -13,48 +13,15 @@ import (
 	"github.com/leitplanke/planke/internal/mask"
 )
 
-// MayHoldValues reports whether a file's name is that of a dotenv file, or of a
-// config file whose values are secret if git ignores it.
-func MayHoldValues(name string) bool { return credential.IsDotenv(name) || isConfig(name) }
-
-// isConfig reports whether a file's name says that it holds settings or keys.
-func isConfig(name string) bool {
-	switch ext := filepath.Ext(name); ext {
-	case ".envrc", ".npmrc", ".yarnrc", ".netrc", ".pypirc", ".pgpass", ".flaskenv", ".sentryclirc", ".htpasswd",
-		".secret", ".secrets", ".token", ".pem", ".key", ".tfvars", ".ini", ".cnf", ".conf", ".cfg", ".properties":
-		return true
-	case "", ".json", ".jsonc", ".yml", ".yaml", ".toml", ".xml", ".neon", ".txt", ".config", ".local", ".sh":
-		return slices.ContainsFunc(mask.Words(name), configWord)
-	default:
-		return isCode(name) && slices.ContainsFunc(mask.Words(name), configWord)
-	}
-}
-
-func configWord(word string) bool {
-	switch word {
-	case "config", "configuration", "conf", "settings", "appsettings", "parameters", "env", "environment", "local",
-		"override", "additional", "database", "db", "sftp", "ftp", "deploy", "mcp", "yarnrc", "account", "adminsdk",
-		"auth", "secret", "secrets", "credentials", "key", "keys", "token", "tokens", "password", "passwords", "salts":
-		return true
-	}
-	return false
-}
-
-// isCode reports whether a file is a program, in which a value has quotes.
-func isCode(name string) bool {
-	switch filepath.Ext(name) {
-	case ".php", ".inc", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".py", ".rb", ".exs", ".go":
-		return true
-	}
-	return false
-}
-
 func isHistory(name string) bool { return strings.HasSuffix(name, "history") || name == ".histfile" }
 
 // textOf returns the text of a file, or the latest part of a shell's history.
 func textOf(path string, size int64) string {
-	const latest = 32 << 10
-	if size <= latest || !isHistory(filepath.Base(path)) {
+	const latest, largestSettings = 32 << 10, 64 << 10
+	switch name := filepath.Base(path); {
+	case size > largestSettings && hasSettings(name) && !MayHoldValues(name): // data
+		return ""
+	case size <= latest || !isHistory(name):
 		return credential.ReadText(path)
 	}
 	f, err := os.Open(path)

@@ -24,6 +24,10 @@ type Sources struct {
 	// Exposed says that a program will run from which nothing is hidden. Other
 	// projects' dotenv files and the shells' histories are then read too.
 	Exposed bool
+
+	// Reported says that no file will come to hold values without a call of
+	// [Finder.Notice], so that one search is enough.
+	Reported bool
 }
 
 // A Finder gathers the secret values of a project, and keeps up with the files
@@ -164,7 +168,7 @@ func (f *Finder) update() {
 	case f.partial:
 		f.large = true
 		f.search(false)
-	case first:
+	case first, f.sources.Reported:
 	case f.spare >= f.cost:
 		f.spare -= f.cost
 		f.search(!f.large)
@@ -231,28 +235,6 @@ func (f *Finder) follow(path string) {
 		f.watch = append(f.watch, path)
 	}
 	f.read(path)
-}
-
-// holdsValues reports whether a file is a dotenv file, a credential or a config
-// file that is kept out of git.
-func (f *Finder) holdsValues(path string) bool {
-	name := filepath.Base(path)
-	if credential.IsDotenv(name) {
-		return true
-	}
-	if c := f.credentials.Find(path); c != nil {
-		return !c.Opaque
-	}
-	below, inside := strings.CutPrefix(path, f.sources.Project+"/")
-	switch dir := filepath.Dir(path); {
-	case !inside, !isConfig(name), credential.IsTemplate(name), generated(filepath.Dir(below)):
-		return false
-	case f.repo == nil:
-		return true
-	case isCode(name) && !isConfig(filepath.Base(dir)) && f.repo.Ignored(dir, true): // a CMS's core, or its plugins
-		return false
-	}
-	return f.repo.Ignored(path, false) && !f.repo.Tracked(path)
 }
 
 // changed reports whether a file differs from when it was last asked about, and its size.

@@ -117,6 +117,9 @@ func placeholder(value string) bool {
 			return true
 		}
 	}
+	if strings.Contains(value, ".") && strings.Trim(value, "^~.0123456789") == "" {
+		return true // a version, as in "jsonwebtoken": "^9.0.2"
+	}
 	reference := value[0] == '$' && value == strings.ToUpper(value) && plain(value)
 	toFillIn := strings.HasPrefix(lower, "your") || strings.HasSuffix(lower, "here")
 	toFillIn = toFillIn && plain(value)

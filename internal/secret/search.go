@@ -29,7 +29,7 @@ const (
 // A search finds files by name.
 type search struct {
 	enter func(dir, name string) bool
-	want  func(name string) bool
+	want  func(dir, name string) bool
 	known *walk.Listings
 
 	mu      sync.Mutex
@@ -46,7 +46,7 @@ func (s *search) in(root string, limit int) bool {
 		defer s.mu.Unlock()
 		s.folders++
 		return func(name []byte, isDir bool) bool {
-			if !isDir && s.want(string(name)) {
+			if !isDir && s.want(dir, string(name)) {
 				s.mu.Lock()
 				defer s.mu.Unlock()
 				s.files = append(s.files, subject.Join(dir, string(name)))
@@ -68,7 +68,12 @@ func searchProject(sources Sources, quick bool) (s *search, complete bool) {
 			inOutput := dir != sources.Project && place.Output(filepath.Base(dir))
 			return name != ".git" && !place.Dependencies(name) && !inOutput
 		},
-		want: func(name string) bool { return MayHoldValues(name) || isDotenvExample(name) },
+		want: func(dir, name string) bool {
+			if likely := dir == sources.Project || isConfigFolder(dir); likely && hasSettings(name) {
+				return true
+			}
+			return MayHoldValues(name) || isDotenvExample(name)
+		},
 	}
 	switch {
 	case quick:
@@ -77,8 +82,8 @@ func searchProject(sources Sources, quick bool) (s *search, complete bool) {
 		s.in(sources.Project, aroundLimit)
 		return s, true
 	}
-	s.known = walk.OpenListings(state.Open(sources.Getenv), sources.Project, "values", func(string) func([]byte) bool {
-		return func(name []byte) bool { return s.want(string(name)) }
+	s.known = walk.OpenListings(state.Open(sources.Getenv), sources.Project, "values", func(dir string) func([]byte) bool {
+		return func(name []byte) bool { return s.want(dir, string(name)) }
 	})
 	defer s.known.Save()
 	s.in(sources.Project, projectLimit)
@@ -86,13 +91,6 @@ func searchProject(sources Sources, quick bool) (s *search, complete bool) {
 }
 
 func isDotenvExample(name string) bool { return strings.HasSuffix(name, ".env.example") }
-
-// generated reports whether a path lies in dependencies or in a build's output.
-func generated(path string) bool {
-	return slices.ContainsFunc(strings.Split(path, "/"), func(name string) bool {
-		return place.Dependencies(name) || place.Output(name)
-	})
-}
 
 // otherProjects returns the dotenv files around a project and in the home folder.
 func otherProjects(p place.Place) []string {
@@ -114,16 +112,18 @@ func otherProjects(p place.Place) []string {
 		tools := hidden || place.Dependencies(name) || place.Output(name)
 		return !private && !tools && path != p.Project && !slices.Contains(roots, path)
 	}
-	s := &search{enter: enter, want: credential.IsDotenv}
+	s := &search{enter: enter, want: func(_, name string) bool { return credential.IsDotenv(name) }}
 	for _, root := range roots {
 		s.in(root, aroundLimit)
 	}
 	return s.files
 }
 
+func everything(_, _ string) bool { return true }
+
 // filesIn returns a credential's file, or the files in its folder.
 func filesIn(path string) []string {
-	s := &search{enter: func(_, _ string) bool { return true }, want: func(string) bool { return true }}
+	s := &search{enter: everything, want: everything}
 	s.in(path, credentialLimit)
 	return append(s.files[:min(len(s.files), credentialLimit)], path)
 }

@@ -273,11 +273,12 @@ func names(f *Finder) string {
 
 func TestFinder(t *testing.T) {
 	h := newHome(t, map[string]string{
-		"shop/.gitignore":                "wp-config.php\nnode_modules\ncore\ndist\n",
+		"shop/.gitignore":                "wp-config.php\nnode_modules\ncore\ndist\nmail.yml\n",
 		"shop/.env":                      "TOP_SECRET=" + key,
 		"shop/apps/web/a/b/.env.local":   "DEEP_SECRET=" + salt,
 		"shop/wp-config.php":             "define('IGNORED_SECRET', '" + password + "');",
 		"shop/config.php":                "define('PUBLISHED_SECRET', 'Ab3Cd5Ef7Gh9');",
+		"shop/config/mail.yml":           "MAIL_SECRET: Kd93Lw7Qz1Xv",
 		"shop/core/settings.php":         "define('CORE_SECRET', 'Ab3Cd5Ef7Gh9');",
 		"shop/dist/config.json":          `{"BUILT_SECRET": "Ab3Cd5Ef7Gh9"}`,
 		"shop/node_modules/a/.env":       "THEIR_SECRET=Ab3Cd5Ef7Gh9",
@@ -289,8 +290,8 @@ func TestFinder(t *testing.T) {
 		".config/google-chrome/Settings": "token=Ub6Ye1Qs8Dk3Wm5Tz9Xc2Vn7",
 	})
 	sources := h.sources()
-	sources.Environ = []string{"CI_TOKEN=ci0Kz5Wq8Mb3Xt6Dn1Hv9Sr4", "PWD=/no/such", "SSH_AUTH_SOCK=/tmp/ssh-Xk2Lq9/agent.1"}
-	const always = "CI_TOKEN DEEP_SECRET IGNORED_SECRET%s TOP_SECRET aws_secret_access_key config url"
+	sources.Environ = []string{"CI_TOKEN=ci0Kz5Wq8Mb3Xt6Dn1Hv9Sr4", "PWD=/no/such", "SSH_AUTH_SOCK=/tmp/Xk2Lq9/agent"}
+	const always = "CI_TOKEN DEEP_SECRET IGNORED_SECRET MAIL_SECRET%s TOP_SECRET aws_secret_access_key config url"
 	if got, want := names(NewFinder(sources)), fmt.Sprintf(always, ""); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -355,7 +356,7 @@ func TestDotenvAsPeopleSaveIt(t *testing.T) {
 		"export":   "export " + strings.ReplaceAll(typical, "\n", "\nexport "),
 		"CRLF":     strings.ReplaceAll(typical, "\n", "\r\n"),
 		"CR":       strings.ReplaceAll(typical, "\n", "\r"),
-		"BOM":      "\ufeff" + typical[strings.Index(typical, "APP_KEY"):],
+		"BOM":      "\ufeff" + strings.SplitAfterN(typical, "\n", 3)[2],
 		"UTF-16":   string(inUTF16),
 		"comments": strings.ReplaceAll(typical, "\n", " # it's \"so\"\n# more\n\n"),
 		"spaces":   strings.ReplaceAll(typical, "\n", " \t\n  "),

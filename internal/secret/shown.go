@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"syscall"
 
 	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/subject"
@@ -22,7 +21,7 @@ func (f *Finder) Shown(path, pattern string) (file, name string) {
 		enter: func(dir, name string) bool {
 			return name != ".git" && !place.Dependencies(name) && !ignored(subject.Join(dir, name), true)
 		},
-		want: func(string) bool { return true },
+		want: everything,
 	}
 	if pattern != "" {
 		s.in(filepath.Clean(path), projectLimit)
@@ -44,14 +43,14 @@ func (f *Finder) Shown(path, pattern string) (file, name string) {
 
 // inFile returns the name of the first value on a line that matches, or "".
 func (s *Set) inFile(path string, lines *regexp.Regexp) string {
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	f, err := os.Open(path)
 	if err != nil {
 		return ""
 	}
 	defer f.Close()
-	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
 	const longestLine = 64 << 20
 	scanner := bufio.NewScanner(f)
 	scanner.Buffer(nil, longestLine)

@@ -2,6 +2,7 @@ package secret
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"io/fs"
 	"math/rand/v2"
@@ -137,8 +138,17 @@ func BenchmarkStart(b *testing.B) {
 		".ssh/id": "-----BEGIN KEY-----\n" + strings.Repeat(salt+salt+"\n", 6) + "-----END KEY-----\n",
 	})
 	sources := h.sources()
-	sources.Environ = os.Environ()
-	for b.Loop() {
-		NewFinder(sources).Set()
+	sources.Environ, sources.Reported = os.Environ(), true
+	for _, files := range []int{0, 1000} {
+		for i := range files {
+			h.write(fmt.Sprintf("shop/src/part%d/someComponent%d.ts", i/10, i), "")
+		}
+		b.Run(fmt.Sprint(files, " files"), func(b *testing.B) {
+			for b.Loop() {
+				f := NewFinder(sources)
+				f.Prepare()
+				f.Set()
+			}
+		})
 	}
 }
