@@ -199,7 +199,7 @@ func (f *Finder) update() {
 // search reads the project's files and the credentials.
 func (f *Finder) search(quick bool) {
 	began := time.Now()
-	found, complete := searchProject(f.sources, quick)
+	found, complete := f.searchProject(quick)
 	f.dotenv, f.partial = nil, !complete
 	f.follow(f.sources.Start + "/.env") // the one that a command most likely writes
 	configs := 0

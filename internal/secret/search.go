@@ -62,10 +62,11 @@ func (s *search) in(root string, limit int) bool {
 
 // searchProject finds the project's files that may hold values. A quick search
 // gives up on a large project, and then reports false.
-func searchProject(sources Sources, quick bool) (s *search, complete bool) {
+func (f *Finder) searchProject(quick bool) (s *search, complete bool) {
+	sources := f.sources
 	s = &search{
 		enter: func(dir, name string) bool {
-			inOutput := dir != sources.Project && place.Output(filepath.Base(dir))
+			inOutput := place.Output(filepath.Base(dir)) && f.ignored(dir, true)
 			return name != ".git" && !place.Dependencies(name) && !inOutput
 		},
 		want: func(dir, name string) bool {
@@ -88,6 +89,10 @@ func searchProject(sources Sources, quick bool) (s *search, complete bool) {
 	defer s.known.Save()
 	s.in(sources.Project, projectLimit)
 	return s, true
+}
+
+func (f *Finder) ignored(path string, isDir bool) bool {
+	return f.repo != nil && f.repo.Ignored(path, isDir)
 }
 
 func isDotenvExample(name string) bool { return strings.HasSuffix(name, ".env.example") }

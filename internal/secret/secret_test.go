@@ -275,7 +275,7 @@ func TestFinder(t *testing.T) {
 	h := newHome(t, map[string]string{
 		"shop/.gitignore":                "wp-config.php\nnode_modules\ncore\ndist\nmail.yml\n",
 		"shop/.env":                      "TOP_SECRET=" + key,
-		"shop/apps/web/a/b/.env.local":   "DEEP_SECRET=" + salt,
+		"shop/apps/build/a/.env.local":   "DEEP_SECRET=" + salt,
 		"shop/wp-config.php":             "define('IGNORED_SECRET', '" + password + "');",
 		"shop/config.php":                "define('PUBLISHED_SECRET', 'Ab3Cd5Ef7Gh9');",
 		"shop/config/mail.yml":           "MAIL_SECRET: Kd93Lw7Qz1Xv",

@@ -16,10 +16,9 @@ import (
 func (f *Finder) Shown(path, pattern string) (file, name string) {
 	f.Notice(filepath.Clean(path))
 	set := f.Set()
-	ignored := func(path string, isDir bool) bool { return f.repo != nil && f.repo.Ignored(path, isDir) }
 	s := &search{
 		enter: func(dir, name string) bool {
-			return name != ".git" && !place.Dependencies(name) && !ignored(subject.Join(dir, name), true)
+			return name != ".git" && !place.Dependencies(name) && !f.ignored(subject.Join(dir, name), true)
 		},
 		want: everything,
 	}
@@ -31,7 +30,7 @@ func (f *Finder) Shown(path, pattern string) (file, name string) {
 		matches = regexp.MustCompile("")
 	}
 	for _, file := range append(s.files, path) {
-		if file != path && ignored(file, false) {
+		if file != path && f.ignored(file, false) {
 			continue
 		}
 		if name := set.inFile(file, matches); name != "" {
