@@ -85,7 +85,7 @@ func (r *reversal) run(ctx context.Context, plan *undo.Plan) error {
 		return r.report(plan, nil, false)
 	}
 	planned, servers := plan.Items(), plan.Servers()
-	if !r.asJSON || !r.yes && !r.dry {
+	if asks := !r.yes && !r.dry; asks || !r.asJSON {
 		r.show(plan, planned)
 	}
 	for _, database := range slices.Sorted(maps.Keys(servers)) {

@@ -28,8 +28,7 @@ func TestChangesAreShownAndUndoneOnOneKey(t *testing.T) {
 		b.guard.After(req)
 	}
 	b.Update(pollMsg{})
-	b.press(0, "2G")
-	b.openChanges()
+	b.press(0, "2Gc")
 	b.want(0, "created  notes.md")
 	b.press(0, "j")
 	b.want(0, "! changed  notes.md")

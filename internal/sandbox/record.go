@@ -25,7 +25,7 @@ type recording struct {
 // startRecord is called before the command starts. An error keeps it from running.
 func (s *supervisor) startRecord() error {
 	req, facts, supervised := s.policy.Request, s.policy.Decision.Facts, s.features.Supervised()
-	if req.Nested || facts.ReadsOnly && !supervised {
+	if nothingToWalkFor := facts.ReadsOnly && !supervised; nothingToWalkFor || req.Nested {
 		return nil
 	}
 	store := undo.Open(s.policy.Project.Root, s.policy.Getenv)

@@ -253,7 +253,8 @@ func (a *applier) keep(s *step) error {
 	}
 	sameFile := now.Kind != File || now.version() == s.from.version() || a.rewritten[now.id()]
 	// A database's server may write at any time, and all of its files go together.
-	if len(s.family) == 1 && (now.Kind != s.from.Kind || !sameFile) && !a.history.same(s.path, now, s.to) {
+	asPlanned := now.Kind == s.from.Kind && sameFile
+	if !asPlanned && len(s.family) == 1 && !a.history.same(s.path, now, s.to) {
 		return errMoved
 	}
 	f := removed

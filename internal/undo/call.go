@@ -75,6 +75,9 @@ func (c *Call) reset(id string) {
 	c.byPath, c.heads, c.reversed = map[string]*Change{}, map[string][2]string{}, map[string][]string{}
 }
 
+// isOpen reports whether the call has a change to a path whose end is still to be seen.
+func (c *Call) isOpen(path string) bool { return c.byPath[path] != nil && c.byPath[path].open }
+
 // apply takes in a record of the call's journal.
 func (c *Call) apply(r record) {
 	r.state.live = ""
@@ -132,8 +135,7 @@ func parseCall(id string, data []byte) (_ *Call, length int, _ error) {
 	c := new(Call)
 	c.reset(id)
 	for r, end := range all {
-		badMove := r.kind == kindMoved && !isPath(r.word(0))
-		if badMove || !isPath(r.path) && r.kind != kindTarget && r.kind != kindUnsure && r.kind != kindEnd {
+		if !r.hasItsPaths() {
 			break
 		}
 		c.apply(r)
@@ -143,6 +145,16 @@ func parseCall(id string, data []byte) (_ *Call, length int, _ error) {
 		return nil, 0, errDamaged
 	}
 	return c, length, nil
+}
+
+func (r record) hasItsPaths() bool {
+	switch r.kind {
+	case kindTarget, kindUnsure, kindEnd:
+		return true
+	case kindMoved:
+		return isPath(r.path) && isPath(r.word(0))
+	}
+	return isPath(r.path)
 }
 
 func isPath(path string) bool { return filepath.IsAbs(path) && filepath.Clean(path) == path }

@@ -23,10 +23,12 @@ func (r *Recorder) compare() {
 		if old.skipped {
 			before = State{}
 		}
-		if c := j.byPath[path]; c == nil || !c.differs && !c.open {
-			r.add(j, record{kind: kindBefore, number: since, path: path, state: before})
-		} else if !c.open {
+		switch c := j.byPath[path]; {
+		case j.isOpen(path):
+		case c != nil && c.differs:
 			r.add(j, record{kind: kindReopen, path: path})
+		default:
+			r.add(j, record{kind: kindBefore, number: since, path: path, state: before})
 		}
 	}
 	gone, come := map[fileID]string{}, map[string]fileID{}
@@ -81,7 +83,10 @@ func (r *Recorder) leaveToOthers(j *journal) {
 		after, at := now.look(c.Path), int64(0)
 		for _, other := range others {
 			theirs := other.byPath[c.Path]
-			if theirs != nil && theirs.from > c.from && (theirs.open || r.same(c.Path, theirs.After, after)) {
+			if theirs == nil || theirs.from <= c.from {
+				continue
+			}
+			if theirs.open || r.same(c.Path, theirs.After, after) {
 				after, at = theirs.Before, theirs.from
 			}
 		}

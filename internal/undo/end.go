@@ -193,7 +193,7 @@ func (r *Recorder) journalFor(path string) *journal {
 	}
 	members := family(familyOf(path))
 	for _, j := range r.journals {
-		if slices.ContainsFunc(members, func(m string) bool { return j.byPath[m] != nil && j.byPath[m].open }) {
+		if slices.ContainsFunc(members, j.isOpen) {
 			return j
 		}
 	}

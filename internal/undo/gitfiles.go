@@ -74,6 +74,8 @@ func holdsCommits(name string) bool {
 	return isRef(name) || isLog(name) || name == "HEAD" || name == "packed-refs" || strings.HasPrefix(name, "reftable/")
 }
 
+func namesObjects(name string) bool { return holdsCommits(name) || name == "index" }
+
 // isCheckout is true of the files that only fit the commit that is checked out.
 func isCheckout(name string) bool {
 	first, _, _ := strings.Cut(name, "/")

@@ -75,10 +75,12 @@ func (h *History) choose(role Role, choice Choice, calls []*Call) *Plan {
 	}
 	for i, c := range slices.Backward(calls) {
 		// What an undo has left is not offered again, unless the user now insists.
-		insists := len(choice.Paths) > 0 || choice.Force && h.lastTarget(c)
+		forced := choice.Force && h.lastTarget(c)
+		insists := forced || len(choice.Paths) > 0
 		// A server that only adds to its log is not what the user wants to take back.
 		harmless := c.Role == Background && !slices.ContainsFunc(c.changes, func(c *Change) bool { return c.Lost })
-		if passedOver := c.attempted || harmless; c.Undone() || passedOver && !insists {
+		passedOver := !insists && (c.attempted || harmless)
+		if passedOver || c.Undone() {
 			continue
 		}
 		first := i // an undo that was interrupted and the one that finished it are one

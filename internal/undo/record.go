@@ -172,11 +172,15 @@ func (r *Recorder) Rename(from, to string) error {
 // touch keeps a path's state, unless the call has changed that path before.
 func (r *Recorder) touch(path string, f fate, look func(string) State) error {
 	j := r.journalFor(path)
-	c := j.byPath[path]
-	known := c != nil && c.open
+	known := j.isOpen(path)
 	if known {
+		c := j.byPath[path]
 		c.recent, c.borrowed = true, false
-		if c.private = c.private && f == written; c.private || f != written {
+		if f != written { // another file may take the name, and that one may be linked
+			c.private = false
+			return nil
+		}
+		if c.private {
 			return nil
 		}
 	}
@@ -194,7 +198,7 @@ func (r *Recorder) touch(path string, f fate, look func(string) State) error {
 		}
 	}
 	for _, other := range related {
-		if c := j.byPath[other]; other != path && (c == nil || !c.open) {
+		if other != path && !j.isOpen(other) {
 			if err := r.keepState(j, other, stat(other), written); err != nil {
 				return err
 			}

@@ -73,7 +73,7 @@ func (p *Plan) removeWholeOrNot(dir string) {
 		case s != nil && s.taken() && s.to.Kind == Absent:
 		case e.IsDir() || gitLabel(name) == "": // such as the objects that an earlier undo has left
 			leftovers = append(leftovers, path)
-		case s != nil || holdsCommits(name) || name == "index":
+		case s != nil || namesObjects(name):
 			used = true
 		}
 		return nil
@@ -104,7 +104,9 @@ func (r repository) keepObjects(now view) {
 	}
 	needsObjects := false
 	for name, s := range r.files {
-		needsObjects = needsObjects || s.taken() && (holdsCommits(name) || name == "index")
+		if s.taken() && namesObjects(name) {
+			needsObjects = true
+		}
 	}
 	for _, call := range r.history.calls {
 		if !needsObjects || call.Time.Before(r.Calls[0].Time) {
@@ -244,7 +246,7 @@ func (r repository) checkCheckout() {
 func (r repository) checkObjects() {
 	named, all := map[string][]string{}, []string(nil)
 	for name, s := range r.files {
-		if !s.taken() || s.to.Kind != File || !holdsCommits(name) && name != "index" {
+		if !s.taken() || s.to.Kind != File || !namesObjects(name) {
 			continue
 		}
 		present := map[string]bool{}

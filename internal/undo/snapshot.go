@@ -95,9 +95,9 @@ func (r *Recorder) snapshot(roots, named []string, name string) error {
 }
 
 // keepNodes keeps the files of a walk, and reports whether it had anything to do.
-// Copies may take half of the store. The largest files beyond that get a hard
-// link, which saves them from being removed or replaced but not from being
-// written to.
+// Copies may take half of the store, and named files the other half. The largest
+// files beyond that get a hard link, which saves them from being removed or
+// replaced but not from being written to.
 func (r *Recorder) keepNodes(nodes []*node, named []string) (changed bool, _ error) {
 	type file struct {
 		*node
@@ -125,7 +125,7 @@ func (r *Recorder) keepNodes(nodes []*node, named []string) (changed bool, _ err
 		f.live = f.path
 		f.database = isDatabase(f.State)
 		err := errTooLarge
-		if f.Size <= room || f.named && f.Size <= r.maxSize() {
+		if fitsIfNamed := f.named && f.Size <= room+r.maxSize()/2; fitsIfNamed || f.Size <= room {
 			if err = r.keepCopy(&f.State); err == nil {
 				room -= f.Size
 			}

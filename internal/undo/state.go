@@ -149,7 +149,7 @@ func (s *Store) sameContent(a, b State) bool {
 	switch {
 	case a.Size != b.Size:
 		return false
-	case a.Size == 0 || !bothSummed && a.untouched(b):
+	case a.Size == 0, !bothSummed && a.untouched(b):
 		return true
 	}
 	if first, second := s.sumOf(a), s.sumOf(b); first != "" && second != "" {

@@ -83,7 +83,7 @@ func (s *Store) files() map[string]*storedFile {
 	for _, folder := range [...]string{"calls/", "copies/", "links/", "pending/", "tmp/", ""} {
 		for _, name := range names(s.path(folder)) {
 			kept := stat(s.path(folder + name))
-			if seen[kept.id()] || folder == "links/" && kept.links > 1 {
+			if stillInProject := folder == "links/" && kept.links > 1; stillInProject || seen[kept.id()] {
 				kept.Size = 0
 			}
 			seen[kept.id()] = true
@@ -133,7 +133,11 @@ func (s *Store) tidy() (size int64, _ error) {
 	})
 	for _, f := range candidates {
 		// Making more room than is needed spares the next calls a tidying.
-		if size <= s.maxSize()*3/4 || size <= s.maxSize() && f.worth == precious {
+		goal := s.maxSize() * 3 / 4
+		if f.worth == precious {
+			goal = s.maxSize()
+		}
+		if size <= goal {
 			break
 		}
 		if os.Remove(s.path(f.name)) == nil {

@@ -95,7 +95,8 @@ func (w *walk) visit(path, name string, old *node, inSkipped bool) *node {
 	if w.inherit && wasFolder {
 		n.skipped = old.skipped
 	} else {
-		n.skipped = inSkipped || path != name && w.skips(path)
+		isRoot := path == name
+		n.skipped = !isRoot && (inSkipped || w.skips(path))
 	}
 	var former []*node
 	if wasFolder && old.skipped == n.skipped {
