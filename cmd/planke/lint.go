@@ -91,7 +91,10 @@ func lintTarget(dir, file string) (*config.Config, func(*config.File) bool, erro
 	}
 	want := func(f *config.File) bool { return f.Path == path }
 	cfg, err := loadConfig(dir, "")
-	if err == nil && filepath.Base(path) != config.SettingsFile && !slices.ContainsFunc(cfg.Files, want) && !slices.ContainsFunc(cfg.Agents(), want) {
+	if err != nil || filepath.Base(path) == config.SettingsFile {
+		return cfg, want, err
+	}
+	if loaded := slices.ContainsFunc(slices.Concat(cfg.Files, cfg.Agents()), want); !loaded {
 		cfg, err = loadConfig(dir, path)
 	}
 	return cfg, want, err
@@ -109,8 +112,9 @@ func printFindings(records []lint.Record) {
 		if r.Fixable {
 			fixable++
 		}
-		fmt.Printf("%s %s %s %s\n    fix: %s\n", p.bold(fmt.Sprintf("%s:%d:%d:", text.Escape(r.File), r.Line, r.Column)),
-			p.paint(colour, string(r.Severity)+":"), text.Escape(r.Message), p.dim("["+string(r.Code)+"]"), text.Escape(r.Fix))
+		where := p.bold(fmt.Sprintf("%s:%d:%d:", text.Escape(r.File), r.Line, r.Column))
+		fmt.Println(where, p.paint(colour, string(r.Severity)+":"), text.Escape(r.Message), p.dim("["+string(r.Code)+"]"))
+		fmt.Println("    fix:", text.Escape(r.Fix))
 	}
 	if len(records) == 0 {
 		return

@@ -100,7 +100,8 @@ func readExpectations(files []string, agent string) (all []expect.Expectation, e
 	for _, file := range files {
 		data, err := config.ReadFile(file)
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("%s does not exist; `planke init` writes a %s to start from", shortPath(file), expect.FileName)
+			const hint = "`planke init` writes a " + expect.FileName + " to start from"
+			return nil, fmt.Errorf("%s does not exist; %s", shortPath(file), hint)
 		} else if err != nil {
 			return nil, err
 		}
@@ -132,7 +133,8 @@ func (r *testReport) print() {
 		if m.Agent != "" {
 			m.Want += " [" + m.Agent + "]"
 		}
-		fmt.Printf("%s want %s, got %s\n", p.bold(text.Escape(m.Source)+":"), text.Escape(m.Want), p.action(m.Got.Action, m.Got.Action.String()))
+		got := p.action(m.Got.Action, m.Got.Action.String())
+		fmt.Printf("%s want %s, got %s\n", p.bold(text.Escape(m.Source)+":"), text.Escape(m.Want), got)
 		for _, why := range m.Got.Reasons {
 			fmt.Println("   ", why)
 		}

@@ -41,7 +41,8 @@ func Parse(path string, data []byte) ([]Expectation, error) {
 		case line[0] == '[':
 			inner, rest, closed := strings.Cut(line[1:], "]")
 			words := strings.Fields(inner)
-			if rest = strings.TrimSpace(rest); !closed || len(words) == 0 || rest != "" && rest[0] != '#' {
+			rest, _, _ = strings.Cut(rest, "#")
+			if !closed || len(words) == 0 || strings.TrimSpace(rest) != "" {
 				return nil, &config.Error{Pos: pos, Cause: "this is no heading", Fix: "write [AGENT] or [AGENT via CALLER]"}
 			}
 			agent, via, _ = strings.Cut(strings.Join(words, " "), " via ")
@@ -66,6 +67,7 @@ func (e *Expectation) parse(line string) error {
 	}
 	e.Subject = strings.TrimSpace(subject)
 	known := slices.Contains(config.Permissions(), e.Permission)
+	needSubject := []string{rule.Bash, rule.Read, rule.Edit, rule.Write, rule.Patch, rule.WebFetch, rule.ExternalDirectory}
 	var cause string
 	switch {
 	case e.Action.UnmarshalText([]byte(action)) != nil:
@@ -74,7 +76,7 @@ func (e *Expectation) parse(line string) error {
 		cause = "the permission is missing"
 	case !known && e.Subject != "" && e.Subject != "*":
 		cause = fmt.Sprintf("%q is no permission that takes a subject", permission)
-	case e.Subject == "" && slices.Contains([]string{rule.Bash, rule.Read, rule.Edit, rule.Write, rule.Patch, rule.WebFetch, rule.ExternalDirectory}, e.Permission):
+	case e.Subject == "" && slices.Contains(needSubject, e.Permission):
 		cause = "the subject is missing"
 	default:
 		return nil
@@ -116,7 +118,8 @@ func Decide(policy *eval.Policy, e Expectation) (eval.Decision, error) {
 	case rule.Patch:
 		subject = "*** Begin Patch\n*** Update File: " + subject + "\n*** End Patch\n"
 	}
-	d := policy.Decide(eval.Call{Tool: tool, Input: map[string]any{eval.SubjectField(tool): subject}, Agent: e.Agent, Via: e.Via})
+	input := map[string]any{eval.SubjectField(tool): subject}
+	d := policy.Decide(eval.Call{Tool: tool, Input: input, Agent: e.Agent, Via: e.Via})
 	if e.Permission == rule.ExternalDirectory && d.Error == "" { // which is no tool: only its own check counts
 		checks := slices.DeleteFunc(slices.Clone(d.Checks), func(c eval.Reason) bool { return c.Permission != e.Permission })
 		d = eval.Decision{Action: rule.Allow, Reasons: checks, Checks: checks}
@@ -131,8 +134,9 @@ func Decide(policy *eval.Policy, e Expectation) (eval.Decision, error) {
 // to an agent. Such an agent gets the top-level rules, which hides a misspelling.
 func CheckAgent(cfg *config.Config, name string) error {
 	names := []string{"build", "plan", "general", "explore"}
-	if blocks, _ := cfg.Agent(name); len(blocks) > 0 || slices.Contains(names, name) || slices.Contains([]string{"", "title", "summary", "compaction"}, name) ||
-		slices.ContainsFunc(cfg.Files, func(f *config.File) bool { return f.Err != nil }) { // which may name it
+	builtIn := slices.Contains(names, name) || slices.Contains([]string{"", "title", "summary", "compaction"}, name)
+	anyBroken := slices.ContainsFunc(cfg.Files, func(f *config.File) bool { return f.Err != nil }) // it may name the agent
+	if blocks, _ := cfg.Agent(name); len(blocks) > 0 || builtIn || anyBroken {
 		return nil
 	}
 	for _, f := range cfg.Agents() {
@@ -146,7 +150,7 @@ func CheckAgent(cfg *config.Config, name string) error {
 // none of their checks.
 func Run(cfg *config.Config, all []Expectation) (results []Result, unreached []rule.Rule, err error) {
 	policy := eval.New(cfg)
-	reached := map[string]bool{}
+	reached := map[rule.Pos]bool{}
 	for _, e := range all {
 		for _, name := range []string{e.Agent, e.Via} {
 			if err := CheckAgent(cfg, name); err != nil {
@@ -159,12 +163,13 @@ func Run(cfg *config.Config, all []Expectation) (results []Result, unreached []r
 		}
 		results = append(results, Result{e, got})
 		for _, check := range got.Checks {
-			reached[check.Source] = true
+			reached[check.Pos] = true
 		}
 	}
 	for _, f := range slices.Concat(cfg.Files, cfg.Agents()) {
 		for _, r := range slices.Concat(f.Rules, f.Policies) {
-			if r.Pos.File = policy.Project.Short(r.Pos.File); f.Scope == config.Project && !reached[r.Pos.String()] {
+			if f.Scope == config.Project && !reached[r.Pos] {
+				r.Pos.File = policy.Project.Short(r.Pos.File)
 				unreached = append(unreached, r)
 			}
 		}

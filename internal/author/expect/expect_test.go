@@ -23,7 +23,11 @@ func TestParse(t *testing.T) {
 		for _, e := range all {
 			got = append(got, fmt.Sprint(e.Pos.Line, " ", e.Agent+e.Via, " ", &e))
 		}
-		if err == nil && strings.Join(got, "; ") != want || err != nil && !strings.HasPrefix(err.Error(), want) {
+		ok := strings.Join(got, "; ") == want
+		if err != nil {
+			ok = strings.HasPrefix(err.Error(), want)
+		}
+		if !ok {
 			t.Errorf("%q: got %q, %v", text, got, err)
 		}
 	}

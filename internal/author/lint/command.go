@@ -3,111 +3,67 @@ package lint
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
-	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
 )
 
-// anything holds commands that run whatever ANY stands for.
-const anything = `bash -c ANY,sh -c ANY,zsh -c ANY,dash -c ANY,fish -c ANY,pwsh -c ANY,eval ANY,exec ANY,source ANY,
-env ANY,sudo ANY,doas ANY,xargs ANY,nohup ANY,nice ANY,time ANY,timeout 9 ANY,watch ANY,command ANY,ssh localhost ANY,
-python -c ANY,python -m ANY,node -e ANY,deno eval ANY,deno run ANY,bun -e ANY,tsx -e ANY,
-ruby -e ANY,perl -e ANY,php -r ANY,lua -e ANY,Rscript -e ANY,osascript -e ANY,
-npx ANY,bunx ANY,uvx ANY,pipx run ANY,npm exec ANY,pnpm exec ANY,pnpm dlx ANY,yarn exec ANY,yarn dlx ANY,
-uv run ANY,poetry run ANY,pipenv run ANY,conda run ANY,bundle exec ANY,composer exec ANY,mise exec -- ANY,direnv exec . ANY,
-docker run ANY,podman run ANY`
-
-// Anything returns a command with which a bash pattern would let any code run,
-// or "" if it knows of none.
-func Anything(pattern string) string {
-	// The program may have a path before its name and a version after it.
-	written := pattern[:strings.IndexAny(pattern+" ", " *")]
-	program := strings.TrimRight(written[strings.LastIndexByte(written, '/')+1:], "0123456789.")
-	for command := range strings.SplitSeq(anything, ",") {
-		command = strings.TrimSpace(command)
-		if name, rest, _ := strings.Cut(command, " "); name == program {
-			command = written + " " + rest
-		}
-		if rule.Match(pattern, command) {
-			return strings.Replace(command, "ANY", "…", 1)
-		}
-	}
-	return ""
-}
-
-// lookalikes pairs a command with an unrelated one whose name begins the same.
-const lookalikes = `ls:lsof,cd:cdk,ps:psql,sh:shred,go:gource,dd:ddev,su:supabase,tr:truncate,du:dumpe2fs,df:dfu-util,id:idle,
-cat:catman,find:findmnt,tail:tailscale,wc:wcurl,fd:fdisk,cp:cpan,mv:mvn,gh:ghc,ag:agetty,nl:nload,od:odbcinst,nc:ncdu,
-rm:rmmod,env:envsubst,make:makepkg,file:filezilla,node:nodemon,pip:pipx,uv:uvicorn,bun:bundle,npm:npm-run-all,
-tree:treefmt,git:git-filter-repo,ssh:sshfs,git merge:git mergetool,
-diff:diffoscope,docker:dockerd,echo:echoping,head:headscale,sed:sedutil-cli,test:testdisk,curl:curlftpfs,php:phpunit`
-
+// checkCommand looks at a specific pattern of bash.
 func (b *block) checkCommand(r *rule.Rule) {
 	if b.checkClaudeTail(r) {
 		return
 	}
 	b.checkArguments(r)
-
-	if name, ok := strings.CutSuffix(r.Pattern, "*"); ok {
-		for pair := range strings.SplitSeq(lookalikes, ",") {
-			if short, long, _ := strings.Cut(strings.TrimSpace(pair), ":"); short == name && b.decides(r, long) {
-				f := b.report(r.Pos, Warning, Overshoots, fmt.Sprintf("write %q", name+" *"),
-					"%q also matches longer names: `%s` %s", r.Pattern, long, is(r.Action))
-				if r.Action == rule.Allow {
-					f.mend = b.repattern(r, name+" *")
-				}
-			}
-		}
+	b.checkLookalike(r)
+	if r.Action == rule.Allow && !b.checkAnything(r) {
+		b.checkDestructive(r)
 	}
-
-	if r.Action == rule.Allow {
-		if command := Anything(r.Pattern); command != "" && b.decides(r, command) {
-			b.report(r.Pos, Warning, AllowsEverything, "allow the few commands that you run with it, and let the rest ask",
-				"%q amounts to allowing everything: `%s` runs any code", r.Pattern, command)
-		}
-	}
-}
-
-// decides reports whether a rule gives a command an action that the other
-// rules would not.
-func (b *block) decides(r *rule.Rule, command string) bool {
-	matching := b.matching(rule.Bash, command)
-	return winner(rule.Bash, matching).Pos == r.Pos && winner(rule.Bash, matching[:len(matching)-1]).Action != r.Action
 }
 
 // checkArguments reports a pattern that names a command and nothing after it.
 func (b *block) checkArguments(r *rule.Rule) {
-	words := strings.Fields(r.Pattern)
-	if len(words) == 0 || strings.ContainsAny(r.Pattern, "*?|;&<>'\"") {
+	if strings.ContainsAny(r.Pattern, "*?|;&<>'\"") || b.meantExactly(r) {
 		return
 	}
-	// These are commonly meant to be exact.
-	end := words[len(words)-1]
-	whole := slices.Contains(strings.Fields("pwd whoami hostname id date uptime env printenv set export clear true false"), r.Pattern)
-	if whole || strings.ContainsAny(end, "/~.$") || strings.HasSuffix(end, "version") {
+	typical := map[string]string{
+		"git status": "--short", "git push": "origin main", "git diff": "HEAD", "git log": "-5", "ls": "-l", "rm": "-r src",
+	}
+	longer, open := r.Pattern+" "+cmp.Or(typical[r.Pattern], "ARGUMENT"), r.Pattern+" *"
+	got := b.all.check(rule.Bash, longer)
+	strictEnough := r.Action != rule.Allow && got.Action < r.Action
+	if got.Action == r.Action || strictEnough || got.Pattern == open {
 		return
+	}
+	f := b.report(r.Pos, Warning, MissesArguments, fmt.Sprintf("write %q", open),
+		"%q matches only without arguments: `%s` %s", r.Pattern, longer, is(got.Action))
+	loosensNothing := r.Action == rule.Deny || (r.Action == rule.Ask && !b.deniesUnder(open))
+	if loosensNothing && Anything(open) == "" {
+		f.mend = b.repattern(r, open)
+	}
+}
+
+// meantExactly reports whether a pattern without wildcards is commonly written to match no more than it does.
+func (b *block) meantExactly(r *rule.Rule) bool {
+	const takeNoArguments = "pwd whoami hostname id date uptime env printenv set export clear true false"
+	words := strings.Fields(r.Pattern)
+	if len(words) == 0 || slices.Contains(strings.Fields(takeNoArguments), r.Pattern) {
+		return true
+	}
+	last := words[len(words)-1]
+	if strings.ContainsAny(last, "/~.$") || strings.HasSuffix(last, "version") {
+		return true
+	}
+	if r.Action != rule.Allow {
+		return false
 	}
 	// With arguments, these do more: make runs other targets, and git branch stops listing.
-	lists := slices.Contains([]string{"git branch", "git tag", "git remote", "git reflog"}, r.Pattern)
-	if r.Action == rule.Allow && (end[0] == '-' || len(words) > 3 || words[0] == "make" || words[0] == "just" || lists) {
-		return
-	}
-	arguments := map[string]string{"git status": "--short", "git push": "origin main", "git diff": "HEAD", "git log": "-5", "ls": "-l", "rm": "-r src"}
-	longer := r.Pattern + " " + cmp.Or(arguments[r.Pattern], "ARGUMENT")
-	other := b.last(rule.Bash, longer)
-	if other.Action == r.Action || other.Action < r.Action && r.Action != rule.Allow || other.Pattern == r.Pattern+" *" {
-		return
-	}
-	if r.Action == rule.Allow && (Anything(r.Pattern+" *") != "" || b.allowsUnder(r.Pattern+" ")) {
-		return // the arguments that are safe are listed one by one, or none is
-	}
-	f := b.report(r.Pos, Warning, MissesArguments, fmt.Sprintf("write %q", r.Pattern+" *"),
-		"%q matches only without arguments: `%s` %s", r.Pattern, longer, is(other.Action))
-	if r.Action != rule.Allow && Anything(r.Pattern+" *") == "" && (r.Action == rule.Deny || !b.deniesUnder(r.Pattern+" *")) {
-		f.mend = b.repattern(r, r.Pattern+" *")
-	}
+	doesMore := words[0] == "make" || words[0] == "just" || len(program.Risks(words)) > 0 ||
+		slices.Contains([]string{"git branch", "git tag", "git remote", "git reflog"}, r.Pattern)
+	spelledOut := last[0] == '-' || len(words) > 3
+	return doesMore || spelledOut || Anything(r.Pattern+" *") != "" || b.allowsUnder(r.Pattern+" ")
 }
 
 // allowsUnder reports whether the pattern of some allow begins with a prefix.
@@ -117,13 +73,14 @@ func (b *block) allowsUnder(prefix string) bool {
 }
 
 func (b *block) deniesUnder(pattern string) bool {
-	return slices.ContainsFunc(b.nearDenied().Near(pattern), func(i int) bool { return rule.Overlap(b.denied()[i], pattern) })
+	overlaps := func(i int) bool { return rule.Overlap(b.denied()[i], pattern) }
+	return slices.ContainsFunc(b.nearDenied().Near(pattern), overlaps)
 }
 
 // commands returns the sorted patterns of the bash rules with an action.
 func (b *block) commands(action rule.Action) []string {
 	var patterns []string
-	for _, r := range b.under(rule.Bash) {
+	for _, r := range b.all.agent.Rules(rule.Bash) {
 		if r.Action == action {
 			patterns = append(patterns, r.Pattern)
 		}
@@ -136,36 +93,23 @@ func (b *block) commands(action rule.Action) []string {
 func (b *block) checkClaudeTail(r *rule.Rule) bool {
 	command, ok := strings.CutSuffix(r.Pattern, ":*")
 	words := strings.Fields(command)
-	if !ok || len(words) == 0 {
+	if !ok || len(words) == 0 || mayHoldColon(words) {
 		return false
 	}
-	// The tasks of these programs have colons in their names, and so have URLs.
-	tasks := strings.Fields("run yarn pnpm bun rake rails artisan console composer make just task mise nx turbo gradle gradlew mvn mvnw drush magento gulp grunt sf")
-	if strings.ContainsAny(words[len(words)-1], "/.:*") || strings.HasPrefix(words[len(words)-1], "http") || len(words) > 1 && words[len(words)-1][0] != '-' && slices.ContainsFunc(words[:len(words)-1], func(w string) bool {
-		return slices.Contains(tasks, w[strings.LastIndexByte(w, '/')+1:])
-	}) {
-		return false
-	}
-	pattern := strings.TrimSpace(command) + " *"
+	pattern := strings.Join(words, " ") + " *"
 	b.report(r.Pos, Error, ClaudePattern, fmt.Sprintf("write %q", pattern),
-		`":*" is Claude Code's syntax, and here needs a colon in the command: %q misses %s`, r.Pattern, call(rule.Bash, example(pattern)),
+		`":*" is Claude Code's syntax, and here needs a colon in the command: %q misses %s`,
+		r.Pattern, call(rule.Bash, example(pattern)),
 	).mend = b.repattern(r, pattern)
 	return true
 }
 
-// repattern returns the mend that changes a rule's pattern, unless another rule
-// has that pattern already.
-func (b *block) repattern(r *rule.Rule, pattern string) *config.Edit {
-	taken := slices.ContainsFunc(b.written.near(r.Permission, pattern, 0), func(o *rule.Rule) bool { return o.Permission == r.Permission && o.Pattern == pattern })
-	if taken || r.Unexpanded != "" || !b.first("pattern", b.Path, b.Agent, r.Permission, pattern) {
-		return nil
-	}
-	if b.entries[r.Pos].Form == config.FormList {
-		return &config.Edit{Op: config.ReplaceValue, Pos: r.Pos, Text: pattern}
-	}
-	return replace(r.Pos, pattern)
-}
-
-func replace(pos rule.Pos, text string) *config.Edit {
-	return &config.Edit{Op: config.Replace, Pos: pos, Text: text}
+// mayHoldColon reports whether a command's last word may go on with a colon, as a URL or the name of a task does.
+func mayHoldColon(words []string) bool {
+	const runners = "run yarn pnpm bun rake rails artisan console composer make just task mise nx turbo gradle gradlew " +
+		"mvn mvnw drush magento gulp grunt sf"
+	last, before := words[len(words)-1], words[:len(words)-1]
+	isRunner := func(word string) bool { return slices.Contains(strings.Fields(runners), path.Base(word)) }
+	isTask := last[0] != '-' && slices.ContainsFunc(before, isRunner)
+	return isTask || strings.ContainsAny(last, "/.:*") || strings.HasPrefix(last, "http")
 }

@@ -19,7 +19,7 @@ const maxPiece = 8 // bytes
 func newIndex(rules []rule.Rule) *index {
 	x := &index{rules, make(map[string][]int, len(rules))}
 	for i := range rules {
-		text := indexed(rules[i].Permission, strings.TrimSuffix(rules[i].Pattern, " *"))
+		text := indexed(rules[i].Permission, "*"+strings.TrimSuffix(strings.TrimSpace(rules[i].Pattern), " *"))
 		rarest := ""
 		for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '*' || r == '?' }) {
 			for end := min(maxPiece, len(run)); end <= len(run); end++ {
@@ -60,23 +60,8 @@ func (x *index) near(permission, subject string, from int) []*rule.Rule {
 
 // matching returns, in order, the rules that match a subject, going by the text alone.
 func (x *index) matching(permission, subject string) []*rule.Rule {
-	return slices.DeleteFunc(x.near(permission, subject, 0), func(r *rule.Rule) bool { return !rule.Match(r.Pattern, subject) })
-}
-
-// last returns the rule that decides a subject.
-func (x *index) last(permission, subject string) *rule.Rule {
-	return winner(permission, x.matching(permission, subject))
-}
-
-// winner returns the last of some matching rules, or else the default.
-func winner(permission string, matching []*rule.Rule) *rule.Rule {
-	switch {
-	case len(matching) > 0:
-		return matching[len(matching)-1]
-	case permission == rule.ExternalDirectory || permission == rule.DoomLoop:
-		return &rule.Rule{Action: rule.Ask}
-	}
-	return &rule.Rule{Action: rule.Allow}
+	misses := func(r *rule.Rule) bool { return !rule.Match(r.Pattern, subject) }
+	return slices.DeleteFunc(x.near(permission, subject, 0), misses)
 }
 
 // applies reports whether a rule under one name takes part in the checks of

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/subject"
 )
@@ -27,6 +28,7 @@ const (
 	MissesFiles       Code = "misses-files"
 	Overshoots        Code = "overshoots"
 	AllowsEverything  Code = "allows-everything"
+	AllowsDestructive Code = "allows-destructive"
 	LiftsDeny         Code = "lifts-deny"
 	UnknownPermission Code = "unknown-permission"
 	MisplacedKey      Code = "misplaced-key"
@@ -63,32 +65,23 @@ func (f *Finding) Fixable() bool { return f.mend != nil }
 
 // Check returns the findings in the files that want accepts, in order.
 func Check(cfg *config.Config, want func(*config.File) bool) []Finding {
-	l := &linter{cfg: cfg, project: subject.NewProject(cmp.Or(cfg.Root, cfg.Dir), cfg.Home), seen: map[string]bool{}, repeats: map[string]bool{}}
-	l.policies = map[*config.File]*index{}
-	var top []rule.Rule
-	for _, f := range cfg.Files {
-		top, l.policies[f] = append(top, f.Rules...), newIndex(f.Policies)
-	}
-	l.top = newIndex(top)
+	l := newLinter(cfg)
 	agents := cfg.Agents()
-	own := map[string][]rule.Rule{}
+	blocks := map[string][]*config.File{}
 	for _, f := range agents {
-		own[f.Agent] = append(own[f.Agent], f.Rules...)
+		blocks[f.Agent] = append(blocks[f.Agent], f)
 	}
 	for _, f := range slices.Concat(cfg.Files, agents) {
 		if want(f) {
-			b := &block{linter: l, File: f, own: newIndex(own[f.Agent]), written: newIndex(f.Rules)}
-			b.overlaps = sync.OnceValue(func() *config.Overlaps { return config.RuleOverlaps(f.Rules) })
-			b.allowed = sync.OnceValue(func() []string { return b.commands(rule.Allow) })
-			b.denied = sync.OnceValue(func() []string { return b.commands(rule.Deny) })
-			b.nearDenied = sync.OnceValue(func() *config.Overlaps { return config.NewOverlaps(b.denied(), strings.Clone) })
-			b.outside = sync.OnceValue(b.findOutside)
-			b.check()
+			l.newBlock(f, blocks[f.Agent]).check()
 		}
 	}
-	_, err := cfg.Settings(config.Snapshot{})
-	if e, ok := errors.AsType[*config.Error](err); ok && want(&config.File{Path: e.Pos.File}) {
-		l.report(e.Pos, Error, Broken, e.Fix, "%s, so no command runs in the sandbox", e.Cause)
+	if e, ok := errors.AsType[*config.Error](cfg.SettingsErr()); ok && want(&config.File{Path: e.Pos.File}) {
+		consequence := ", so no command runs in the sandbox"
+		if config.Conflicted(cfg.SettingsErr()) {
+			consequence = ""
+		}
+		l.report(e.Pos, Error, Broken, e.Fix, "%s%s", e.Cause, consequence)
 	}
 	// Editing one of two equal keys would bring the other to life, or do nothing.
 	for i, f := range l.findings {
@@ -104,12 +97,20 @@ func Check(cfg *config.Config, want func(*config.File) bool) []Finding {
 
 type linter struct {
 	cfg      *config.Config
+	policy   *eval.Policy
 	project  *subject.Project
-	top      *index // the top-level rules of every file
-	policies map[*config.File]*index
+	top      *judge // of the top-level rules alone
+	indexes  map[*config.File]*index
 	findings []Finding
-	seen     map[string]bool // what is said once only
+	seen     map[string]bool // what is said only once
 	repeats  map[string]bool // the files with a repeated key
+}
+
+func newLinter(cfg *config.Config) *linter {
+	l := &linter{cfg: cfg, policy: eval.New(cfg), seen: map[string]bool{}, repeats: map[string]bool{}}
+	l.project, l.indexes = l.policy.Project, map[*config.File]*index{}
+	l.top = l.newJudge("", cfg.Files, nil)
+	return l
 }
 
 // first reports whether this is the first time that it is asked about a key.
@@ -122,7 +123,8 @@ func (l *linter) first(key ...any) bool {
 
 // report adds a finding, and returns it for its mend to be set.
 func (l *linter) report(pos rule.Pos, severity Severity, code Code, fix, format string, args ...any) *Finding {
-	l.findings = append(l.findings, Finding{Pos: pos, Severity: severity, Code: code, Message: fmt.Sprintf(format, args...), Fix: fix})
+	message := fmt.Sprintf(format, args...)
+	l.findings = append(l.findings, Finding{Pos: pos, Severity: severity, Code: code, Message: message, Fix: fix})
 	return &l.findings[len(l.findings)-1]
 }
 
@@ -130,15 +132,13 @@ func (l *linter) report(pos rule.Pos, severity Severity, code Code, fix, format 
 type block struct {
 	*linter
 	*config.File
-	own     *index // the agent's rules, of every file
-	written *index // the block's
+	all     *judge // of the top-level rules and the agent's, from every file
 	entries map[rule.Pos]*config.Entry
+	names   map[spelling]bool // the permissions, as written
 
-	names map[spelling]bool // the permissions, as written
-
-	overlaps, nearDenied func() *config.Overlaps // of the block's rules, and of denied
-	allowed, denied      func() []string
-	outside              func() outsideRules
+	overlaps        func() *config.Overlaps // of the block's rules
+	allowed, denied func() []string         // the sorted patterns of bash
+	nearDenied      func() *config.Overlaps
 }
 
 type spelling struct {
@@ -146,22 +146,30 @@ type spelling struct {
 	permission string
 }
 
+// newBlock prepares to check a file, given all blocks of its agent.
+func (l *linter) newBlock(f *config.File, blocks []*config.File) *block {
+	b := &block{linter: l, File: f, all: l.top, entries: map[rule.Pos]*config.Entry{}, names: map[spelling]bool{}}
+	if f.Agent != "" {
+		b.all = l.newJudge(f.Agent, l.cfg.Files, blocks)
+	}
+	for i := range f.Entries {
+		e := &f.Entries[i]
+		b.entries[f.Pos(e)], b.names[spelling{e.Form, e.Permission}] = e, true
+	}
+	b.overlaps = sync.OnceValue(func() *config.Overlaps { return config.RuleOverlaps(f.Rules) })
+	b.allowed = sync.OnceValue(func() []string { return b.commands(rule.Allow) })
+	b.denied = sync.OnceValue(func() []string { return b.commands(rule.Deny) })
+	b.nearDenied = sync.OnceValue(func() *config.Overlaps { return config.NewOverlaps(b.denied(), strings.Clone) })
+	return b
+}
+
 func (b *block) check() {
-	if e, ok := errors.AsType[*config.Error](b.Err); ok {
-		who := "every call"
-		if b.Agent != "" {
-			who = "every call of agent " + b.Agent
-		}
-		b.report(e.Pos, Error, Broken, e.Fix, "%s, so %s is denied", e.Cause, who)
+	if b.Err != nil {
+		b.reportBroken()
 		return
 	}
 	if b.first("keys", b.Path) {
 		b.checkKeys()
-	}
-	b.entries, b.names = map[rule.Pos]*config.Entry{}, map[spelling]bool{}
-	for i := range b.Entries {
-		e := &b.Entries[i]
-		b.entries[b.Pos(e)], b.names[spelling{e.Form, e.Permission}] = e, true
 	}
 	for i := range b.Entries {
 		if e := &b.Entries[i]; !e.Variable() {
@@ -186,26 +194,17 @@ func (b *block) check() {
 	}
 }
 
-// matching returns the rules that match a subject: the top-level ones, and then the agent's.
-func (b *block) matching(permission, subject string) []*rule.Rule {
-	return append(b.top.matching(permission, subject), b.own.matching(permission, subject)...)
-}
-
-// last returns the rule that decides a subject.
-func (b *block) last(permission, subject string) *rule.Rule {
-	return winner(permission, b.matching(permission, subject))
-}
-
-// under returns, in order, the top-level rules and the agent's that have a say
-// in a permission.
-func (b *block) under(permission string) []*rule.Rule {
-	var rules []*rule.Rule
-	for _, x := range []*index{b.top, b.own} {
-		for i := range x.rules {
-			if applies(x.rules[i].Permission, permission) {
-				rules = append(rules, &x.rules[i])
-			}
-		}
+func (b *block) reportBroken() {
+	e, ok := errors.AsType[*config.Error](b.Err)
+	if !ok {
+		e = &config.Error{Pos: rule.Pos{File: b.Path}, Cause: b.Err.Error(), Fix: "make the file readable"}
 	}
-	return rules
+	who := "every call"
+	if b.Agent != "" {
+		who = "every call of agent " + b.Agent
+	}
+	f := b.report(e.Pos, Error, Broken, e.Fix, "%s, so %s is denied", e.Cause, who)
+	if slip, ok := errors.AsType[*config.Misspelling](b.Err); ok && !b.hasSibling(e.Pos, string(slip.Meant)) {
+		f.mend = replace(e.Pos, string(slip.Meant))
+	}
 }

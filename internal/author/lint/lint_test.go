@@ -20,7 +20,7 @@ func all(*config.File) bool { return true }
 func load(t testing.TB, dir, text string) *config.Config {
 	t.Helper()
 	path := filepath.Join(dir, "rules.json")
-	if strings.HasPrefix(text, "---") {
+	if strings.Contains(text, "---") {
 		path = filepath.Join(dir, "agent.md")
 	}
 	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
@@ -49,10 +49,14 @@ func TestCheck(t *testing.T) {
 		}
 	}
 	for _, test := range []struct{ text, codes, mended string }{
-		{text: bash(`"*": "ask", "git *": "allow", "git push *": "deny", "npm run test:*": "allow", "pwd": "allow", "rm -rf /": "deny"`)},
+		{text: bash(`"*": "ask", "go *": "allow", "go run *": "deny", "npm run test:*": "allow", "rm -rf /": "deny"`)},
+		{text: bash(`"*": "ask", "pwd": "allow", "rm -rf dist": "allow", "cat*": "allow", "echo*": "allow"`)},
+		{text: bash(`"npm install *": "deny", "npm i": "deny"`)},
 		{text: bash(`"a": "allow", "a *": "allow", "python *": "allow"`)},
 		{text: `{"tools": {"bash": true}, "permission": {"write": "deny", "*": "deny", "github_*": "ask"}}`},
-		{text: permission(`"read": {"*.env.example": "allow", "~/x/*": "allow", "*": "allow"}, "external_directory": {"~/x/**": "allow"}`)},
+		{
+			text: permission(`"read": {"*.env.example": "allow", "~/x/*": "allow", "*": "allow"}, "external_directory": {"~/x/**": "allow"}`),
+		},
 		{text: bash(`"*": "ask", "git branch": "allow", "git diff*": "allow"`)},
 		{text: bash(`"*": "ask", "/bin/bash x.sh": "allow", "python3.12 -m pytest *": "allow", "./env.sh *": "allow"`)},
 		{bash(`"*": "ask", "/bin/bash *": "allow"`), "warning allows-everything", ""},
@@ -61,11 +65,15 @@ func TestCheck(t *testing.T) {
 		{permission(`"webfetch*": {"domain:example.com": "deny"}`), "error claude-pattern", ""},
 		{bash(`"a": "maybe"`), "error broken", ""},
 
-		{bash(`"git push *": "deny", "git *": "allow"`), "error shadowed", bash(`"git *": "allow", "git push *": "deny"`)},
+		{bash(`"a push *": "deny", "a *": "allow"`), "error shadowed", bash(`"a *": "allow", "a push *": "deny"`)},
 		{bash(`"git log *": "allow", "git *": "deny"`), "error shadowed", ""},
 		{bash(`"a *": "deny", "a": "ask", "a ?*": "ask", "a ": "ask"`), "error shadowed", ""},
 		{`{"tools": {"bash": false}, "permission": {"bash": "ask"}}`, "error shadowed", ""},
-		{bash(`"git push *": "deny", "git *": "allow", "*": "ask"`), "error catch-all-last", bash(`"*": "ask", "git *": "allow", "git push *": "deny"`)},
+		{
+			bash(`"git push *": "deny", "git *": "allow", "*": "ask"`),
+			"error catch-all-last",
+			bash(`"*": "ask", "git *": "allow", "git push *": "deny"`),
+		},
 		{bash(`"* --force": "deny", "git *": "allow", "*": "ask"`), "error catch-all-last", ""},
 		{permission(`"bash": "deny", "*": "ask"`), "error catch-all-last", permission(`"*": "ask", "bash": "deny"`)},
 		{
@@ -76,30 +84,72 @@ func TestCheck(t *testing.T) {
 		{bash(`"*": "ask", "git status": "allow"`), "warning misses-arguments", ""},
 		{bash(`"git push": "deny"`), "warning misses-arguments", bash(`"git push *": "deny"`)},
 		{bash(`"*": "ask", "ls*": "allow"`), "warning overshoots", bash(`"*": "ask", "ls *": "allow"`)},
-		{bash(`"*": "ask", "env *": "allow", "python*": "allow"`), "warning allows-everything, warning allows-everything", ""},
-		{`{"permission": {"bash": {"{env:TOKEN} *": "deny"}}, "agent": {"a": {"permission": {"bash": "ask"}}}}`, "warning lifts-deny", ""},
-		{text: `{"permission": {"bash": {"rm *": "deny"}}, "agent": {"a": {"permission": {"bash": {"*": "ask", "rm *": "deny"}}}}}`},
+		{
+			bash(`"*": "ask", "env *": "allow", "python*": "allow"`),
+			"warning allows-everything, warning allows-everything",
+			"",
+		},
+		{bash(`"*": "ask", "git stash *": "allow"`), "warning allows-destructive", ""},
+		{bash(`"*": "ask", "docker compose*": "allow"`), "warning allows-destructive", ""},
+		{text: bash(`"git stash *": "allow", "git stash drop *": "ask", "git stash clear *": "deny"`)},
+		{text: bash(`"*": "ask", "git reset --hard *": "allow", "git branch --show-current*": "allow"`)},
+		{text: bash(`"rm *": "deny", "find *": "allow"`)},
+		{
+			`{"permission": {"bash": {"{env:TOKEN} *": "deny"}}, "agent": {"a": {"permission": {"bash": "ask"}}}}`,
+			"warning lifts-deny",
+			"",
+		},
+		{
+			text: `{"permission": {"bash": {"rm *": "deny"}}, "agent": {"a": {"permission": {"bash": {"*": "ask", "rm *": "deny"}}}}}`,
+		},
 
-		{permission(`"bsah": "deny", "web_fetch": "ask"`), "error unknown-permission, error unknown-permission", permission(`"bash": "deny", "webfetch": "ask"`)},
-		{`{"permision": {"bash": "ask"}}`, "error unknown-permission", permission(`"bash": "ask"`)},
-		{`{"bash": "deny", "permission": {"git push *": "deny", "bash": {"edit": "deny"}}}`, "error misplaced-key, error misplaced-key, error misplaced-key", ""},
-		{bash(`"Bash(rm:*)": "deny", "git push:*": "deny"`), "error claude-pattern, error claude-pattern", bash(`"rm *": "deny", "git push *": "deny"`)},
+		{
+			permission(`"bsah": "deny", "web_fetch": "ask"`),
+			"error unknown-permission, error unknown-permission",
+			permission(`"bash": "deny", "webfetch": "ask"`),
+		},
+		{`{"permision": {"bash": "ask"}}`, "error broken", permission(`"bash": "ask"`)},
+		{`{"permision": {"bash": "ask"}, "permission": {"edit": "ask"}}`, "error broken", ""},
+		{"---\npermision:\n  edit: deny\n---\n", "error broken", "---\npermission:\n  edit: deny\n---\n"},
+		{"# Review\n\n---\npermission:\n  edit: deny\n---\n", "error broken", ""},
+		{"```md\n---\npermission:\n  edit: deny\n---\n```\n", "error broken", ""},
+		{
+			`{"bash": "deny", "permission": {"git push *": "deny", "bash": {"edit": "deny"}}}`,
+			"error misplaced-key, error misplaced-key, error misplaced-key",
+			"",
+		},
+		{
+			bash(`"Bash(rm:*)": "deny", "git push:*": "deny"`),
+			"error claude-pattern, error claude-pattern",
+			bash(`"rm *": "deny", "git push *": "deny"`),
+		},
 		{permission(`"Bash(rm:*)": "deny"`), "error claude-pattern", ""},
 		{bash(`"a *": "deny", "a *": "ask"`), "error duplicate-key", ""},
 		{bash(`"a *": "ask", /* again */ "a *": "ask"`), "warning duplicate-key", bash(`"a *": "ask" /* again */`)},
 		{permission(`"edit": {"vendored": "deny"}`), "warning misses-files", permission(`"edit": {"vendored/*": "deny"}`)},
 		{permission(`"edit": {"/vendored/*": "ask"}`), "warning misses-files", permission(`"edit": {"vendored/*": "ask"}`)},
 		{permission(`"edit": {"*": "deny", "vendored": "allow"}`), "warning misses-files", ""},
-		{permission(`"edit": {"*.{lock,sum}": "deny", "!README.md": "deny"}`), "warning misses-files, warning misses-files", ""},
-		{text: permission(`"read": {"vendored": "deny", "vendored/**": "deny", ".env": "deny", "LICENSE": "deny", "{{name}}/*": "deny"}`)},
+		{
+			permission(`"edit": {"*.{lock,sum}": "deny", "!README.md": "deny"}`),
+			"warning misses-files, warning misses-files",
+			"",
+		},
+		{
+			text: permission(`"read": {"vendored": "deny", "vendored/**": "deny", ".env": "deny", "LICENSE": "deny", "{{name}}/*": "deny"}`),
+		},
 		{permission(`"read": {"~/notes/*": "allow"}`), "warning outside-path", ""},
 		{permission(`"doom_loop": "allow", "read": {"*.env": "allow"}`), "warning guard-off, warning guard-off", ""},
+		{permission(`"read": {".dev.vars": "allow"}`), "warning guard-off", ""},
 
 		{permission(`"write": "deny"`), "warning opencode-ignores", ""},
 		{permission(`"edit": {"~/shared/*": "deny"}`), "warning opencode-ignores", ""},
 		{permission(`"edit": {"./a": "deny"}`), "warning opencode-ignores", permission(`"edit": {"a": "deny"}`)},
 		{permission(`"Shell": "DENY"`), "warning opencode-ignores, warning opencode-rejects", permission(`"bash": "deny"`)},
-		{permission(`"webfetch": {"https://a/*": "ask"}`), "warning opencode-rejects", permission(`"webfetch*": {"https://a/*": "ask"}`)},
+		{
+			permission(`"webfetch": {"https://a/*": "ask"}`),
+			"warning opencode-rejects",
+			permission(`"webfetch*": {"https://a/*": "ask"}`),
+		},
 		{`{"permissions": {"bash": "ask"}}`, "warning opencode-rejects", permission(`"bash": "ask"`)},
 		{
 			`{"permissions": [{"action": "bash", "resource": "rm", "effect": "deny"}]}`,
@@ -129,7 +179,8 @@ func TestCheck(t *testing.T) {
 // TestRelativeHint checks that the rule proposed for OpenCode V1 matches from
 // this project, wherever it lies.
 func TestRelativeHint(t *testing.T) {
-	for dir, want := range map[string]string{"/home/dev/projects/app": "../shared/**", "/srv/app": "../*projects/shared/**"} {
+	hints := map[string]string{"/home/dev/projects/app": "../shared/**", "/srv/app": "../*projects/shared/**"}
+	for dir, want := range hints {
 		check := func(rules string) []Finding {
 			cfg := load(t, t.TempDir(), permission(`"edit": {"~/projects/shared/**": "deny"`+rules+"}"))
 			cfg.Root = dir
@@ -141,6 +192,15 @@ func TestRelativeHint(t *testing.T) {
 		if findings := check(`, "` + want + `": "deny"`); len(findings) > 0 {
 			t.Errorf("%s: the hint leaves %+v", dir, findings)
 		}
+	}
+}
+
+// TestHintDoesNotWiden checks that the rule proposed for an allow takes in no other folder.
+func TestHintDoesNotWiden(t *testing.T) {
+	cfg := load(t, t.TempDir(), permission(`"external_directory": "allow", "edit": {"*": "deny", "/tmp/**": "allow"}`))
+	cfg.Root = "/srv/app"
+	if findings := Check(cfg, all); len(findings) != 1 || !strings.HasSuffix(findings[0].Fix, `"../../tmp/**"`) {
+		t.Errorf("got %+v", findings)
 	}
 }
 
@@ -160,7 +220,10 @@ func TestMoves(t *testing.T) {
 		{bash("'ls *': 'allow', '*': 'ask' // all\n"), bash("'*': 'ask', // all\n'ls *': 'allow'\n")},
 		{"{'permission': {'bash': {env:RULES}, 'edit': 'Deny'}}", "{'permission': {'bash': {env:RULES}, 'edit': 'deny'}}"},
 		{"{'permission': {'edit': 'deny', '*': {env:RULES}}}", "{'permission': {'edit': 'deny', '*': {env:RULES}}}"},
-		{bash("'{env:TOKEN} push *': 'deny', '{env:TOKEN} *': 'allow'"), bash("'{env:TOKEN} *': 'allow', '{env:TOKEN} push *': 'deny'")},
+		{
+			bash("'{env:TOKEN} push *': 'deny', '{env:TOKEN} *': 'allow'"),
+			bash("'{env:TOKEN} *': 'allow', '{env:TOKEN} push *': 'deny'"),
+		},
 		{
 			agent + "    # git\n\n    # never\n    git push *: deny\n    git *: allow # else\n  # files\n  edit: ask\n---\n",
 			agent + "    # git\n\n    git *: allow # else\n    # never\n    git push *: deny\n  # files\n  edit: ask\n---\n",
@@ -183,7 +246,8 @@ func TestMoves(t *testing.T) {
 func manyMistakes(n int) string {
 	var denies, allows []string
 	for i := range n {
-		denies, allows = append(denies, fmt.Sprintf("\n\"t%d push:*\": \"deny\"", i)), append(allows, fmt.Sprintf("\n\"t%d *\": \"allow\"", i))
+		denies = append(denies, fmt.Sprintf("\n\"t%d push:*\": \"deny\"", i))
+		allows = append(allows, fmt.Sprintf("\n\"t%d *\": \"allow\"", i))
 	}
 	return bash(strings.Join(append(denies, allows...), ","))
 }
@@ -237,7 +301,7 @@ func TestShadowerAgainstBruteForce(t *testing.T) {
 			}
 		}
 		got := x.shadower(0) != nil
-		if got && decides || !got && !hasItsWay {
+		if falseAlarm, missed := got && decides, !got && !hasItsWay; falseAlarm || missed {
 			t.Errorf("%v: shadowed = %v", rules, got)
 		}
 		if got {
@@ -269,15 +333,18 @@ func TestMendProperties(t *testing.T) {
 		}
 		var members []string
 		for range 1 + random.IntN(6) {
-			pattern := pick("*", "*", "git *", "git push *", "git push", "ls*", "rm", "rm:*", "Bash(ls:*)", "* --force", "git log *")
+			pattern := pick("*", "*", "git *", "git push *", "git push", "ls*", "rm", "rm:*",
+				"Bash(ls:*)", "* --force", "git log *")
 			action := pick("allow", "ask", "deny", "Deny")
 			switch n % 3 {
 			case 0:
 				members = append(members, fmt.Sprintf("%s%q%s:%s%q%s", gap(), pattern, gap(), gap(), action, gap()))
 			case 1:
-				members = append(members, fmt.Sprintf(`%s{"action": %q,%s"resource": %q, "effect": %q}%s`, gap(), pick("shell", "bash"), gap(), pattern, action, gap()))
+				members = append(members, fmt.Sprintf(`%s{"action": %q,%s"resource": %q, "effect": %q}%s`,
+					gap(), pick("shell", "bash"), gap(), pattern, action, gap()))
 			default:
-				members = append(members, fmt.Sprintf("%s    %q: %s%s\n", comment("    # %s\n"), pattern, action, comment(" # %s")))
+				members = append(members, fmt.Sprintf("%s    %q: %s%s\n",
+					comment("    # %s\n"), pattern, action, comment(" # %s")))
 			}
 		}
 		key, list := pick("bash", "Bash", "bsah"), strings.Join(members, ",")+pick("", ",")
@@ -312,13 +379,15 @@ func TestMendProperties(t *testing.T) {
 func manyRules(n int) string {
 	rules := []string{`"*": "ask"`}
 	for i := range n - 1 {
-		rules = append(rules, fmt.Sprintf("\n%q: %q", fmt.Sprintf([]string{"tool%d *", "tool%d run", "* --flag%d ?*", "tool%d*"}[i%4], i), rule.Action(i%3)))
+		pattern := fmt.Sprintf([]string{"tool%d *", "tool%d run", "* --flag%d ?*", "tool%d*"}[i%4], i)
+		rules = append(rules, fmt.Sprintf("\n%q: %q", pattern, rule.Action(i%3)))
 	}
 	return strings.Join(rules, ",")
 }
 
 func TestManyRules(t *testing.T) {
-	findings := Check(load(t, t.TempDir(), bash(`"git push *": "deny",`+manyRules(10_000)+`, "git *": "allow"`)), all)
+	text := bash(`"git push *": "deny",` + manyRules(10_000) + `, "git *": "allow"`)
+	findings := Check(load(t, t.TempDir(), text), all)
 	if len(findings) == 0 || findings[0].Code != Shadowed || findings[0].Pos.Line != 1 {
 		t.Errorf("got %+v", findings[:min(1, len(findings))])
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/leitplanke/planke/internal/atomicfile"
 	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/rule"
 )
 
 // maxRounds bounds Mend. A round deals with what the last one uncovered.
@@ -69,4 +70,22 @@ func mendSome(d *config.Document, findings []Finding) bool {
 		}
 	}
 	return false
+}
+
+// repattern returns the mend that changes a rule's pattern, unless another rule
+// has that pattern already.
+func (b *block) repattern(r *rule.Rule, pattern string) *config.Edit {
+	same := func(other *rule.Rule) bool { return other.Permission == r.Permission && other.Pattern == pattern }
+	taken := slices.ContainsFunc(b.index(b.File).near(r.Permission, pattern, 0), same)
+	if taken || r.Unexpanded != "" || !b.first("pattern", b.Path, b.Agent, r.Permission, pattern) {
+		return nil
+	}
+	if b.entries[r.Pos].Form == config.FormList {
+		return &config.Edit{Op: config.ReplaceValue, Pos: r.Pos, Text: pattern}
+	}
+	return replace(r.Pos, pattern)
+}
+
+func replace(pos rule.Pos, text string) *config.Edit {
+	return &config.Edit{Op: config.Replace, Pos: pos, Text: text}
 }

@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/host/claude"
 	"github.com/leitplanke/planke/internal/rule"
 )
 
@@ -21,7 +21,11 @@ func nearest(word string, names []string) string {
 			continue
 		}
 		distance := levenshtein.ComputeDistance(word, name)
-		if distance <= 1 || distance == 2 && (len(name) > 7 || sorted(word) == sorted(name)) {
+		allowed := 1
+		if swapped := sorted(word) == sorted(name); swapped || len(name) > 7 {
+			allowed = 2
+		}
+		if distance <= allowed {
 			return name
 		}
 	}
@@ -30,55 +34,67 @@ func nearest(word string, names []string) string {
 
 // checkName reports whether a rule's permission and pattern can match a call.
 func (b *block) checkName(r *rule.Rule) bool {
-	e := b.entries[r.Pos]
-	if tool, inner, ok := strings.Cut(strings.TrimSuffix(r.Shown(), ")"), "("); ok && strings.HasSuffix(r.Shown(), ")") && config.Canonical(tool) == r.Permission {
+	if b.checkClaudePattern(r) {
+		return false
+	}
+	if slices.Contains(config.Permissions(), r.Permission) || strings.Contains(b.entries[r.Pos].Permission, "{") {
+		return b.checkPlace(r)
+	}
+	return b.checkTool(r)
+}
+
+// checkClaudePattern reports whether a pattern is one of Claude Code's: Bash(ls:*) or domain:example.com.
+func (b *block) checkClaudePattern(r *rule.Rule) bool {
+	const misses = "%q is Claude Code's syntax, and misses %s"
+	inParentheses, closed := strings.CutSuffix(r.Shown(), ")")
+	if tool, inner, ok := strings.Cut(inParentheses, "("); ok && closed && config.Canonical(tool) == r.Permission {
 		pattern := claudePattern(r.Permission, inner)
 		f := b.report(r.Pos, Error, ClaudePattern, fmt.Sprintf("write %q", pattern),
-			"%q is Claude Code's syntax, and misses %s", r.Shown(), call(r.Permission, example(pattern)))
+			misses, r.Shown(), call(r.Permission, example(pattern)))
 		if r.Permission != rule.WebFetch { // a domain takes a rule for each scheme
 			f.mend = b.repattern(r, pattern)
 		}
-		return false
+		return true
 	}
 	if pattern := claudePattern(r.Permission, r.Shown()); r.Permission != rule.Bash && pattern != r.Shown() {
 		b.report(r.Pos, Error, ClaudePattern, fmt.Sprintf("write %q, and the same for http", pattern),
-			"%q is Claude Code's syntax, and misses %s", r.Shown(), call(rule.WebFetch, example(pattern)))
-		return false
+			misses, r.Shown(), call(rule.WebFetch, example(pattern)))
+		return true
 	}
-	known := config.Permissions()
-	if slices.Contains(known, r.Permission) || strings.Contains(e.Permission, "{") {
-		return b.checkPlace(r)
-	}
-	var f *Finding
+	return false
+}
+
+// checkTool reports whether a name that is no built-in permission can be a tool's.
+func (b *block) checkTool(r *rule.Rule) bool {
+	e := b.entries[r.Pos]
+	at := b.PermissionPos(e)
 	synonyms := map[string]string{
 		"fetch": "", "external_dir": rule.ExternalDirectory, "external": rule.ExternalDirectory, "agent": rule.Task,
 		"terminal": rule.Bash, "command": rule.Bash, "commands": rule.Bash, "cmd": rule.Bash, "exec": rule.Bash,
 	}
-	meant, listed := synonyms[strings.ToLower(r.Permission)]
-	switch tool, inner, claude := strings.Cut(strings.TrimSuffix(r.Permission, ")"), "("); {
-	case claude:
+	synonym, isSynonym := synonyms[strings.ToLower(r.Permission)]
+	misspelt := nearest(r.Permission, config.Permissions())
+	switch tool, inner, hasPattern := strings.Cut(strings.TrimSuffix(r.Permission, ")"), "("); {
+	case hasPattern:
 		pattern := claudePattern(config.Canonical(tool), inner)
-		b.report(b.PermissionPos(e), Error, ClaudePattern, fmt.Sprintf("write %q: {%q: %q}", strings.ToLower(tool), pattern, r.Action),
+		b.report(at, Error, ClaudePattern, fmt.Sprintf("write %q: {%q: %q}", strings.ToLower(tool), pattern, r.Action),
 			"%q is Claude Code's syntax, and misses %s", e.Permission, call(config.Canonical(tool), example(pattern)))
 	case strings.HasPrefix(r.Permission, "mcp__"):
-		meant = ClaudeTool(r.Permission)
-		f = b.report(b.PermissionPos(e), Error, ClaudePattern, fmt.Sprintf("write %q", meant),
-			"%q is Claude Code's name, and misses `%s`", e.Permission, example(meant))
-	case !strings.ContainsAny(r.Permission, "*?") && !listed && nearest(r.Permission, known) != "":
-		meant = nearest(r.Permission, known)
-		f = b.report(b.PermissionPos(e), Error, UnknownPermission, fmt.Sprintf("write %q", meant),
-			"no permission is called %q, so this misses %s", e.Permission, call(meant, example(r.Shown())))
-	case meant != "": // it could also be a custom tool
-		b.report(b.PermissionPos(e), Warning, UnknownPermission, fmt.Sprintf("write %q", meant),
-			"no built-in permission is called %q, so this misses %s", e.Permission, call(meant, example(r.Shown())))
+		meant := claude.ToolPermission(r.Permission)
+		b.report(at, Error, ClaudePattern, fmt.Sprintf("write %q", meant),
+			"%q is Claude Code's name, and misses `%s`", e.Permission, example(meant)).mend = b.rename(e, meant)
+	case misspelt != "" && !isSynonym && !strings.ContainsAny(r.Permission, "*?"):
+		b.report(at, Error, UnknownPermission, fmt.Sprintf("write %q", misspelt),
+			"no permission is called %q, so this misses %s", e.Permission, call(misspelt, example(r.Shown())),
+		).mend = b.rename(e, misspelt)
+	case synonym != "": // it could also be a custom tool
+		b.report(at, Warning, UnknownPermission, fmt.Sprintf("write %q", synonym),
+			"no built-in permission is called %q, so this misses %s", e.Permission, call(synonym, example(r.Shown())))
 	case strings.Contains(r.Permission, " ") && !strings.HasSuffix(r.Permission, "* *"):
-		b.report(b.PermissionPos(e), Error, MisplacedKey, `move it into "bash"`,
+		b.report(at, Error, MisplacedKey, `move it into "bash"`,
 			"%q stands where a tool's name belongs, so it misses `%s`", e.Permission, example(r.Permission))
 	default:
 		return true
-	}
-	if f != nil {
-		f.mend = b.rename(e, meant)
 	}
 	return false
 }
@@ -89,29 +105,16 @@ func claudePattern(permission, inner string) string {
 		return "https://" + host + "/*"
 	}
 	if permission == rule.Bash {
-		return ClaudeCommand(inner)
+		return claude.CommandPattern(inner)
 	}
 	return inner
-}
-
-// ClaudeCommand turns what Claude Code has inside Bash(...) into a pattern.
-func ClaudeCommand(inner string) string {
-	if command, ok := strings.CutSuffix(inner, ":*"); ok {
-		return strings.TrimSpace(command) + " *"
-	}
-	return inner
-}
-
-// ClaudeTool turns Claude Code's name of an MCP server or tool into a permission.
-func ClaudeTool(name string) string {
-	server, tool, _ := strings.Cut(strings.TrimPrefix(name, "mcp__"), "__")
-	return server + "_" + cmp.Or(tool, "*")
 }
 
 // checkPlace reports whether a rule is not a permission that slipped into the
 // patterns of bash.
 func (b *block) checkPlace(r *rule.Rule) bool {
-	if r.Permission != rule.Bash || !slices.Contains([]string{rule.Edit, rule.WebFetch, rule.WebSearch, rule.ExternalDirectory, rule.DoomLoop}, r.Pattern) {
+	noPrograms := []string{rule.Edit, rule.WebFetch, rule.WebSearch, rule.ExternalDirectory, rule.DoomLoop}
+	if r.Permission != rule.Bash || !slices.Contains(noPrograms, r.Pattern) {
 		return true
 	}
 	b.report(r.Pos, Error, MisplacedKey, `move it out, beside "bash"`,

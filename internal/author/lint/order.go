@@ -9,8 +9,9 @@ import (
 	"github.com/leitplanke/planke/internal/rule"
 )
 
-// shadower returns a later rule that decides in the i-th's place, if the later
-// rules with other actions take in all that it matches.
+// shadower returns a later rule that matches in the i-th's place, if the later rules
+// with other actions take in all that it matches. That is a question about the
+// patterns, and not about any one call.
 func (x *index) shadower(i int) *rule.Rule {
 	r := &x.rules[i]
 	typical := strings.ReplaceAll(strings.ReplaceAll(r.Pattern, "*", "\uE000"), "?", "\uE000")
@@ -29,7 +30,7 @@ func (x *index) shadower(i int) *rule.Rule {
 	}
 	// A ? leaves the subjects in which a * stands for nothing to other rules,
 	// whose text need not be part of this one's.
-	if slices.ContainsFunc(others, func(p string) bool { return strings.Contains(p, "?") }) && !rule.Covered(r.Pattern, others...) {
+	if strings.Contains(strings.Join(others, ""), "?") && !rule.Covered(r.Pattern, others...) {
 		others = nil
 		for _, other := range x.rules[i+1:] {
 			if other.Action != r.Action && overlap(r, &other) && applies(other.Permission, r.Permission) {
@@ -46,33 +47,46 @@ func (x *index) shadower(i int) *rule.Rule {
 // checkOrder reports whether the i-th rule ever decides anything.
 func (b *block) checkOrder(i int) bool {
 	r := &b.Rules[i]
-	winner := b.written.shadower(i)
+	winner := b.index(b.File).shadower(i)
 	if winner == nil {
 		return true
 	}
 	form, winnerForm := b.entries[r.Pos].Form, b.entries[winner.Pos].Form
+	sameCatchAll := r.CatchAll() && winner.Permission == r.Permission
 	switch {
 	case form == config.FormTools && r.Action == rule.Allow:
 		// It only switches the tool on.
 	case form != winnerForm:
 		b.report(r.Pos, Error, Shadowed, "remove one of the two",
-			"%q beats %q, so this never applies: %s %s by line %d", winnerForm, form, sample(r), is(winner.Action), winner.Pos.Line)
-	case winner.CatchAll() && (!r.CatchAll() || winner.Permission != r.Permission):
+			"%q beats %q, so this never applies: %s by line %d", winnerForm, form, b.overridden(r, winner), winner.Pos.Line)
+	case winner.CatchAll() && !sameCatchAll:
 		if b.first(CatchAllLast, winner.Pos) {
 			f := b.report(winner.Pos, Error, CatchAllLast, "move it to the top",
-				"the last match wins, so this overrides the rules above it: %s %s despite line %d", sample(r), is(winner.Action), r.Pos.Line)
+				"the last match wins, so this overrides the rules above it: %s despite line %d",
+				b.overridden(r, winner), r.Pos.Line)
 			if first := b.firstUnder(winner); first != nil {
 				f.move(first.Pos)
 			}
 		}
 	default:
 		f := b.report(r.Pos, Error, Shadowed, fmt.Sprintf("move it below line %d, or remove it", winner.Pos.Line),
-			"the last match wins, so this never applies: %s %s by %s on line %d", sample(r), is(winner.Action), show(winner), winner.Pos.Line)
+			"the last match wins, so this never applies: %s by %s on line %d",
+			b.overridden(r, winner), show(winner), winner.Pos.Line)
 		if b.tightens(i, winner) {
 			f.move(winner.Pos)
 		}
 	}
 	return false
+}
+
+// overridden says what becomes of a call that a rule is about, now that a later one
+// wins. A guard or another spelling may give it another answer in planke.
+func (b *block) overridden(r, winner *rule.Rule) string {
+	said := sample(r) + " " + is(winner.Action)
+	if b.all.check(example(r.Permission), example(r.Pattern)).Action != winner.Action {
+		return "going by the patterns alone, " + said
+	}
+	return said
 }
 
 func (f *Finding) move(past rule.Pos) {
@@ -81,8 +95,10 @@ func (f *Finding) move(past rule.Pos) {
 
 // exception reports whether narrow matches a true part of what broad does.
 func exception(narrow, broad *rule.Rule) bool {
-	return applies(broad.Permission, narrow.Permission) && rule.Covered(narrow.Pattern, broad.Pattern) &&
-		(broad.Permission != narrow.Permission || !rule.Covered(broad.Pattern, narrow.Pattern))
+	within := func(a, b *rule.Rule) bool {
+		return applies(b.Permission, a.Permission) && rule.Covered(a.Pattern, b.Pattern)
+	}
+	return within(narrow, broad) && !within(broad, narrow)
 }
 
 // tightens reports whether the i-th rule is plainly meant as an exception to a
@@ -117,7 +133,8 @@ func overlap(a, b *rule.Rule) bool {
 func (b *block) firstUnder(catchAll *rule.Rule) *rule.Rule {
 	var under []*rule.Rule
 	for i := 0; &b.Rules[i] != catchAll; i++ {
-		if r := &b.Rules[i]; applies(catchAll.Permission, r.Permission) && b.entries[r.Pos].Form == b.entries[catchAll.Pos].Form {
+		r := &b.Rules[i]
+		if applies(catchAll.Permission, r.Permission) && b.entries[r.Pos].Form == b.entries[catchAll.Pos].Form {
 			if !exception(r, catchAll) {
 				return nil
 			}
@@ -128,7 +145,8 @@ func (b *block) firstUnder(catchAll *rule.Rule) *rule.Rule {
 	for i, r := range under {
 		if slices.ContainsFunc(overlaps.Near(r.Pattern), func(j int) bool {
 			later := under[j]
-			return j > i && later.Action > r.Action && later.Action > catchAll.Action && overlap(r, later) && !exception(r, later) && !exception(later, r)
+			loosens := j > i && later.Action > r.Action && later.Action > catchAll.Action
+			return loosens && overlap(r, later) && !exception(r, later) && !exception(later, r)
 		}) {
 			return nil
 		}
@@ -142,14 +160,16 @@ func (b *block) checkLifts(r *rule.Rule) {
 		return
 	}
 	var lifted []*rule.Rule
-	for i := range b.top.rules {
-		deny := &b.top.rules[i]
-		if deny.Action != rule.Deny || deny.CatchAll() || !applies(r.Permission, deny.Permission) || b.final(deny) {
-			continue
-		}
-		subject := example(deny.Pattern)
-		if b.last(deny.Permission, subject).Pos == r.Pos && b.top.last(deny.Permission, subject).Action == rule.Deny {
-			lifted = append(lifted, deny)
+	for _, f := range b.cfg.Files {
+		for i := range f.Rules {
+			deny := &f.Rules[i]
+			if deny.Action != rule.Deny || deny.CatchAll() || !applies(r.Permission, deny.Permission) {
+				continue
+			}
+			permission, subject := example(deny.Permission), example(deny.Pattern)
+			if b.all.decides(r, permission, subject) && b.top.check(permission, subject).Action == rule.Deny {
+				lifted = append(lifted, deny)
+			}
 		}
 	}
 	if len(lifted) == 0 {
@@ -162,15 +182,4 @@ func (b *block) checkLifts(r *rule.Rule) {
 	b.report(r.Pos, Warning, LiftsDeny, "remove it, or repeat the denies after it",
 		"an agent's catch-all beats top-level rules: for %s, %s %s despite the deny at %s:%d%s",
 		b.Agent, sample(lifted[0]), is(r.Action), b.project.Short(lifted[0].Pos.File), lifted[0].Pos.Line, more)
-}
-
-// final reports whether a deny holds whatever follows it.
-func (b *block) final(deny *rule.Rule) bool {
-	if deny.Permission == rule.Read && secret(deny) != "" {
-		return true // the built-in guard stands behind it
-	}
-	return slices.ContainsFunc(b.cfg.Files, func(f *config.File) bool {
-		return f.Path == deny.Pos.File && f.Scope == config.Managed ||
-			b.policies[f].last(deny.Permission, example(deny.Pattern)).Action == rule.Deny
-	})
 }

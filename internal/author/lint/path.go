@@ -3,10 +3,12 @@ package lint
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/credential"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/subject"
 )
@@ -14,25 +16,31 @@ import (
 // checkPath finds a pattern in the manner of .gitignore or a shell, which misses
 // the files that it is about. It reports whether the pattern is sound.
 func (b *block) checkPath(r *rule.Rule) bool {
-	if !slices.Contains([]string{rule.Read, rule.Edit, rule.Write, rule.ExternalDirectory}, r.Permission) || r.Unexpanded != "" || r.CatchAll() {
+	aboutPaths := slices.Contains([]string{rule.Read, rule.Edit, rule.Write, rule.ExternalDirectory}, r.Permission)
+	if !aboutPaths || r.Unexpanded != "" || r.CatchAll() {
 		return true
 	}
 	misses := func(why, file, fix string) *Finding {
-		return b.report(r.Pos, Warning, MissesFiles, fix, "%s: %q misses %s", why, r.Pattern, call(r.Permission, example(file)))
+		return b.report(r.Pos, Warning, MissesFiles, fix,
+			"%s: %q misses %s", why, r.Pattern, call(r.Permission, example(file)))
 	}
 	before, rest, _ := strings.Cut(r.Pattern, "{")
 	choices, after, closed := strings.Cut(rest, "}")
 	first, _, several := strings.Cut(choices, ",")
-	top, _, _ := strings.Cut(strings.TrimPrefix(r.Pattern, "/"), "/")
+	relative, rooted := strings.CutPrefix(r.Pattern, "/")
+	top, _, _ := strings.Cut(relative, "/")
 	switch {
 	case closed && several:
-		misses("braces are no wildcard", before+first+after, fmt.Sprintf("write a rule for each, such as %q", before+first+after))
+		one := before + first + after
+		misses("braces are no wildcard", one, fmt.Sprintf("write a rule for each, such as %q", one))
 	case strings.HasPrefix(r.Pattern, "!"):
-		misses("! makes no exception", r.Pattern[1:], fmt.Sprintf("write %q last, with the action that it should have", r.Pattern[1:]))
-	case r.Permission != rule.ExternalDirectory && strings.HasPrefix(r.Pattern, "/") && b.stat("/"+top) == nil && b.stat(top) != nil:
-		misses("/ is the root of the file system", r.Pattern[1:], fmt.Sprintf("write %q", r.Pattern[1:])).mend = b.tighten(r, r.Pattern[1:])
+		files := r.Pattern[1:]
+		misses("! makes no exception", files, fmt.Sprintf("write %q last, with the action that it should have", files))
+	case rooted && r.Permission != rule.ExternalDirectory && b.stat("/"+top) == nil && b.stat(top) != nil:
+		misses("/ is the root of the file system", relative, fmt.Sprintf("write %q", relative)).mend = b.tighten(r, relative)
 	case b.namesFolder(r):
-		misses("a folder's name does not take in its files", r.Pattern+"/*", fmt.Sprintf("write %q", r.Pattern+"/*")).mend = b.tighten(r, r.Pattern+"/*")
+		files := r.Pattern + "/*"
+		misses("a folder's name does not take in its files", files, fmt.Sprintf("write %q", files)).mend = b.tighten(r, files)
 	default:
 		return true
 	}
@@ -40,16 +48,16 @@ func (b *block) checkPath(r *rule.Rule) bool {
 }
 
 // namesFolder reports whether a pattern is the name of a folder, whose files
-// fare otherwise than it says. A folder named .env is a virtualenv, and not what was meant.
+// get another action than it says. A folder named .env is a virtualenv, and not what was meant.
 func (b *block) namesFolder(r *rule.Rule) bool {
-	if strings.ContainsAny(r.Pattern, "*?") || strings.HasSuffix(r.Pattern, "/") || guarded(r.Pattern) {
+	if strings.ContainsAny(r.Pattern, "*?") || strings.HasSuffix(r.Pattern, "/") || credential.IsDotenv(filepath.Base(r.Pattern)) {
 		return false
 	}
 	if info := b.stat(r.Pattern); info == nil || !info.IsDir() {
 		return false
 	}
-	inside := b.last(r.Permission, r.Pattern+"/x")
-	return inside.Action != r.Action && (inside.Pattern == "" || inside.CatchAll())
+	inside := b.all.check(r.Permission, r.Pattern+"/x")
+	return inside.Action != r.Action && !inside.Specific
 }
 
 // stat returns what a pattern without wildcards names, or nil.

@@ -21,7 +21,10 @@ type Record struct {
 func Records(findings []Finding, short func(string) string) []Record {
 	records := []Record{}
 	for _, f := range findings {
-		records = append(records, Record{short(f.Pos.File), max(f.Pos.Line, 1), max(f.Pos.Column, 1), f.Severity, f.Code, f.Message, f.Fix, f.Fixable()})
+		records = append(records, Record{
+			File: short(f.Pos.File), Line: max(f.Pos.Line, 1), Column: max(f.Pos.Column, 1),
+			Severity: f.Severity, Code: f.Code, Message: f.Message, Fix: f.Fix, Fixable: f.Fixable(),
+		})
 	}
 	return records
 }
