@@ -27,8 +27,19 @@ func hostile() map[string]string {
 		"calls":         "f0() { ls; }; " + chain(40),
 		"redirections":  "ls" + repeat(" >a", 400_000),
 		"actions":       "find ." + repeat(` -exec ls \;`, 60_000),
+		"many values":   manyValues(200, 500),
 		"globs":         "ls " + repeat("*/../", 40) + "*",
 	}
+}
+
+// manyValues returns commands that each use all of some variables, which have three possible values.
+func manyValues(variables, commands int) string {
+	var assignments, command strings.Builder
+	for i := range variables {
+		fmt.Fprintf(&assignments, "v%d=a; [ -e a ] && v%[1]d=b; [ -e b ] && v%[1]d=c\n", i)
+		fmt.Fprintf(&command, " $v%d", i)
+	}
+	return assignments.String() + strings.Repeat("echo"+command.String()+"\n", commands)
 }
 
 func chain(n int) (script string) {
@@ -53,7 +64,8 @@ func large() map[string]string {
 	}
 }
 
-const limitRules = `{"permission": {"bash": {"rm -rf *": "deny", "git push --force*": "deny", "* | sh": "deny", "*a*a*a*a*a*a*a*a*a*a*b": "deny"}}}`
+const limitRules = `{"permission": {"bash": {"rm -rf *": "deny", "git push --force*": "deny",
+	"* | sh": "deny", "*a*a*a*a*a*a*a*a*a*a*b": "deny"}}}`
 
 func limitPolicy(tb testing.TB) *planke.Policy {
 	w := newWorld(tb, true)
@@ -66,7 +78,8 @@ func limitPolicy(tb testing.TB) *planke.Policy {
 func TestPastALimit(t *testing.T) {
 	policy := limitPolicy(t)
 	for name, command := range hostile() {
-		if d := policy.Decide(bash(command)); d.Action == planke.Allow || !strings.Contains(fmt.Sprint(d.Reasons), "limit of") {
+		d := policy.Decide(bash(command))
+		if d.Action == planke.Allow || !strings.Contains(fmt.Sprint(d.Reasons), "limit of") {
 			t.Errorf("%s: got %v %.200s %s, want an ask that names the limit", name, d.Action, fmt.Sprint(d.Reasons), d.Error)
 		}
 	}

@@ -51,7 +51,8 @@ func (a *analyzer) placeholder(found foundFiles) string {
 // isFoundName reports whether a word is just the name of a found file, after a known folder.
 func isFoundName(word string) bool {
 	folder, name := path.Split(word)
-	return !unknown.In(folder) && strings.HasPrefix(name, unknown.File) && numeric(strings.ReplaceAll(name, unknown.File, ""))
+	serial, marked := strings.CutPrefix(name, unknown.File)
+	return !unknown.In(folder) && marked && numeric(strings.ReplaceAll(serial, unknown.File, ""))
 }
 
 // eachFile returns a placeholder for the files that a use picks in its folder.

@@ -24,9 +24,9 @@ func (o options) merge(p options) options {
 }
 
 // quietZshOptions change nothing that is followed, or are covered either way.
-const quietZshOptions = "aliases allexport badpattern banghist beep clobber errreturn exec glob histexpand interactive " +
-	"interactivecomments localoptions localtraps login monitor multios nomatch notify nullglob cshnullglob " +
-	"numericglobsort pipefail rcs globalrcs shwordsplit unset verbose warncreateglobal xtrace"
+const quietZshOptions = "aliases allexport badpattern banghist beep clobber errreturn exec glob histexpand " +
+	"interactive interactivecomments localoptions localtraps login monitor multios nomatch notify nullglob " +
+	"cshnullglob numericglobsort pipefail rcs globalrcs shwordsplit unset verbose warncreateglobal xtrace"
 
 // setOption turns an option on or off, given its name in the scope's dialect.
 // Zsh has many that change how words expand, so one that is not known is unknown code.

@@ -17,8 +17,8 @@ import (
 func (a *analyzer) findProgram(c *Command) {
 	folder, name := path.Split(c.Args[0])
 	if a.IgnoreCase && !c.Listed {
-		if real := a.realName(name); real != name {
-			name, c.Program = real, folder+real
+		if actual := a.realName(name); actual != name {
+			name, c.Program = actual, folder+actual
 			c.Invocation = program.Parse(slices.Concat([]string{c.Program}, c.Args[1:]))
 		}
 	}

@@ -60,7 +60,8 @@ func (a *analyzer) reading(name string, args []string, st state, sc scope) readi
 	} else if r.targets == nil {
 		r.targets = []string{"MAPFILE"}
 	}
-	r.plain = r.plain && !strings.ContainsAny(r.flags, "kqpz") && !slices.ContainsFunc(r.targets, func(s string) bool { return !syntax.ValidName(s) })
+	noName := func(s string) bool { return !syntax.ValidName(s) }
+	r.plain = r.plain && !strings.ContainsAny(r.flags, "kqpz") && !slices.ContainsFunc(r.targets, noName)
 	return r
 }
 

@@ -8,10 +8,15 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
+var kinds = [...]string{
+	"run", "name", "mention", "read", "may edit", "edit", "stage", "rewrite", "fetch",
+	"pipeline", "list", "unknown", "unreadable",
+}
+
 func describe(effects []Effect, dir string) []string {
 	var lines []string
 	for _, e := range effects {
-		line := [...]string{"run", "name", "mention", "read", "may edit", "edit", "stage", "rewrite", "fetch", "pipeline", "list", "unknown", "unreadable"}[e.Kind]
+		line := kinds[e.Kind]
 		switch e.Kind {
 		case Run:
 			line += " " + strings.Join(e.Command.Args, "|")
@@ -32,7 +37,8 @@ var effectTests = []struct{ script, want string }{
 	{"cat < in > out 2>&1 2>/dev/null", "run cat, read in, edit out"},
 	{"cd /nowhere && cat a", "run cd|/nowhere, name /nowhere, run cat|a, read /nowhere/a"},
 	{"cd /nowhere; cat a", "run cd|/nowhere, name /nowhere, run cat|a, read /nowhere/a, run cat|a, read a"},
-	{"cat ~/a '~/b' ~{,/c}", "run cat|/home/u/a|~/b|/home/u|/home/u/c, read /home/u/a, read ~/b, read /home/u, read /home/u/c"},
+	{"cat ~/a '~/b'", "run cat|/home/u/a|~/b, read /home/u/a, read ~/b"},
+	{"cat ~{,/c}", "run cat|/home/u|/home/u/c, read /home/u, read /home/u/c"},
 	{"echo {08..10} {c..a} x{,{1,2}}", "run echo|08|09|10|c|b|a|x|x1|x2"},
 	{"sudo sh -c 'touch a'", "run sudo|sh|-c|touch a, run sh|-c|touch a, run touch|a, edit a"},
 	{"ssh host 'touch a > b'", "run ssh|host|touch a > b, run touch|a"},
@@ -69,12 +75,15 @@ func FuzzAnalyze(f *testing.F) {
 	for _, test := range effectTests {
 		f.Add(test.script)
 	}
+	f.Add("for a b (*.(c|d)(N) <1-2> =e) { ${(s:,:)${a}[1]:h} $b:t >! f } always { () { repeat 2 ${~g} } h }")
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, script string) {
 		env := testEnv(dir)
 		env.Lists = true
-		for _, e := range effectsOf(script, env) {
-			if e.Start < 0 || e.Kind == Run && len(e.Command.Args) == 0 {
+		inBash := effectsOf(script, env)
+		env.Dialect = Zsh
+		for _, e := range append(inBash, effectsOf(script, env)...) {
+			if empty := e.Kind == Run && len(e.Command.Args) == 0; empty || e.Start < 0 {
 				t.Errorf("bad effect %+v", e)
 			}
 		}

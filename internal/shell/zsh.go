@@ -82,7 +82,7 @@ func attachModifiers(parts []syntax.WordPart) []syntax.WordPart {
 			continue
 		}
 		modified, rest := *p, lit.Value
-		for len(rest) > 1 && rest[0] == ':' && strings.Contains("htreluaAPcqQsg&", rest[1:2]) {
+		for len(rest) > 1 && rest[0] == ':' && strings.IndexByte("htreluaAPcqQsg&", rest[1]) >= 0 {
 			modified.Modifiers, rest = append(modified.Modifiers, &syntax.Lit{Value: rest[1:2]}), rest[2:]
 		}
 		if rest != lit.Value {
@@ -178,7 +178,8 @@ func onlyChangeText(flags string) bool {
 
 // asPattern follows ${~x}, whose value is a glob that can have qualifiers.
 func (x *expander) asPattern(pieces []piece) {
-	if slices.ContainsFunc(pieces, func(p piece) bool { return unknown.Arbitrary(p.text) || strings.Contains(p.text, "(") }) {
+	mayQualify := func(p piece) bool { return unknown.Arbitrary(p.text) || strings.Contains(p.text, "(") }
+	if slices.ContainsFunc(pieces, mayQualify) {
 		x.unknown(x.sc, "a variable's text is a zsh glob, which can run code")
 	}
 }

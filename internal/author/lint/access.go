@@ -18,7 +18,8 @@ func (l *linter) isSecret(name string) bool {
 // secretIn returns a file of secrets that a pattern names, or "".
 func (b *block) secretIn(r *rule.Rule) string {
 	templates := []string{".example", ".sample", ".template", ".dist", ".defaults", ".test"}
-	for _, name := range []string{".env", "app/.env", ".env.local", "app/.env.local", ".env.production", example(r.Shown())} {
+	typical := []string{".env", "app/.env", ".env.local", "app/.env.local", ".env.production"}
+	for _, name := range append(typical, example(r.Shown())) {
 		named := rule.Match(r.Shown(), name) && !slices.Contains(templates, filepath.Ext(name))
 		if named && b.isSecret(name) && b.all.decides(r, rule.Read, name) {
 			return name

@@ -55,7 +55,8 @@ func TestCheck(t *testing.T) {
 		{text: bash(`"a": "allow", "a *": "allow", "python *": "allow"`)},
 		{text: `{"tools": {"bash": true}, "permission": {"write": "deny", "*": "deny", "github_*": "ask"}}`},
 		{
-			text: permission(`"read": {"*.env.example": "allow", "~/x/*": "allow", "*": "allow"}, "external_directory": {"~/x/**": "allow"}`),
+			text: permission(`"read": {"*.env.example": "allow", "~/x/*": "allow", "*": "allow"},
+				"external_directory": {"~/x/**": "allow"}`),
 		},
 		{text: bash(`"*": "ask", "git branch": "allow", "git diff*": "allow"`)},
 		{text: bash(`"*": "ask", "/bin/bash x.sh": "allow", "python3.12 -m pytest *": "allow", "./env.sh *": "allow"`)},
@@ -100,7 +101,8 @@ func TestCheck(t *testing.T) {
 			"",
 		},
 		{
-			text: `{"permission": {"bash": {"rm *": "deny"}}, "agent": {"a": {"permission": {"bash": {"*": "ask", "rm *": "deny"}}}}}`,
+			text: `{"permission": {"bash": {"rm *": "deny"}},
+				"agent": {"a": {"permission": {"bash": {"*": "ask", "rm *": "deny"}}}}}`,
 		},
 
 		{
@@ -135,7 +137,8 @@ func TestCheck(t *testing.T) {
 			"",
 		},
 		{
-			text: permission(`"read": {"vendored": "deny", "vendored/**": "deny", ".env": "deny", "LICENSE": "deny", "{{name}}/*": "deny"}`),
+			text: permission(`"read": {"vendored": "deny", "vendored/**": "deny", ".env": "deny",
+				"LICENSE": "deny", "{{name}}/*": "deny"}`),
 		},
 		{permission(`"read": {"~/notes/*": "allow"}`), "warning outside-path", ""},
 		{permission(`"doom_loop": "allow", "read": {"*.env": "allow"}`), "warning guard-off, warning guard-off", ""},
@@ -213,8 +216,10 @@ func TestMoves(t *testing.T) {
 			bash(" // top\n\t// the rest,\n\t/* too */\n\t'*' : 'ask', // beside\n\t// look\n\t'ls *': 'allow'\n"),
 		},
 		{
-			bash("\n // git\n\n // never\n 'git push *': 'deny',\n 'git tag *': 'ask',\n 'git *': 'allow', // else\n\n 'a *': 'ask',\n // end\n"),
-			bash("\n // git\n\n 'git *': 'allow', // else\n // never\n 'git push *': 'deny',\n 'git tag *': 'ask',\n\n 'a *': 'ask',\n // end\n"),
+			bash("\n // git\n\n // never\n 'git push *': 'deny',\n 'git tag *': 'ask',\n" +
+				" 'git *': 'allow', // else\n\n 'a *': 'ask',\n // end\n"),
+			bash("\n // git\n\n 'git *': 'allow', // else\n // never\n 'git push *': 'deny',\n" +
+				" 'git tag *': 'ask',\n\n 'a *': 'ask',\n // end\n"),
 		},
 		{bash("\n 'ls *': 'allow',\n\n '*': 'ask'\n"), bash("\n '*': 'ask',\n 'ls *': 'allow'\n")},
 		{bash("'ls *': 'allow', '*': 'ask' // all\n"), bash("'*': 'ask', // all\n'ls *': 'allow'\n")},

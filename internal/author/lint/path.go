@@ -50,7 +50,8 @@ func (b *block) checkPath(r *rule.Rule) bool {
 // namesFolder reports whether a pattern is the name of a folder, whose files
 // get another action than it says. A folder named .env is a virtualenv, and not what was meant.
 func (b *block) namesFolder(r *rule.Rule) bool {
-	if strings.ContainsAny(r.Pattern, "*?") || strings.HasSuffix(r.Pattern, "/") || credential.IsDotenv(filepath.Base(r.Pattern)) {
+	dotenv := credential.IsDotenv(filepath.Base(r.Pattern))
+	if dotenv || strings.ContainsAny(r.Pattern, "*?") || strings.HasSuffix(r.Pattern, "/") {
 		return false
 	}
 	if info := b.stat(r.Pattern); info == nil || !info.IsDir() {
