@@ -1,6 +1,7 @@
 package credential
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"slices"
@@ -161,16 +162,21 @@ func ClosingQuote(text string) int {
 	return 0
 }
 
-// Expand replaces $NAME, ${NAME} and ${NAME:-default} in a value by what the
-// variables of its file say.
-func Expand(value string, variables []Variable) string {
-	return os.Expand(value, func(reference string) string {
-		name, otherwise, _ := strings.Cut(reference, ":-")
-		for _, v := range slices.Backward(variables) {
-			if v.Name == name && !v.Disabled {
-				return v.Value
-			}
+// Expander returns a function that replaces $NAME, ${NAME} and ${NAME:-default} by
+// what the variables of a file say. A long value is left out, since a small file
+// could otherwise expand to gigabytes.
+func Expander(variables []Variable) func(value string) string {
+	const longest = 256
+	values := map[string]string{}
+	for _, v := range variables {
+		if !v.Disabled && len(v.Value) <= longest {
+			values[v.Name] = v.Value
 		}
-		return otherwise
-	})
+	}
+	return func(value string) string {
+		return os.Expand(value, func(reference string) string {
+			name, otherwise, _ := strings.Cut(reference, ":-")
+			return cmp.Or(values[name], otherwise)
+		})
+	}
 }

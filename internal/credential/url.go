@@ -21,7 +21,8 @@ func Logins(text string) iter.Seq[Login] {
 			if _, text, found = strings.Cut(text, "://"); !found {
 				return
 			}
-			url, _, _ := strings.Cut(upTo(text, " \t\r\n\"'`"), "://")
+			url, _, _ := strings.Cut(text, "://")
+			url = upTo(url, " \t\r\n\"'`")
 			at := endOfUser(url)
 			if at < 0 {
 				continue
@@ -59,12 +60,13 @@ func upTo(s, stops string) string {
 func HostsWithPassword(dotenvFiles []string) (hosts []string) {
 	for _, path := range dotenvFiles {
 		variables := ParseDotenv(ReadText(path))
+		expand := Expander(variables)
 		for _, v := range variables {
 			for login := range Logins(v.Value) {
 				if login.Password == "" {
 					continue
 				}
-				for host := range strings.SplitSeq(Expand(login.Hosts, variables), ",") {
+				for host := range strings.SplitSeq(expand(login.Hosts), ",") {
 					hosts = append(hosts, withoutPort(strings.ToLower(host)))
 				}
 			}

@@ -28,7 +28,7 @@ type chooser struct {
 	onlyRandom bool
 
 	values []Value
-	depth  int // of values within values
+	nested bool // the settings are those within a value
 }
 
 // The fewest random bytes that make a value a secret under a name that says nothing.
@@ -146,18 +146,17 @@ func (c *chooser) parts(name, value string) bool {
 
 // inner picks from the settings within a value, under the name of the whole.
 func (c *chooser) inner(name, text string) {
-	const deepest = 2
-	if c.depth == deepest {
+	if c.nested {
 		return
 	}
 	before := len(c.values)
-	c.depth++
+	c.nested = true
 	for _, v := range assignments(text, false) {
 		if v.Name != "" {
 			c.setting(v.Name, v.Value)
 		}
 	}
-	c.depth--
+	c.nested = false
 	for i := before; i < len(c.values) && name != ""; i++ {
 		c.values[i].Name = maskName(name)
 	}

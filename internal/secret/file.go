@@ -41,9 +41,10 @@ func (c *chooser) file(text string) {
 	switch {
 	case credential.IsDotenv(name) && !isCode(name):
 		settings = credential.ParseDotenv(text)
+		expand := credential.Expander(settings)
 		for i, v := range settings {
 			if strings.Contains(v.Value, "${") {
-				settings[i].Value = credential.Expand(v.Value, settings)
+				settings[i].Value = expand(v.Value)
 			}
 		}
 	case name == ".pgpass":

@@ -225,6 +225,15 @@ func TestPublicKeyStaysReadable(t *testing.T) {
 	}
 }
 
+func TestOddLinesHideNoValue(t *testing.T) {
+	for _, odd := range []string{"A=\"x\n", "A=${B}${B}\n", "A=x://a/?b=", "\x00\xff", "A={\""} {
+		text := strings.Repeat(odd, 20_000) + "\nPAYMENT_KEY=" + key
+		if got := masked(setOf(".env", text), key); got != "[planke:PAYMENT_KEY]" {
+			t.Errorf("after %q: %s", odd, got)
+		}
+	}
+}
+
 func TestMasks(t *testing.T) {
 	got := Masks("a [planke:A_B] [planke:NAME] [planke:] [planke:not one] [planke:.npmrc] [planke:open")
 	if want := []string{"[planke:A_B]", "[planke:.npmrc]"}; !slices.Equal(got, want) {
