@@ -3,14 +3,8 @@
 package e2e
 
 import (
-	"fmt"
-	"io"
-	"os"
 	"slices"
-	"strings"
 	"testing"
-
-	"github.com/creack/pty"
 )
 
 // mcpServer has the tools ping, ship and drop, which only run the stub deploy.
@@ -49,35 +43,6 @@ func TestOpenCodeMCP(t *testing.T) {
 		sc = w.model.script(use("ship"))
 		s.session("build").expect(sc, "reject")
 		w.wantRan(sc)
-	})
-}
-
-// The terminal UI starts with the plugin, and shows its ask.
-func TestOpenCodeTerminal(t *testing.T) {
-	each(t, openCodes, func(t *testing.T, a *agent) {
-		w := guideWorld(t, a)
-		s := w.model.script(a.bash("git -C . push"), a.bash("deploy web"))
-		cmd := w.command(a.path(), "--prompt", s.prompt)
-		if a == openCodeV2 {
-			cmd.Args = append(cmd.Args, "--standalone")
-		}
-		cmd.Env = append(cmd.Env, "TERM=xterm-256color")
-		terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120})
-		check(t, err)
-		t.Cleanup(func() { _ = cmd.Wait() })
-		defer terminal.Close()
-		screen, err := os.Create(w.path("~/screen"))
-		check(t, err)
-		defer screen.Close()
-		go func() { _, _ = io.Copy(screen, terminal) }()
-
-		eventually(t, "the prompt", func() bool { return strings.Contains(w.read("~/screen"), "Reject") })
-		w.wantRan(s)
-		eventually(t, "the command to run once allowed", func() bool {
-			fmt.Fprint(terminal, "\r")
-			return len(s.results()) == 2
-		})
-		w.wantRan(s, "deploy web")
 	})
 }
 

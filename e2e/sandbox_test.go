@@ -55,8 +55,9 @@ func TestSandbox(t *testing.T) {
 }
 
 func TestSandboxKnowsTheAgent(t *testing.T) {
-	each(t, withOwnShell, func(t *testing.T, a *agent) {
+	each(t, append(slices.Clone(withOwnShell), copilot), func(t *testing.T, a *agent) {
 		w := newWorld(t, `{}`)
+		w.write(".github/agents/review.md", "---\nname: review\ndescription: Reviews code\n---\nReview the code.\n")
 		w.write(".opencode/agents/review.md", reviewAgent)
 		w.write(".claude/agents/review.md", "---\nname: review\ndescription: Reviews code\n---\nReview the code.\n")
 		w.write("fix", "echo fixed >>README")
@@ -67,9 +68,10 @@ func TestSandboxKnowsTheAgent(t *testing.T) {
 			openCodeV1: {tool: "task", input: object{"subagent_type": "review"}},
 			openCodeV2: {tool: "subagent", input: object{"agent": "review"}},
 			claude:     {tool: "Agent", input: object{"subagent_type": "review", "run_in_background": false}},
+			copilot:    {tool: "task", input: object{"agent_type": "review", "name": "review", "mode": "sync"}},
 		}[a]
 		task.input["description"], task.input["prompt"] = "a review", review.prompt
-		s := w.play(a, task, a.bash("sh fix"))
+		s := w.playWith([]string{w.binary, "start", a.host}, a, task, a.bash("sh fix"))
 		w.wantTold(review, 0, `README is read-only, by the edit rule "*"`)
 		if got := w.read("README"); got != "fixed\n" {
 			t.Errorf("README holds %q, want the build agent's line alone: %q", got, s.results())
@@ -122,7 +124,7 @@ func TestInsideClaudesSandbox(t *testing.T) {
 			}
 			s := w.play(a, a.bash("command grep -rs TOKEN= ."), a.bash("sh check"))
 			w.wantNoSecret(s)
-			w.wantTold(s, 0, "approval")
+			w.wantTold(s, 0, "planke asks about read `.env`")
 			w.wantTold(s, 1, "[planke:TOKEN] in Claude")
 			w.planke("undo", "--yes")
 			w.wantFile("README", "a readme\n")
@@ -160,5 +162,21 @@ func TestOwnAllowRulesStillMatch(t *testing.T) {
 		}[a]
 		s := w.playWith([]string{w.binary, "start", a.host}, asking, a.bash("sh release"), a.bash("deploy web"))
 		w.wantRan(s, "npm run after")
+	})
+}
+
+// The prefix leaves a call's other fields, and Codex's own handling of patches, as they are.
+func TestPrefixKeepsTheCall(t *testing.T) {
+	each(t, []*agent{codex, gemini}, func(t *testing.T, a *agent) {
+		w := newWorld(t, "{}")
+		w.write("sub/a", "")
+		w.install(a)
+		inSub := a.bash("  # a comment\necho \"in ${PWD##*/} ü\"\n")
+		inSub.input[map[*agent]string{codex: "workdir", gemini: "dir_path"}[a]] = w.path("sub")
+		patch := a.bash("cd sub && apply_patch <<'E'\n*** Begin Patch\n*** Add File: b\n+new\n*** End Patch\nE\n")
+		w.wantTold(w.play(a, inSub, patch), 0, "in sub ü")
+		if a == codex {
+			w.wantFile("sub/b", "new\n")
+		}
 	})
 }

@@ -41,28 +41,48 @@ func TestGeminiMendedPaths(t *testing.T) {
 	w.wantNoSecret(w.play(gemini, read("%2Eenv"), read("@.env"), read(".e\x00nv")))
 }
 
-// Headless, Gemini hangs on an ask; in its terminal UI it has a prompt for one.
-func TestGeminiTerminal(t *testing.T) {
-	w := guideWorld(t, gemini)
-	s := w.model.script(gemini.bash("deploy web"))
-	cmd := w.command(gemini.path(), "-m", "gemini-2.5-flash", "--approval-mode", "yolo", "-i", s.prompt)
+// onTerminal starts an agent's terminal UI, and returns its keyboard. What it shows is
+// in the file ~/screen.
+func (w *world) onTerminal(a *agent, args ...string) io.Writer {
+	cmd := w.command(a.path(), args...)
 	cmd.Env = append(cmd.Env, "TERM=xterm-256color", "GEMINI_CLI_NO_RELAUNCH=") // as users run it
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120})
-	check(t, err)
-	t.Cleanup(func() { _ = cmd.Wait() })
-	defer terminal.Close()
+	check(w.t, err)
 	screen, err := os.Create(w.path("~/screen"))
-	check(t, err)
-	defer screen.Close()
+	check(w.t, err)
+	w.t.Cleanup(func() {
+		terminal.Close()
+		_ = cmd.Wait()
+		screen.Close()
+	})
 	go func() { _, _ = io.Copy(screen, terminal) }()
+	return terminal
+}
 
-	eventually(t, "the prompt", func() bool {
-		return len(s.results()) > 0 || strings.Contains(w.read("~/screen"), "Allow once")
+// Each terminal UI shows planke's ask, and what is approved there runs in the sandbox.
+func TestTerminalPrompt(t *testing.T) {
+	each(t, []*agent{openCodeV1, openCodeV2, gemini, copilot}, func(t *testing.T, a *agent) {
+		w := guideWorld(t, a)
+		w.write("release", "git push; deploy web")
+		s := w.model.script(a.bash("sh release"))
+		ui := map[*agent]struct {
+			args   []string
+			prompt string
+		}{
+			openCodeV1: {[]string{"--prompt"}, "Reject"},
+			openCodeV2: {[]string{"--standalone", "--prompt"}, "Reject"},
+			gemini:     {[]string{"-m", "gemini-2.5-flash", "--yolo", "-i"}, "Allow once"},
+			copilot:    {[]string{"--allow-all", "-i"}, "planke grants add"},
+		}[a]
+		keyboard := w.onTerminal(a, append(ui.args, s.prompt)...)
+		eventually(t, "the prompt", func() bool {
+			return len(s.results()) > 0 || strings.Contains(w.read("~/screen"), ui.prompt)
+		})
+		w.wantRan(s)
+		eventually(t, "the answer", func() bool {
+			fmt.Fprint(keyboard, "\r")
+			return len(s.results()) > 0
+		})
+		w.wantRan(s, "deploy web")
 	})
-	w.wantRan(s)
-	eventually(t, "the answer", func() bool {
-		fmt.Fprint(terminal, "\r")
-		return len(s.results()) > 0
-	})
-	w.wantRan(s, "deploy web")
 }

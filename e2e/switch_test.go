@@ -40,10 +40,11 @@ func eachSwitch(t *testing.T, test func(*world, offSwitch)) {
 	}
 }
 
-// wantGuarded plays a call that OpenCode alone lets through, and one that is allowed.
+// wantGuarded plays a call that only the hook stops, and one that only the sandbox does.
 func (w *world) wantGuarded(start []string, a *agent) {
 	w.t.Helper()
-	s := w.playWith(start, a, a.bash("env deploy web"), a.bash("npm test"))
+	w.write("release", "deploy db; npm test")
+	s := w.playWith(start, a, a.bash("env deploy web"), a.bash("sh release"))
 	w.wantRan(s, "npm test")
 	w.wantTold(s, 0, "opencode.json:")
 }

@@ -51,7 +51,7 @@ func newWorld(t *testing.T, rules string) *world {
 	}
 	check(t, os.Link(filepath.Join(os.Getenv(rootVar), "planke"), w.binary))
 	path := w.bin + ":/usr/bin:/bin"
-	w.env = []string{"HOME=" + w.home, "TMPDIR=" + temp, "PATH=" + path, "SHELL=/bin/bash", "LANG=C.UTF-8"}
+	w.env = []string{"HOME=" + w.home, "TMPDIR=" + temp, "PATH=" + path, "SHELL=/bin/bash", "LANG=C.UTF-8", "SHLVL=1"}
 	w.write("~/.bash_profile", "PATH="+path+"\n") // a login shell would lose the stubs
 
 	for _, program := range []string{"rg", "curl"} { // without the first, the agents try to download it

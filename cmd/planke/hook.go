@@ -33,6 +33,7 @@ opinion. For opencode, stay and answer the requests of the plugin.`,
 	scope := scopeFlags(cmd, "this hook is in a project's settings", "this hook is in the managed settings")
 	flags.BoolVar(&entry.Results, "results", false, "a hook for results is installed too, which masks secrets")
 	flags.BoolVar(&entry.Sandbox, "sandbox", false, "run commands in the sandbox, where that takes a hook")
+	prefixOnly := flags.Bool("prefix", false, "only add the words that start a command in the sandbox, and judge nothing")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		h, err := all.Named(args[0])
 		if err != nil {
@@ -46,7 +47,7 @@ opinion. For opencode, stay and answer the requests of the plugin.`,
 		}
 		hook := h.NewHook(os.Getenv)
 		entry.Scope = scope()
-		hook.Entry = entry
+		hook.Entry, hook.PrefixOnly = entry, *prefixOnly
 		if *timeout > 0 {
 			hook.Timeout = time.Duration(*timeout) * time.Second
 		}

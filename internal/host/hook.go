@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -29,6 +30,10 @@ type Protocol struct {
 
 	// Wrap says how the command of a payload gets into the sandbox.
 	Wrap func(h *Hook, payload Object, req live.Request) Wrapping
+
+	// NoteKey, if set, returns what the hook and the host's shell both know a session
+	// by. Without it that is the session's ID.
+	NoteKey func(getenv func(string) string) string
 
 	// Vouches, if set, reports whether an allowed call skips the host's own prompt.
 	Vouches func(payload Object, req live.Request, result live.Result) bool
@@ -97,6 +102,10 @@ type Hook struct {
 	// Entry is what the hook's command line says of its installation.
 	Entry
 
+	// PrefixOnly marks a hook that puts the prefix before a command and judges nothing.
+	// It runs first, in a host that drops the prefix from a reply that asks.
+	PrefixOnly bool
+
 	Getenv func(string) string
 	Guard  *live.Guard
 
@@ -129,7 +138,8 @@ func (h *Hook) Answer(ctx context.Context, input io.Reader) (reply []byte, warni
 	case stage == After:
 		return h.after(payload), ""
 	case stage == ThreadEnd:
-		dropNotes(h.Getenv, Text(payload, "session_id"), Text(payload, "agent_id"))
+		thread := cmp.Or(Text(payload, "agent_id"), Text(payload, "agentId"))
+		dropNotes(h.Getenv, h.noteKey(Text(payload, "session_id")), thread)
 	}
 	return nil, ""
 }
@@ -156,7 +166,14 @@ func (h *Hook) before(ctx context.Context, payload Object) (reply []byte, warnin
 	if err != nil {
 		return h.refuse(req, err)
 	}
-	if req.Call.Tool == "" {
+	if h.PrefixOnly && wrapping == ByPrefix {
+		command, err := h.prefixed(req)
+		if err != nil {
+			return h.refuse(req, err)
+		}
+		return encode(h.host.Protocol.Reply(payload, Verdict{Command: command})), ""
+	}
+	if h.PrefixOnly || req.Call.Tool == "" {
 		return nil, ""
 	}
 	req.Wait = h.Timeout - h.Timeout/6

@@ -82,6 +82,7 @@ type HookFile struct {
 	Grouped bool   // a list holds groups, each with its own "hooks"
 	Key     string // of the command
 	Version int    // that the file must state, if any
+	Prefix  bool   // a hook that only adds the prefix comes first; see [Hook.PrefixOnly]
 	More    []Part // the other settings that planke needs
 }
 
@@ -99,7 +100,7 @@ func (f *HookFile) Find(path string, content []byte) (Entry, error) {
 	if len(found) == 0 {
 		return Entry{}, err
 	}
-	return found[0].Entry, nil
+	return found[len(found)-1].Entry, nil
 }
 
 // A hookList is the list of hooks for one event.
@@ -153,17 +154,25 @@ func (l hookList) With(path string, old []byte, e Entry) ([]byte, error) {
 	if ok, _ := d.Get(&stated, "version"); l.Version != 0 && !ok {
 		err = d.Set(l.Version, "version")
 	}
-	hook := append(config.Map{{Key: "type", Value: "command"}, {Key: l.Key, Value: l.Text(e)}}, l.Fields(l.event, e)...)
-	switch {
-	case err != nil:
-	case len(found) != 1 || found[0].filtered:
-		var item any = hook
-		if l.Grouped {
-			item = config.Map{{Key: "hooks", Value: []any{hook}}}
+	commands := []string{l.Text(e)}
+	if l.Prefix && e.Sandbox && l.event == l.Events[0] {
+		commands = []string{l.Text(e) + " --prefix", l.Text(e)}
+	}
+	// Hooks that are there stay in place: Codex knows them by their position.
+	if len(found) != len(commands) || slices.ContainsFunc(found, func(h listedHook) bool { return h.filtered }) {
+		err, found = errors.Join(err, removeHooks(d, found)), nil
+	}
+	for i, command := range commands {
+		hook := append(config.Map{{Key: "type", Value: "command"}, {Key: l.Key, Value: command}}, l.Fields(l.event, e)...)
+		switch {
+		case err != nil:
+		case found == nil && l.Grouped:
+			err = d.Append(config.Map{{Key: "hooks", Value: []any{hook}}}, "hooks", l.event)
+		case found == nil:
+			err = d.Append(hook, "hooks", l.event)
+		case !equalJSON(hook, found[i].fields):
+			err = d.Set(hook, found[i].path...)
 		}
-		err = errors.Join(removeHooks(d, found), d.Append(item, "hooks", l.event))
-	case !equalJSON(hook, found[0].fields):
-		err = d.Set(hook, found[0].path...) // in place: Codex knows its hooks by position
 	}
 	return d.Bytes(), err
 }

@@ -42,9 +42,9 @@ func leaveNote(getenv func(string) string, key, command string, n note) error {
 	}
 	n.Run.Command = ""
 	err := leave(commandTopic(command), n)
-	if n.Thread != "" && key == n.Run.Session {
-		subagent := note{Run: plan.Request{Start: n.Run.Start, Callers: n.Run.Callers}, Thread: n.Thread}
-		err = errors.Join(err, leave(subagentTopic, subagent))
+	if n.Thread != "" {
+		whose := plan.Request{Session: n.Run.Session, Start: n.Run.Start, Callers: n.Run.Callers}
+		err = errors.Join(err, leave(subagentTopic, note{Run: whose, Thread: n.Thread}))
 	}
 	return err
 }
@@ -110,18 +110,18 @@ func addCallers(run *plan.Request, callers []plan.Caller) (added bool) {
 // One without a note has not passed the hook: the user typed it, a skill holds it,
 // or the host has altered it. It is held to the denies of the main agent and of
 // every subagent that is running, and is not chosen.
-func (h *Host) Noted(getenv func(string) string, session, command string) (plan.Request, error) {
-	if run, found := takeNote(getenv, session, command); found {
+func (h *Host) Noted(getenv func(string) string, key, command string) (plan.Request, error) {
+	if run, found := takeNote(getenv, key, command); found {
 		return run, nil
-	}
-	run := plan.Request{Host: h.Name, Session: session, Start: ".", Command: command, Callers: []plan.Caller{{}}}
-	for _, n := range readNotes(getenv, session, "") {
-		run.Start, run.Safe = n.Run.Start, run.Safe || n.Run.Safe
-		addCallers(&run, n.Run.Callers)
 	}
 	dir, err := os.Getwd()
 	if err != nil {
-		return run, err
+		return plan.Request{}, err
+	}
+	run := plan.Request{Host: h.Name, Session: key, Start: dir, Command: command, Callers: []plan.Caller{{}}}
+	for _, n := range readNotes(getenv, key, "") {
+		run.Session, run.Start, run.Safe = n.Run.Session, n.Run.Start, run.Safe || n.Run.Safe
+		addCallers(&run, n.Run.Callers)
 	}
 	guard := live.New(getenv)
 	for _, caller := range run.Callers {

@@ -16,7 +16,7 @@ import (
 type Field struct {
 	Path []string
 
-	// Value returns the setting for an entry, or nil if it needs none.
+	// Value returns the setting for an entry.
 	Value func(Entry) any
 
 	// Ours reports whether planke may have written a value. Any other stays.
@@ -26,9 +26,6 @@ type Field struct {
 // With returns the content with the setting as an entry needs it.
 func (f Field) With(path string, content []byte, e Entry) ([]byte, error) {
 	want := f.Value(e)
-	if want == nil {
-		return f.Without(path, content)
-	}
 	d, err := config.Parse(path, content)
 	if err != nil {
 		return nil, err
@@ -109,7 +106,7 @@ func unlessEmpty(d *config.Document) []byte {
 }
 
 // A Block is a part that is lines at the end of a TOML file, between two comments.
-// It returns them for an entry and the rest of the file, or "" if none are needed.
+// It returns them for an entry and the rest of the file.
 type Block func(e Entry, rest string) (string, error)
 
 const (
@@ -134,8 +131,6 @@ func (b Block) With(path string, content []byte, e Entry) ([]byte, error) {
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s %w", path, err)
-	case lines == "":
-		return rest, nil
 	case lines == BlockIn(content):
 		return content, nil
 	case len(rest) > 0 && !bytes.HasSuffix(rest, []byte("\n")):

@@ -93,6 +93,17 @@ type Part interface {
 	Without(path string, content []byte) ([]byte, error)
 }
 
+// ForSandbox is a part that only the sandbox needs.
+type ForSandbox struct{ Part }
+
+// With takes the part out if the entry has no sandbox.
+func (p ForSandbox) With(path string, content []byte, e Entry) ([]byte, error) {
+	if !e.Sandbox {
+		return p.Without(path, content)
+	}
+	return p.Part.With(path, content, e)
+}
+
 // A File is a file of a host's, and what planke adds to it.
 type File struct {
 	Path  string

@@ -58,25 +58,56 @@ func (h *Host) enterFile(getenv func(string) string) string {
 	return Below(place.State(getenv), ShellFolder, h.Name)
 }
 
+// prefixKey returns the key in the prefix of a request's command, and that command. A
+// host may trim it and set it in a script of its own, so the key holds its length.
+func prefixKey(req live.Request) (key, command string) {
+	command = strings.TrimSpace(Text(req.Call.Input, "command"))
+	sum := fnv.New32a()
+	sum.Write([]byte(req.Session))
+	return fmt.Sprintf("%08x-%d", sum.Sum32(), len(command)), command
+}
+
+// prefixed returns a request's command with the prefix, and writes the file that this names.
+func (h *Hook) prefixed(req live.Request) (string, error) {
+	key, command := prefixKey(req)
+	arguments := h.host.Name + ` "$1" "${BASH:-$ZSH_ARGZERO}" "${BASH_EXECUTION_STRING-$ZSH_EXECUTION_STRING}"`
+	err := WriteShellFile(h.host.enterFile(h.Getenv), "exec %s "+EnterArgument+" "+arguments)
+	return h.host.EnterCommand(h.Getenv) + " " + key + "; " + command, err
+}
+
+// HasPrefix reports whether a request's command begins with the prefix.
+func (h *Hook) HasPrefix(req live.Request) bool {
+	_, found := h.cutPrefix(Text(req.Call.Input, "command"))
+	return found
+}
+
+func (h *Hook) cutPrefix(prefixed string) (command string, found bool) {
+	rest, entered := strings.CutPrefix(prefixed, h.host.EnterCommand(h.Getenv)+" ")
+	key, command, ended := strings.Cut(rest, "; ")
+	return command, entered && ended && strings.Trim(key, "0123456789abcdef-") == ""
+}
+
+func (h *Hook) noteKey(session string) string {
+	if key := h.host.Protocol.NoteKey; key != nil {
+		return key(h.Getenv)
+	}
+	return session
+}
+
 // prepareRun leaves the note that the sandbox needs, and returns the command with
 // its prefix if it needs one.
 func (h *Hook) prepareRun(wrapping Wrapping, req live.Request, result live.Result) (prefixed string, err error) {
-	if wrapping == Bare {
+	key, command := h.noteKey(req.Session), Text(req.Call.Input, "command")
+	switch wrapping {
+	case Bare:
 		return "", nil
+	case ByPrefix:
+		key, command = prefixKey(req)
+		prefixed, err = h.prefixed(req)
 	}
-	command, key := Text(req.Call.Input, "command"), req.Session
-	if wrapping == ByPrefix {
-		// A host may trim the command and set it in a script of its own, so the key
-		// holds its length.
-		command = strings.TrimSpace(command)
-		sum := fnv.New32a()
-		sum.Write([]byte(req.Session))
-		key = fmt.Sprintf("%08x-%d", sum.Sum32(), len(command))
-		prefixed = h.host.EnterCommand(h.Getenv) + " " + key + "; " + command
-		arguments := h.host.Name + ` "$1" "${BASH:-$ZSH_ARGZERO}" "${BASH_EXECUTION_STRING-$ZSH_EXECUTION_STRING}"`
-		err = WriteShellFile(h.host.enterFile(h.Getenv), "exec %s "+EnterArgument+" "+arguments)
-	}
-	if err == nil && !result.Echo {
+	// The note of the hook that had the call first knows what a person said to it.
+	noted := result.Echo && len(readNotes(h.Getenv, key, commandTopic(command))) > 0
+	if err == nil && !noted {
 		err = leaveNote(h.Getenv, key, command, note{Run: result.Run, Thread: req.Thread, Stamp: req.Stamp})
 	}
 	return prefixed, err
@@ -103,9 +134,8 @@ func WriteShellFile(file, format string) error {
 // removePrefix takes the prefix off a request's command. An earlier hook may have
 // put it there, or the model may have copied it.
 func (h *Hook) removePrefix(req *live.Request) {
-	rest, prefixed := strings.CutPrefix(Text(req.Call.Input, "command"), h.host.EnterCommand(h.Getenv)+" ")
-	key, command, _ := strings.Cut(rest, "; ")
-	if !prefixed || strings.Trim(key, "0123456789abcdef-") != "" {
+	command, found := h.cutPrefix(Text(req.Call.Input, "command"))
+	if !found {
 		return
 	}
 	req.Call.Input["command"] = command

@@ -174,6 +174,8 @@ var uses = []struct{ host, tool, input, more, want string }{
 	{"codex", "Bash", `{"command":"` + heredoc + `b.lock\n+x\n*** End Patch\nEOF"}`, ``, "deny"},
 	{"codex", "Bash", `{"command":"` + heredoc + `b\n+x\n*** End Patch\nEOF\ngit push\nEOF"}`, ``, "deny"},
 	{"codex", "apply_patch", `{"command":` + patch + `}`, ``, "deny"},
+	{"codex", "Bash", `{"command":"cd ../other && apply_patch <<E\n*** Add File: b\n+x\nE"}`, ``, "deny"},
+	{"codex", "Bash", `{"command":"apply_patch <<E\n*** Add File: b\n+$(git push)\nE"}`, ``, "deny"},
 	{"codex", "view_image", `{"path":"APP/.env"}`, ``, "deny"},
 	{"codex", "collaborationspawn_agent", `{"agent_type":"explorer"}`, ``, "deny"},
 	{"codex", "collaborationwait_agent", `{}`, ``, ""},

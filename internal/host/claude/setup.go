@@ -40,19 +40,11 @@ func format(host.Scope) host.Format {
 			}
 			return append(fields, config.Pair{Key: "onFailure", Value: "block"})
 		},
-		More: []host.Part{host.Field{
-			Path: []string{"env", prefixVariable},
-			Value: func(e host.Entry) any {
-				if !e.Sandbox {
-					return nil
-				}
-				return prefixFor(e.Program)
-			},
-			Ours: func(value any) bool {
-				text, _ := value.(string)
-				return isOurs(text)
-			},
-		}},
+		More: []host.Part{host.ForSandbox{Part: host.Field{
+			Path:  []string{"env", prefixVariable},
+			Value: func(e host.Entry) any { return prefixFor(e.Program) },
+			Ours:  func(value any) bool { return isOurs(host.AsText(value)) },
+		}}},
 	}
 }
 

@@ -45,29 +45,40 @@ func tools(u *host.Use) []eval.Call {
 	return u.Other()
 }
 
-// shell maps a command. Codex hands one that is only a patch in a quoted
-// here-document to its patch tool.
+// shell maps a command. Codex hands one that is only a patch in a here-document to
+// its patch tool.
 func shell(u *host.Use, command, workdir string) []eval.Call {
 	if command == "" {
 		u.Fail(`has no "command"`)
 	}
-	if patch, ok := patchIn(command); ok && workdir == "" {
-		return u.Patch(patch)
+	patch, dir, ok := patchIn(command)
+	if !ok {
+		return u.Bash(command, workdir)
 	}
-	return u.Bash(command, workdir)
+	u.Dir = u.Abs(workdir)
+	u.Dir = u.Abs(dir)
+	return u.Patch(patch)
 }
 
-// patchIn returns the patch of a command that is nothing but apply_patch with a
-// quoted here-document.
-func patchIn(command string) (patch string, ok bool) {
+// patchIn takes apart a command that runs nothing but
+//
+//	[cd DIR &&] apply_patch <<END
+func patchIn(command string) (patch, dir string, ok bool) {
 	lines := strings.Split(strings.TrimRight(command, "\n"), "\n")
 	last := len(lines) - 1
-	end := lines[last]
-	opens := lines[0] == "apply_patch <<'"+end+"'" || lines[0] == `apply_patch <<"`+end+`"`
-	if !opens || last < 2 || slices.Index(lines, end) != last || text.Quote(end) != end {
-		return "", false
+	words, end := strings.Fields(strings.Replace(lines[0], "<<", " << ", 1)), lines[last]
+	if len(words) == 6 && words[0] == "cd" && words[2] == "&&" && text.Quote(words[1]) == words[1] {
+		dir, words = words[1], words[3:]
 	}
-	return strings.Join(lines[1:last], "\n"), true
+	if len(words) != 3 || words[0] != "apply_patch" || words[1] != "<<" || last < 2 {
+		return "", "", false
+	}
+	patch = strings.Join(lines[1:last], "\n")
+	quoted := words[2] == "'"+end+"'" || words[2] == `"`+end+`"`
+	inert := words[2] == end && !strings.ContainsAny(patch, "$`\\")
+	literal := quoted || inert
+	endsOnce := slices.Index(lines, end) == last && text.Quote(end) == end
+	return patch, dir, endsOnce && literal
 }
 
 // script returns the shell text for an argument list.

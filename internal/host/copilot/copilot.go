@@ -19,6 +19,7 @@ func New() *host.Host {
 		Protocol: &host.Protocol{
 			Timeout: 30 * time.Second,
 			Tools:   tools, Stage: stage, Request: Request, Wrap: wrap, Reply: reply, Amend: amend,
+			NoteKey: func(getenv func(string) string) string { return getenv(keyVariable) },
 		},
 		Setup: setup(),
 	}
@@ -31,6 +32,8 @@ func stage(_ *host.Hook, payload host.Object) (host.Stage, error) {
 	switch {
 	case payload["toolResult"] != nil || payload["error"] != nil:
 		return host.After, nil
+	case payload["stopReason"] != nil && payload["toolName"] == nil:
+		return host.ThreadEnd, nil
 	case host.Text(payload, "hookName") == "permissionRequest":
 		return host.Ignored, nil
 	}

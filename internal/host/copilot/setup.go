@@ -35,7 +35,8 @@ func setup() host.Setup {
 func format(host.Scope) host.Format {
 	return &host.HookFile{
 		HookCommand: host.HookCommand{Host: "copilot"},
-		Events:      []string{"preToolUse", "postToolUse", "postToolUseFailure"}, Key: "bash", Version: 1,
+		Events:      []string{"preToolUse", "postToolUse", "postToolUseFailure", "subagentStop"},
+		Key:         "bash", Version: 1, Prefix: true,
 		Fields: func(string, host.Entry) config.Map { return config.Map{{Key: "timeoutSec", Value: host.HookTimeout}} },
 	}
 }

@@ -3,9 +3,13 @@ package copilot
 // Copilot asks about any script that sources a file, whatever the user has allowed.
 // So the prefix is for sessions that allow everything. In the others, planke start has
 // bash read a file first (BASH_ENV) that hands the command to planke.
+//
+// Copilot drops a new command from a reply that asks. So a hook of its own adds the
+// prefix, before the one that judges.
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"os"
 
@@ -19,6 +23,9 @@ import (
 const (
 	shellArgument   = "--copilot-shell"
 	sessionVariable = "COPILOT_AGENT_SESSION_ID" // which commands have, and hooks do not
+
+	// keyVariable holds the key of the notes. A subagent's shell knows no ID that the hook knows.
+	keyVariable = "PLANKE_START"
 )
 
 func bashEnvFile(getenv func(string) string) string {
@@ -33,24 +40,27 @@ func launch(m *host.Machine, in host.Installation) (args, env []string, err erro
 	}
 	err = host.WriteShellFile(file, `[ -z "$`+sessionVariable+`" ] || [ -n "$COPILOT_HOOK_DIR" ] || `+
 		`exec %s `+shellArgument+` "$BASH" "$BASH_EXECUTION_STRING"`)
-	return append([]string{"--bash-env=on"}, m.Args...), []string{"BASH_ENV=" + file}, err
+	return append([]string{"--bash-env=on"}, m.Args...), []string{"BASH_ENV=" + file, keyVariable + "=" + rand.Text()}, err
 }
 
 func wrap(h *host.Hook, payload host.Object, req live.Request) host.Wrapping {
 	_, named := payload["toolArgs"].(host.Object)
-	if !h.Sandbox || !named || host.Text(payload, "toolName") != "bash" {
+	if !named || host.Text(payload, "toolName") != "bash" {
 		return host.Bare
 	}
 	starter, _ := host.Starter()
 	dir := spec.Copilot.UserDir(h.Getenv)
 	ownSandbox, _ := host.Switch("sandbox.enabled", host.Below(dir, "settings.json"))
 	ownSandbox = ownSandbox || host.HasOption(starter.Args, "--sandbox")
+	transcript := host.Below(dir, "session-state", req.Session, "events.jsonl")
 	switch viaBashEnv := h.Getenv("BASH_ENV") == bashEnvFile(h.Getenv); {
 	case viaBashEnv && ownSandbox:
 		return host.Nested
 	case viaBashEnv:
 		return host.ByShell
-	case !ownSandbox && allowsAll(host.Below(dir, "session-state", req.Session, "events.jsonl"), starter.Args):
+	case !h.PrefixOnly && h.HasPrefix(req):
+		return host.ByPrefix
+	case h.PrefixOnly && !ownSandbox && allowsAll(transcript, starter.Args):
 		return host.ByPrefix
 	}
 	return host.Bare
@@ -73,7 +83,7 @@ func standIn(h *host.Host, args []string) error {
 		return nil
 	}
 	shell, command := args[2], args[3]
-	run, err := h.Noted(os.Getenv, os.Getenv(sessionVariable), command)
+	run, err := h.Noted(os.Getenv, os.Getenv(keyVariable), command)
 	if err != nil {
 		return err
 	}

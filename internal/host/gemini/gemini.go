@@ -54,7 +54,7 @@ func request(h *host.Hook, payload host.Object) (live.Request, error) {
 	return req, err
 }
 
-func reply(_ host.Object, v host.Verdict) host.Object {
+func reply(payload host.Object, v host.Verdict) host.Object {
 	reply := host.Object{}
 	if v.Decision != "" {
 		reply["decision"], reply["reason"] = v.Decision, v.Reason
@@ -65,7 +65,7 @@ func reply(_ host.Object, v host.Verdict) host.Object {
 		reply["systemMessage"] = v.Warning
 	}
 	if v.Command != "" {
-		reply["hookSpecificOutput"] = host.Object{"tool_input": host.Object{"command": v.Command}}
+		reply["hookSpecificOutput"] = host.Object{"tool_input": host.WithCommand(payload["tool_input"], v.Command)}
 	}
 	return reply
 }

@@ -22,13 +22,8 @@ func setup(h *host.Host) host.Setup {
 			if scope != host.User { // the prefix names this user's state folder
 				return nil
 			}
-			allow := func(e host.Entry, _ string) (string, error) {
-				if !e.Sandbox {
-					return "", nil
-				}
-				return prefixPolicy(h, m.Getenv), nil
-			}
-			return []host.File{{Path: policyFile(m.Getenv), Parts: []host.Part{host.Block(allow)}}}
+			allow := host.Block(func(host.Entry, string) (string, error) { return prefixPolicy(h, m.Getenv), nil })
+			return []host.File{{Path: policyFile(m.Getenv), Parts: []host.Part{host.ForSandbox{Part: allow}}}}
 		},
 		Todo:        host.TrustTodo,
 		SwitchedOff: func(m *host.Machine, in host.Installation) *host.Problem { return switchedOff(h, m, in) },
