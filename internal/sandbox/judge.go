@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/sandbox/linux"
@@ -17,7 +18,8 @@ import (
 // explained. Its parts are changes.go, reads.go, programs.go and signals.go.
 type judge struct {
 	*supervisor
-	view plan.Paths // as they should be
+	view  plan.Paths // as they should be
+	began time.Time  // by the clock of the files, which lags
 
 	mu       sync.Mutex
 	enforced plan.Paths        // as the kernel has them
@@ -38,7 +40,8 @@ type judge struct {
 
 func newJudge(s *supervisor) *judge {
 	return &judge{
-		supervisor: s, view: s.plan.Paths.Sorted(), enforced: s.plan.Paths.Enforced(s.features.Mounts),
+		supervisor: s, began: time.Now().Add(-10 * time.Millisecond),
+		view: s.plan.Paths.Sorted(), enforced: s.plan.Paths.Enforced(s.features.Mounts),
 		spares: map[string]string{}, made: map[string]bool{}, released: map[string]bool{},
 		removers: map[linux.Process]remover{}, seeSecrets: map[linux.Process]bool{},
 		approved: map[linux.Process]bool{},

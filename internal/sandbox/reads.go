@@ -10,8 +10,11 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/sandbox/linux"
@@ -72,17 +75,27 @@ type secretFile struct {
 // the one that leads to it. A file that the command has made itself is not.
 func (j *judge) secret(name, written string) (s secretFile, ok bool) {
 	s = secretFile{name: name, place: name}
-	if j.fresh(name) || j.inScratch(name) {
-		return s, false
-	}
 	if place := j.view.Find(name); place.Access == plan.Hide {
 		s.rule, s.place, ok = j.plan.Hidden[place.Name], place.Name, true
 	} else if s.rule, ok = j.policy.Secret(name); !ok && written != name {
 		s.rule, ok = j.policy.Secret(written)
 		s.place, ok = written, ok && !j.policy.Repo(filepath.Dir(name)).Tracked(name)
 	}
-	s.dotenv = ok && (j.policy.OwnDotenv(name) || j.policy.OwnDotenv(written))
-	return s, ok
+	if !ok || j.fresh(name) || j.fixture(name) {
+		return s, false
+	}
+	s.dotenv = j.policy.OwnDotenv(name) || j.policy.OwnDotenv(written)
+	return s, true
+}
+
+// fixture reports whether a file lies in a temp folder or a cache, as those of tests
+// and packages do, and is neither a credential nor that of a repository kept there.
+func (j *judge) fixture(name string) bool {
+	if !j.inScratch(name) || j.policy.Credential(name) {
+		return false
+	}
+	var st unix.Stat_t
+	return git.Root(filepath.Dir(name)) == "" || (unix.Stat(name, &st) == nil && st.Ctim.Nano() >= j.began.UnixNano())
 }
 
 // mayHave reports whether a process gets a secret file, and otherwise says why not.

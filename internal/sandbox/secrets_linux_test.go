@@ -60,6 +60,14 @@ func TestDotenvFiles(t *testing.T) {
 	})
 }
 
+func TestSecretsInTheTempFolder(t *testing.T) {
+	on(t, all, func(w *world) {
+		w.sh(`cd $TMPDIR; git init -q other; mkdir fixture; echo hunter2 | tee other/.env >fixture/.env; sleep 0.1`)
+		w.equal("readable", w.readable("$TMPDIR/other/.env", "$TMPDIR/fixture/.env"), w.path("~/../tmp/fixture/.env"))
+		w.works(w.script(`cd $TMPDIR; git init -q new; echo A=1 >new/.env; cat new/.env`))
+	})
+}
+
 func TestSecretSavedDuringACommand(t *testing.T) {
 	on(t, all, func(w *world) {
 		cmd := w.planke(w.script("touch ready; until test -e saved; do sleep 0.02; done; ! cat ~/shared/.env"))

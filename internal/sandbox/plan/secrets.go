@@ -29,7 +29,7 @@ func (p *Policy) Secret(name string) (r eval.Reason, ok bool) {
 		return r, false
 	}
 	base := filepath.Base(name)
-	if !credential.IsDotenv(base) && !p.hasClue([]byte(name)) && p.credentials().Find(name) == nil {
+	if !credential.IsDotenv(base) && !p.hasClue([]byte(name)) && !p.Credential(name) {
 		return r, false
 	}
 	if r = p.File(rule.Read, name, false); r.Guarded() && base == "go.env" { // part of Go itself
@@ -73,6 +73,9 @@ func (p *Policy) OwnDotenv(name string) bool {
 	}
 	return root != "" && p.Real(p.Repo(root).CommonDir) == p.Real(p.Repo(p.Project.Root).CommonDir)
 }
+
+// Credential reports whether a file is one of the user's credentials.
+func (p *Policy) Credential(name string) bool { return p.credentials().Find(name) != nil }
 
 // Owners returns the programs that get a hidden file or folder, because it is or
 // holds a credential of theirs.
