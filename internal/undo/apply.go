@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/leitplanke/planke/internal/sandbox/plan"
 	"github.com/leitplanke/planke/internal/subject"
 )
 
@@ -248,7 +249,7 @@ func (a *applier) keep(s *step) error {
 		return nil
 	}
 	now := a.ready.look(s.path)
-	if withinAny(filepath.Dir(s.path), a.revealed) {
+	if plan.WithinAny(filepath.Dir(s.path), a.revealed) {
 		s.from = now
 	}
 	sameFile := now.Kind != File || now.version() == s.from.version() || a.rewritten[now.id()]

@@ -9,6 +9,7 @@ import (
 	"github.com/leitplanke/planke/internal/credential"
 	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/place"
+	"github.com/leitplanke/planke/internal/sandbox/plan"
 	"github.com/leitplanke/planke/internal/subject"
 )
 
@@ -60,18 +61,14 @@ func (sc *scope) scratch(path string) bool {
 }
 
 func (sc *scope) within(path string) bool {
-	if withinAny(path, sc.roots) {
+	if plan.WithinAny(path, sc.roots) {
 		return true
 	}
 	return sc.also != nil && !isSystems(path) && sc.also(path)
 }
 
-func withinAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return subject.Within(path, dir) })
-}
-
 // isSystems reports whether a path is the kernel's, and no file.
-func isSystems(path string) bool { return withinAny(path, []string{"/dev", "/proc", "/sys"}) }
+func isSystems(path string) bool { return plan.WithinAny(path, []string{"/dev", "/proc", "/sys"}) }
 
 // covers reports whether changes to a path are recorded.
 func (sc *scope) covers(path string, isFolder bool) bool {

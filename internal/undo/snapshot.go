@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/leitplanke/planke/internal/sandbox/plan"
 )
 
 // Walk keeps all that the call could change, for a call whose changes nobody
@@ -23,13 +25,13 @@ func (r *Recorder) Walk(named ...string) error {
 	roots := slices.Clone(r.scope.roots[:r.scope.own])
 	for _, path := range r.scope.roots[r.scope.own:] {
 		if slices.Contains(named, path) || isSmall(path) {
-			roots = append(roots, firstMissing(path))
+			roots = append(roots, plan.FirstMissing(path))
 		}
 	}
 	// Of a large folder that the call is given, what it names is still walked.
 	for _, path := range slices.Sorted(slices.Values(named)) {
-		if r.scope.within(path) && !withinAny(path, roots) {
-			roots = append(roots, firstMissing(path))
+		if r.scope.within(path) && !plan.WithinAny(path, roots) {
+			roots = append(roots, plan.FirstMissing(path))
 		}
 	}
 	r.add(r.current, record{kind: kindUnsure})
@@ -54,14 +56,6 @@ func isSmall(path string) bool {
 		}
 		return nil
 	}) == nil
-}
-
-// firstMissing returns the outermost folder of a path that does not exist, or else the path.
-func firstMissing(path string) string {
-	for stat(filepath.Dir(path)).Kind == Absent && path != "/" {
-		path = filepath.Dir(path)
-	}
-	return path
 }
 
 // snapshot walks over the roots, keeps each file that is not kept yet, and saves
@@ -115,7 +109,7 @@ func (r *Recorder) keepNodes(nodes []*node, named []string) (changed bool, _ err
 			return
 		}
 		path := dir + n.name
-		isNamed := withinAny(path, named)
+		isNamed := plan.WithinAny(path, named)
 		if n.copy == "" || isNamed {
 			files = append(files, file{n, path, isNamed})
 		}
