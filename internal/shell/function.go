@@ -53,6 +53,7 @@ func (a *analyzer) naming(i int, st state) state {
 // that name if there may be none. A function that calls itself may never end,
 // and may fork all the while, so such a call needs a rule.
 func (a *analyzer) callFunction(args []string, c *Command, st state, sc scope) result {
+	a.spendSteps(commandSteps + len(args))
 	after, surely, recursive := st.ended(), true, false
 	for _, definition := range st.functions.get(args[0]).values {
 		index, err := strconv.Atoi(definition.first())

@@ -21,6 +21,7 @@ func (x *expander) parameter(p *syntax.ParamExp, kind pieceKind) []piece {
 		x.unreadable("planke does not know this kind of expansion")
 		return nil
 	}
+	x.spendSteps(commandSteps) // it is as much work as a command
 	elements, all := x.elements(p, kind)
 	if p.Param.Value != "HOME" && p.Param.Value != "PWD" {
 		x.private = x.private || slices.ContainsFunc(elements, func(s string) bool { return len(s) > 1 || !unknown.In(s) })

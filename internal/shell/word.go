@@ -252,7 +252,8 @@ func (x *expander) doubleQuoted(part *syntax.DblQuoted, kind pieceKind) []piece 
 
 // group returns the piece for an extended glob: a *, which matches at least as much.
 func (x *expander) group(op byte, list, source string) piece {
-	if strings.ContainsAny(list, "$`") {
+	withoutAnchors := strings.ReplaceAll(list+"|", "$|", "") // as in [[ $x =~ (/|$) ]]
+	if strings.ContainsAny(withoutAnchors, "$`") {
 		x.unknown(x.sc, "an extended glob holds an expansion")
 	}
 	return piece{text: "*", kind: bare, group: &glob.Group{Op: op, List: list}, source: source}

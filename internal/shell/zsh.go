@@ -26,12 +26,13 @@ func (x *expander) zshPattern(text string, kind pieceKind, last bool) (pieces []
 			return pieces
 		}
 		source, list := text[start:end], text[start+1:end-1]
+		qualifies := last && end == len(text) && !strings.Contains(list, "|")
 		switch {
 		case text[start] == '<':
 			pieces = append(pieces, x.group('*', list, source))
-		case last && end == len(text) && onlyNarrows(list):
+		case qualifies && onlyNarrows(list):
 			pieces = append(pieces, piece{kind: bare, source: source})
-		case strings.Contains(list, "|") && !strings.ContainsAny(list, "#:(){}[]+"):
+		case !qualifies && !strings.ContainsAny(list, "#:(){}[]+"):
 			pieces = append(pieces, x.group('@', list, source))
 		default:
 			pieces = append(pieces, x.group(zshFlags, list, source))
