@@ -182,7 +182,7 @@ var markdownTests = []struct{ text, want string }{
 	{"----\npermissions:\n- action: edit\n----\n", ":2:1: these rules are not in"},
 	{"---\nmode: all\n---\npermission:\n  edit: deny\n---\n", ":4:1: these rules are not in"},
 	{"---\ndescription: x\npermision:\n  edit: deny\n---\n", `:3:1: OpenCode reads no rules under "permision"; write`},
-	{"---\nPermisisons: deny\n---\n", `:2:1: OpenCode reads no rules under "Permisisons"`},
+	{"---\nPermissiions: deny\n---\n", `:2:1: OpenCode reads no rules under "Permissiions"`},
 	{"---\ntool:\n  write: false\n---\n", `:2:1: OpenCode reads no rules under "tool"; write "tools"`},
 	{"---\ndescription: x\nedit: deny\n---\n", `:3:1: OpenCode reads no rules for "edit" here`},
 	{"---\nbash:\n  '*': deny\n---\n", `:2:1: OpenCode reads no rules for "bash" here`},

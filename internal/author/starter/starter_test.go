@@ -3,6 +3,7 @@ package starter
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,10 +55,12 @@ func apply(t *testing.T, load func() *config.Config, groups []Group, lines strin
 	}
 }
 
-func lintsClean(t *testing.T, cfg *config.Config) {
+func lintsClean(t *testing.T, cfg *config.Config, expected ...lint.Code) {
 	t.Helper()
 	for _, f := range lint.Check(cfg, func(*config.File) bool { return true }) {
-		t.Errorf("%s: %s", f.Pos, f.Message)
+		if !slices.Contains(expected, f.Code) {
+			t.Errorf("%s: %s", f.Pos, f.Message)
+		}
 	}
 }
 
@@ -156,7 +159,7 @@ func TestFromClaude(t *testing.T) {
 		allow db_query
 		deny db_drop
 		deny task explore`)
-	lintsClean(t, load())
+	lintsClean(t, load(), lint.AllowsDestructive) // for the user's own git *
 	for _, want := range []string{"src/*.ts", "NotebookEdit", "origin dev"} {
 		if got := strings.Join(left, "\n"); len(left) != 3 || !strings.Contains(got, want) {
 			t.Errorf("%s is not among what was not carried over:\n%s", want, got)
