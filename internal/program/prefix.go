@@ -124,7 +124,7 @@ func (p *parser) riskyArguments() (all [][]string) {
 			}
 		}
 	}
-	if p.Has(NetworkClient) && p.entry.sub("delete") == nil {
+	if p.Has(NetworkClient) && !p.wantsSub {
 		all = append(all, []string{"delete"})
 	}
 	return all
