@@ -5,12 +5,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/sandbox"
 )
 
@@ -56,7 +58,11 @@ func TestExamplesLintClean(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, folder := range folders {
-		if out := example(t, "planke lint examples/"+folder.Name()); out != "" {
+		out := example(t, "planke lint examples/"+folder.Name())
+		if folder.Name() == "build-agent" { // it allows git *, as many people do
+			out = regexp.MustCompile(`(?s)^[^\n]*\[allows-destructive\].*\n0 errors, 1 warning\n`).ReplaceAllString(out, "")
+		}
+		if out != "" {
 			t.Errorf("%s:\n%s", folder.Name(), out)
 		}
 	}
@@ -142,7 +148,10 @@ func TestDocsConfigs(t *testing.T) {
 				t.Fatal(err)
 			}
 			agent, err := eval.Load(dir, func(string) string { return "" }).For("", "")
-			if err != nil || len(agent.Rules("bash"))+len(agent.Rules("webfetch"))+len(agent.Rules("edit")) < 4 {
+			written := func(permission string) bool {
+				return slices.ContainsFunc(agent.Rules(permission), func(r rule.Rule) bool { return r.Pos.File != "" })
+			}
+			if err != nil || !slices.ContainsFunc([]string{"bash", "read", "edit", "webfetch", "external_directory"}, written) {
 				t.Errorf("%s: %v in\n%s", file, err, m[2])
 			}
 		}
