@@ -78,7 +78,8 @@ func looksChosen(value string) bool {
 	const manyWords = 4
 	words := len(mask.Words(value))
 	numbered := words > 0 && len(value) > window && strings.ContainsAny(value, "0123456789")
-	return numbered || words >= manyWords && !strings.Contains(value, " ")
+	phrase := words >= manyWords && !strings.Contains(value, " ")
+	return numbered || phrase
 }
 
 // isPublic reports whether a name says that its value is for everyone, as those
@@ -169,7 +170,8 @@ func (c *chooser) logins(name, text string, tokens bool) {
 		if tokens && looksRandom(login.User, randomKey) {
 			c.add(name, login.User)
 		}
-		if unlikely := c.onlyRandom && plain(login.Password); unlikely || placeholder(login.Password) {
+		unlikely := c.onlyRandom && plain(login.Password)
+		if unlikely || placeholder(login.Password) {
 			continue
 		}
 		c.ordinary = append(c.ordinary, login.User)
@@ -228,7 +230,8 @@ func (c *chooser) add(name, value string) {
 		for line := range strings.Lines(text) {
 			line = strings.TrimSpace(line)
 			v := Value{Name: maskName(name), Place: c.place, text: line[:min(len(line), longest)]}
-			if ordinary := plain(line) && slices.Contains(c.ordinary, line); ordinary || len(line) < window {
+			ordinary := plain(line) && slices.Contains(c.ordinary, line)
+			if ordinary || len(line) < window {
 				v.kind = besideName
 			}
 			if line != "" {

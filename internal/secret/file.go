@@ -119,7 +119,8 @@ func assignments(text string, onlyQuoted bool) (found []credential.Variable) {
 			inCall := strings.HasSuffix(strings.TrimRight(rest[:start], `"' `), "(") // define('NAME', 'value')
 			value, quoted, after := valueAfter(rest[start:end], rest[end:], inCall)
 			prose := isComment && onlyWords(value)
-			if literal := quoted || !onlyQuoted; value != "" && literal && !prose {
+			literal := quoted || !onlyQuoted
+			if value != "" && literal && !prose {
 				found = append(found, credential.Variable{Name: rest[start:end], Value: value})
 			}
 			rest = after
@@ -148,7 +149,7 @@ func valueAfter(name, text string, inCall bool) (value string, quoted bool, rest
 		rest = rest[1:]
 	case text[0] == '>':
 		rest, stops = rest[1:], "<"
-	case text[0] == ' ' && (name == "password" || strings.HasPrefix(name, "--")): // in .netrc, and options
+	case text[0] == ' ' && name == "password", text[0] == ' ' && strings.HasPrefix(name, "--"): // .netrc, and options
 		stops = " "
 	default:
 		return "", false, text

@@ -219,7 +219,8 @@ func (f *Finder) search(quick bool) {
 		f.follow(f.repo.CommonDir + "/config") // a remote's URL may hold a token
 	}
 	for _, c := range f.credentials.Present() {
-		if reachable := len(c.Owners) > 0 || f.sources.Exposed; reachable && !c.Opaque {
+		reachable := len(c.Owners) > 0 || f.sources.Exposed
+		if reachable && !c.Opaque {
 			for _, path := range filesIn(c.Path) {
 				f.read(path)
 			}

@@ -68,7 +68,8 @@ func wordlike(s string) bool {
 		if i == 0 {
 			continue
 		}
-		if startsWord := isLower(s[i-1]) && isUpper(s[i]); startsWord || isDigit(s[i-1]) != isDigit(s[i]) {
+		startsWord := isLower(s[i-1]) && isUpper(s[i])
+		if startsWord || isDigit(s[i-1]) != isDigit(s[i]) {
 			changes++
 		}
 	}

@@ -70,7 +70,8 @@ func (f *Finder) searchProject(quick bool) (s *search, complete bool) {
 			return name != ".git" && !place.Dependencies(name) && !inOutput
 		},
 		want: func(dir, name string) bool {
-			if likely := dir == sources.Project || isConfigFolder(dir); likely && hasSettings(name) {
+			likely := dir == sources.Project || isConfigFolder(dir)
+			if likely && hasSettings(name) {
 				return true
 			}
 			return MayHoldValues(name) || isDotenvExample(name)

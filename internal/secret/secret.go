@@ -34,12 +34,9 @@ const (
 	public          // nowhere, and neither is what a secret has in common with it
 )
 
-// Permission stands in the log's entry for a value that was masked.
-const Permission = "secret"
-
 // Reason returns what the log keeps of a masked value: its name.
 func Reason(name string) eval.Reason {
-	return eval.Reason{Permission: Permission, Subject: name, Action: rule.Allow}
+	return eval.Reason{Permission: "secret", Subject: name, Action: rule.Allow}
 }
 
 const maskStart, maskEnd = "[planke:", "]"

@@ -148,7 +148,8 @@ func (s *Set) piece(text []byte, complete bool) (length int, name string, open b
 		for _, w := range s.weights[at : at+n] {
 			weight += int(w)
 		}
-		if counts := n == sp.end-sp.start || weight >= enough; counts && n > length {
+		counts := n == sp.end-sp.start || weight >= enough
+		if counts && n > length {
 			length, name = n, sp.name
 		}
 	})

@@ -93,7 +93,7 @@ func codeLength(p []byte) int {
 		case i == len(p):
 			return i + 1
 		case i == 1 && p[i] == '[', i > 1 && strings.IndexByte("0123456789;:", p[i]) >= 0:
-		case i > 1 && (p[i] == 'm' || p[i] == 'K'): // grep follows each colour with K
+		case i > 1 && strings.IndexByte("mK", p[i]) >= 0: // grep follows each colour with K
 			return i + 1
 		default:
 			return 0
