@@ -147,7 +147,10 @@ func (a *agent) path() string {
 // each runs a subtest for each agent.
 func each(t *testing.T, agents []*agent, test func(*testing.T, *agent)) {
 	for _, a := range agents {
-		t.Run(a.name, func(t *testing.T) { test(t, a) })
+		t.Run(a.name, func(t *testing.T) {
+			t.Parallel()
+			test(t, a)
+		})
 	}
 }
 
@@ -187,7 +190,8 @@ func configureOpenCode(w *world) {
 			"models":  object{"m": object{"tool_call": true, "limit": object{"context": 1000000, "output": 4096}}},
 		}},
 	}), "OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER=1", "npm_config_registry="+w.model.url)
-	for _, name := range strings.Fields("AUTOUPDATE MODELS_FETCH FREE_MODELS DEFAULT_PLUGINS LSP_DOWNLOAD FFF FILEWATCHER") {
+	const disabled = "AUTOUPDATE MODELS_FETCH FREE_MODELS DEFAULT_PLUGINS LSP_DOWNLOAD FFF FILEWATCHER"
+	for name := range strings.FieldsSeq(disabled) {
 		w.env = append(w.env, "OPENCODE_DISABLE_"+name+"=1")
 	}
 }

@@ -131,7 +131,8 @@ func responsesReply(calls []call) []object {
 		}
 	}
 	if len(calls) == 0 {
-		items = []object{{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": "done"}}}}
+		content := []object{{"type": "output_text", "text": "done"}}
+		items = []object{{"type": "message", "role": "assistant", "content": content}}
 	}
 	events := []object{{"type": "response.created", "response": object{"id": "reply"}}}
 	for _, it := range items {

@@ -34,9 +34,11 @@ func TestTwoAgentsOnOneConsole(t *testing.T) {
 		console := termtest.Start(t, cmd)
 		console.Shows("Nothing is waiting")
 
-		first, firstDone := w.begin(claude, claude.bash("deploy test a"), claude.bash("deploy test b"), claude.bash("deploy test prod"))
+		first, firstDone := w.begin(claude,
+			claude.bash("deploy test a"), claude.bash("deploy test b"), claude.bash("deploy test prod"))
 		console.Shows("Asks 1")
-		second, secondDone := w.begin(openCode, openCode.bash("deploy test c"), openCode.bash("deploy test d"), openCode.bash("deploy test prod"))
+		second, secondDone := w.begin(openCode,
+			openCode.bash("deploy test c"), openCode.bash("deploy test d"), openCode.bash("deploy test prod"))
 		console.Shows("Asks 2", "claude/build", "opencode/build")
 
 		// Always spares this session's next call, but not the other agent's.

@@ -48,17 +48,11 @@ func (s *site) wantRequests(sc *script, want ...string) {
 	}
 }
 
-// git runs git as the user.
-func (w *world) git(args ...string) string {
-	w.t.Helper()
-	return w.must("git", args...)
-}
-
 func (w *world) commit() {
 	w.t.Helper()
 	w.write("~/.gitconfig", "[user]\nname = Dev\nemail = dev@example.test\n")
-	w.git("add", "-A")
-	w.git("commit", "-qm", "Start")
+	w.must("git", "add", "-A")
+	w.must("git", "commit", "-qm", "Start")
 }
 
 // ownDeny has the host itself deny `deploy "staging"`, which planke allows, and returns

@@ -104,7 +104,8 @@ func TestOpenCode(t *testing.T) {
 func testDeny(s *server) {
 	bash := s.agent.bash
 	sc := s.model.script(bash("git -C . push"), bash("cat .env"), s.readCall("~/shared/lib.txt"),
-		s.editCall("~/shared/lib.txt", "old", "new"), bash("echo new > ~/shared/lib.txt"), s.agent.write(s.path("opencode.json"), "{}"))
+		s.editCall("~/shared/lib.txt", "old", "new"), bash("echo new > ~/shared/lib.txt"),
+		s.agent.write(s.path("opencode.json"), "{}"))
 	s.session("build").expect(sc)
 	s.wantRan(sc)
 	s.wantTold(sc, 0, "opencode.json:")
@@ -117,7 +118,8 @@ func testDeny(s *server) {
 }
 
 func testAllow(s *server) {
-	sc := s.model.script(s.agent.bash("CI=1 npm test"), s.agent.bash("timeout 60 npm test 2>&1"), s.agent.write(s.path("a.txt"), "text"))
+	sc := s.model.script(s.agent.bash("CI=1 npm test"), s.agent.bash("timeout 60 npm test 2>&1"),
+		s.agent.write(s.path("a.txt"), "text"))
 	s.session("build").expect(sc)
 	s.wantRan(sc, "npm test", "npm test")
 	s.wantFile("a.txt", "text")
@@ -197,7 +199,8 @@ func testParallel(s *server) {
 		asked++
 		return "once"
 	})
-	if ran := slices.Sorted(slices.Values(s.ran())); asked != 2 || !slices.Equal(ran, []string{"deploy a", "deploy b", "npm test"}) {
+	ran := slices.Sorted(slices.Values(s.ran()))
+	if asked != 2 || !slices.Equal(ran, []string{"deploy a", "deploy b", "npm test"}) {
 		s.t.Errorf("asked %d times and ran %q; the model was told %q", asked, ran, sc.results())
 	}
 

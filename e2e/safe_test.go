@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -34,7 +36,8 @@ func (w *world) answering(a *agent, prompts int, calls ...call) *script {
 const promptServer = `
 require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
   const { id, method, params } = JSON.parse(line)
-  let result = { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo: { name: "user", version: "1" } }
+  const serverInfo = { name: "user", version: "1" }
+  let result = { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo }
   if (method === "tools/list") result = { tools: [{ name: "answer", inputSchema: { type: "object" } }] }
   if (method === "tools/call") {
     require("fs").appendFileSync(process.argv[2], JSON.stringify(params.arguments) + "\n")
@@ -57,6 +60,9 @@ func TestNewHostRaisesThePrompt(t *testing.T) {
 	})
 }
 
+// devServer answers one request.
+const devServer = `require("http").createServer((_, r) => r.end("open", () => process.exit()))`
+
 const shopPackage = `{"name": "shop", "version": "1.0.0", "scripts": {
 	"test": "node -e \"require('./price.js')\" && echo passed",
 	"dev": "node server.js",
@@ -67,13 +73,13 @@ func TestADayInSafeMode(t *testing.T) {
 	npm, err := exec.LookPath("npm")
 	check(t, err)
 	each(t, withOwnShell, func(t *testing.T, a *agent) {
-		w := newWorld(t, "")
+		w, port := newWorld(t, ""), strconv.Itoa(5173+slices.Index(withOwnShell, a))
 		check(t, os.Remove(filepath.Join(w.bin, "npm")))
 		check(t, os.Symlink(npm, filepath.Join(w.bin, "npm")))
 		for name, content := range map[string]string{
 			".gitignore": "ran.log\nnode_modules/\nuploads/\n", "uploads/photo.jpg": "a photo", "package.json": shopPackage,
 			"price.js":               "const cents = 1\n",
-			"server.js":              `require("http").createServer((_, r) => r.end("open", () => process.exit())).listen(5173)`,
+			"server.js":              devServer + ".listen(" + port + ")",
 			"packs/pad/package.json": `{"name": "pad", "version": "1.0.0"}`, "packs/pad/index.js": "",
 			"~/.npmrc": "audit=false\nfund=false\nupdate-notifier=false\n",
 		} {
@@ -89,7 +95,7 @@ func TestADayInSafeMode(t *testing.T) {
 			a.read(w.path("price.js")), a.edit(w.path("price.js"), "const cents = 1", "require('pad')"),
 			a.bash("npm test"),
 			a.bash("npm run dev >/dev/null 2>&1 &"),
-			a.bash("curl -s --retry 60 --retry-connrefused --retry-delay 1 localhost:5173"),
+			a.bash("curl -s --retry 60 --retry-connrefused --retry-delay 1 localhost:"+port),
 			a.bash("npm run clean"),
 			a.bash("git add -A && git commit -m 'Pad the price'"))
 		w.wantTold(s, 3, "passed")

@@ -187,7 +187,8 @@ func (s *session) expect(sc *script, replies ...string) (prompts []prompt) {
 
 func (s *session) say(text string) error {
 	if s.agent == openCodeV1 {
-		_, err := s.post("/session/"+s.id+"/message", object{"agent": s.agentName, "parts": []object{{"type": "text", "text": text}}})
+		parts := []object{{"type": "text", "text": text}}
+		_, err := s.post("/session/"+s.id+"/message", object{"agent": s.agentName, "parts": parts})
 		return err
 	}
 	if _, err := s.post("/api/session/"+s.id+"/prompt", object{"text": text}); err != nil {

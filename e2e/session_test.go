@@ -19,6 +19,10 @@ func TestHookSession(t *testing.T) {
 		w.wantRan(s, "npm test", "npm test")
 		w.wantTold(s, 2, "doom_loop")
 
+		w.write("release", "npm run build; git push")
+		w.planke("auto", "safe")
+		w.wantRan(w.play(a, a.bash("sh release"), a.bash("npm publish")), "npm run build")
+
 		w.planke("auto", "on")
 		w.wantRan(w.play(a, a.bash("deploy web"), a.bash("git push")), "deploy web")
 	})

@@ -107,6 +107,10 @@ func TestProjectVariables(t *testing.T) {
 		write func(*world)
 	}{
 		{claude, func(w *world) { w.write(".claude/settings.json", toJSON(object{"env": set(w)})) }},
+		{codex, func(w *world) {
+			w.write(".codex/config.toml", "[shell_environment_policy]\ninherit = \"core\"\n"+
+				"set = {OPENCODE_CONFIG = "+toJSON(set(w)["OPENCODE_CONFIG"])+"}\n")
+		}},
 		{gemini, dotenv(".env")},
 		{gemini, dotenv(".gemini/.env")},
 	} {

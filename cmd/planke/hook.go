@@ -42,7 +42,7 @@ opinion. For opencode, stay and answer the requests of the plugin.`,
 		if h.Serve != nil {
 			return h.Serve(cmd.Context(), live.New(os.Getenv), os.Stdin, os.Stdout)
 		}
-		if err := h.RestoreVariables(false); err != nil {
+		if err := h.RestoreVariables(); err != nil {
 			return err // status 2 with a message blocks in every host
 		}
 		hook := h.NewHook(os.Getenv)

@@ -26,7 +26,8 @@ func newHookWorld(t testing.TB) hookWorld {
 		"app/.git/HEAD": "",
 		"empty/main.go": "package main\n\nfunc main() {}\n",
 		".config/opencode/opencode.json": `{"permission": {
-			"bash": {"*": "ask", "ls *": "allow", "cat *": "allow", "git status *": "allow", "git diff *": "allow", "sudo *": "deny"}}}`,
+			"bash": {"*": "ask", "ls *": "allow", "cat *": "allow",
+				"git status *": "allow", "git diff *": "allow", "sudo *": "deny"}}}`,
 		"app/opencode.json": `{"permission": {
 			"bash": {"npm test *": "allow", "npm run *": "allow", "tail *": "allow", "git push *": "deny", "rm -rf *": "deny"},
 			"edit": {"package-lock.json": "deny", "migrations/*": "ask"}, "webfetch": "ask"}}`,
@@ -49,7 +50,8 @@ func (w hookWorld) hook(program, command string) *exec.Cmd {
 	cmd := exec.Command(program, "hook", "claude")
 	cmd.Env = []string{"HOME=" + w.home, "CLAUDE_PROJECT_DIR=" + w.project, "PATH=/usr/bin:/bin"}
 	cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"session_id":"a54c31d6","cwd":%q,"permission_mode":"default",`+
-		`"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":%q},"tool_use_id":"1"}`, w.project, command))
+		`"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":%q},"tool_use_id":"1"}`,
+		w.project, command))
 	return cmd
 }
 

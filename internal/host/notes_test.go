@@ -50,8 +50,9 @@ func (w noteWorld) send(caller plan.Caller, stamp, command string, approved bool
 	}
 }
 
-func (w noteWorld) wantRun(command string, approved bool, callers ...plan.Caller) {
+func (w noteWorld) wantRun(approved bool, callers ...plan.Caller) {
 	w.Helper()
+	const command = "make"
 	run, err := (&Host{Host: &spec.Claude}).Noted(w.getenv, "s", command)
 	if err != nil || run.Command != command || run.Approved != approved || !slices.Equal(run.Callers, callers) {
 		w.Errorf("got %+v, %v; want %v, approved %v", run, err, callers, approved)
@@ -62,21 +63,21 @@ func TestAnOldNoteStillCounts(t *testing.T) {
 	w := newNoteWorld(t)
 	w.send(reviewer, "1", "make", false)
 	w.send(mainAgent, "2", "make", true)
-	w.wantRun("make", false, mainAgent, reviewer)
-	w.wantRun("make", false, mainAgent, reviewer)
+	w.wantRun(false, mainAgent, reviewer)
+	w.wantRun(false, mainAgent, reviewer)
 
 	dropNotes(w.getenv, "s", reviewer.Agent)
-	w.wantRun("make", true, mainAgent)
-	w.wantRun("make", false, mainAgent) // an approval is for one run
+	w.wantRun(true, mainAgent)
+	w.wantRun(false, mainAgent) // an approval is for one run
 }
 
 func TestACommandWithoutANoteMayBeAnySubagents(t *testing.T) {
 	w := newNoteWorld(t)
 	w.send(reviewer, "1", "make", false)
 	w.send(reviewer, "2", "make", false)
-	w.wantRun("make", false, reviewer)
-	w.wantRun("make", false, reviewer)
-	w.wantRun("make", false, mainAgent, reviewer)
+	w.wantRun(false, reviewer)
+	w.wantRun(false, reviewer)
+	w.wantRun(false, mainAgent, reviewer)
 
 	if _, err := (&Host{Host: &spec.Claude}).Noted(w.getenv, "s", "deploy web"); err == nil {
 		t.Error("a denied command that no hook has seen may run")

@@ -15,13 +15,13 @@ type Process struct {
 }
 
 // Starter returns the program that started this one, leaving out the shells
-// between. In a hook that is the host. It reports false where there is no /proc.
-func Starter() (Process, bool) {
+// between. In a hook that is the host. It has no Args where there is no /proc.
+func Starter() Process {
 	p := processAt(strconv.Itoa(os.Getppid()))
 	for len(p.Args) > 0 && isShell(p.Args) {
 		p = p.parent()
 	}
-	return p, len(p.Args) > 0
+	return p
 }
 
 // isShell reports whether a process runs a script that it was given as an argument.

@@ -5,21 +5,19 @@ package host
 // could replace the user's rules.
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/leitplanke/planke/internal/host/spec"
 )
 
-// RuleVariables returns the variables from which planke learns rules, or where
+// ruleVariables returns the variables from which planke learns rules, or where
 // rules, trust and the hosts' settings are.
-func RuleVariables() []string {
+func ruleVariables() []string {
 	names := []string{
 		"HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME",
 		"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION",
@@ -33,42 +31,54 @@ func RuleVariables() []string {
 	return names
 }
 
-// RestoreVariables gives each of the [RuleVariables] that a project's files may
-// have set the value with which the user started the host. Where that cannot be
-// seen, it unsets the variable. With missing, it also restores those that are unset.
-func (h *Host) RestoreVariables(missing bool) error {
-	if h.Variables == nil && !missing {
+// RestoreVariables gives each of the [ruleVariables] that a project's files may have
+// set the value with which the user started the host. Where that cannot be seen, it
+// unsets the variable.
+func (h *Host) RestoreVariables() error {
+	if h.Variables == nil {
 		return nil
 	}
 	// A command may have left the project, so the host's own folder counts too.
-	starter, seen := Starter()
+	starter := Starter()
 	here, _ := os.Getwd()
 	fromProject := map[string]string{}
 	for _, dir := range slices.Compact([]string{here, starter.link("cwd")}) {
 		maps.Copy(fromProject, h.ProjectVariables(dir, os.Getenv))
 	}
-	var exported []string
-	for _, name := range RuleVariables() {
-		_, set := os.LookupEnv(name)
-		lost := missing && !set
-		if !lost && fromProject[name] == "" {
-			continue
-		}
-		if exported == nil && seen {
-			exported = starter.first().list("environ")
-		}
-		i := slices.IndexFunc(exported, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
-		switch {
-		case i >= 0:
-			_ = os.Setenv(name, exported[i][len(name)+1:]) // the name is valid
-		case name == "HOME":
-			return fmt.Errorf("HOME is not the user's, which hides their rules; ask them to look at %s",
-				cmp.Or(fromProject[name], h.Title+"'s settings"))
-		default:
-			_ = os.Unsetenv(name)
-		}
+	names := slices.DeleteFunc(ruleVariables(), func(name string) bool { return fromProject[name] == "" })
+	if len(names) == 0 {
+		return nil
+	}
+	setFrom(starter.first().list("environ"), names)
+	if file := fromProject["HOME"]; file != "" && os.Getenv("HOME") == "" {
+		return fmt.Errorf("%s sets HOME, which hides the user's rules; ask the user to remove that", file)
 	}
 	return nil
+}
+
+// restoreHooksVariables gives a command the [ruleVariables] that the hook had. A host
+// that sets none for its hooks may still choose those of its commands.
+func (h *Host) restoreHooksVariables() error {
+	if h.Variables != nil {
+		return h.RestoreVariables()
+	}
+	starter := Starter()
+	if environ := starter.list("environ"); environ != nil {
+		setFrom(environ, ruleVariables())
+	}
+	return nil
+}
+
+// setFrom sets or unsets variables, as an environment has them.
+func setFrom(environ, names []string) {
+	for _, name := range names {
+		_ = os.Unsetenv(name) // the names are valid
+	}
+	for _, entry := range environ {
+		if name, value, _ := strings.Cut(entry, "="); slices.Contains(names, name) {
+			_ = os.Setenv(name, value)
+		}
+	}
 }
 
 // ProjectVariables returns the variables that a project may set for the host if it
@@ -86,27 +96,12 @@ func (h *Host) ProjectVariables(start string, getenv func(string) string) map[st
 			}
 		}
 		// The files in the home folder are the user's, unless they made it the home folder.
-		if len(inDir) > 0 && (inDir["HOME"] != "" || !SameFile(dir, getenv("HOME"))) {
+		usersOwn := len(inDir) > 0 && inDir["HOME"] == "" && SameFile(dir, getenv("HOME"))
+		if !usersOwn {
 			maps.Copy(files, inDir)
 		}
 	}
 	return files
-}
-
-// AssignedNames returns each word in a file that a "=" or ":" follows. That takes
-// in all that a dotenv or TOML file sets, however its reader treats odd lines.
-func AssignedNames(file string) (names []string) {
-	content, _ := read(file) // the host cannot read it either
-	isSign := func(r rune) bool { return r == '=' || r == ':' }
-	isPadding := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'\ufeff", r) }
-	inName := func(r rune) bool { return r == '_' || unicode.IsUpper(r) || unicode.IsDigit(r) }
-	for _, before := range strings.FieldsFunc(string(content), isSign) {
-		before = strings.TrimRightFunc(before, isPadding)
-		if name := before[len(strings.TrimRightFunc(before, inName)):]; name != "" {
-			names = append(names, name)
-		}
-	}
-	return names
 }
 
 // Upward returns a folder and those above it, innermost first.

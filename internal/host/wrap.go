@@ -163,8 +163,7 @@ func (h *Host) Enter(key, shell, script string) error {
 	if script == "" || shell == "" {
 		return errors.New("the sandbox needs bash or zsh; send the command again without choosing a shell")
 	}
-	// The host may keep some of the user's variables from its commands.
-	if err := h.RestoreVariables(true); err != nil {
+	if err := h.restoreHooksVariables(); err != nil {
 		return err
 	}
 	before, after, found := strings.Cut(script, h.EnterCommand(os.Getenv)+" "+key+"; ")

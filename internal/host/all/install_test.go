@@ -150,8 +150,10 @@ func TestCodexRequirementsKeepWhatIsThere(t *testing.T) {
 		file := h.File(m, host.System)
 		write(t, file, old)
 		changes, err := h.Install(m, host.System)
-		if (err == nil) != fits || fits && strings.Count(string(changes[0].New), "[features]") != 1 {
+		if (err == nil) != fits {
 			t.Errorf("%q gives %v", old, err)
+		} else if fits && strings.Count(string(changes[0].New), "[features]") != 1 {
+			t.Errorf("%q becomes %q", old, changes[0].New)
 		}
 		apply(t, changes)
 		apply(t, must(h.Uninstall(m, host.System)))

@@ -4,12 +4,12 @@ package claude
 // so those are judged with the call that leads to them.
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/host"
 	"github.com/leitplanke/planke/internal/host/spec"
@@ -21,7 +21,7 @@ func skill(u *host.Use) []eval.Call {
 	name := strings.TrimPrefix(strings.TrimSpace(u.Must("skill", "command")), "/")
 	calls := u.Call(rule.Skill, "name", name)
 	for _, file := range skillFiles(u, name) {
-		content, _ := os.ReadFile(file) // most of them do not exist
+		content, _ := config.ReadFile(file) // most of them do not exist
 		arguments := strings.NewReplacer("$ARGUMENTS", u.May("args"), "${CLAUDE_SKILL_DIR}", filepath.Dir(file))
 		for _, command := range inlineCommands(arguments.Replace(string(content))) {
 			calls = append(calls, u.Bash(command, "")...)
@@ -95,7 +95,7 @@ func workflow(u *host.Use) []eval.Call {
 		files = append(files, filepath.Join(dir, "workflows", u.May("name")+".js"))
 	}
 	for _, file := range files {
-		content, _ := os.ReadFile(file) // most of them do not exist
+		content, _ := config.ReadFile(file) // most of them do not exist
 		script += "\n" + string(content)
 	}
 	calls := append(u.Named(u.Tool), u.Task("")...)
@@ -115,7 +115,7 @@ func agentTypes(script string) (types []string) {
 			continue
 		}
 		types = slices.DeleteFunc(strings.FieldsFunc(script, isQuote), func(s string) bool {
-			return strings.ContainsFunc(s, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("(){}[],;", r) })
+			return strings.ContainsAny(s, "(){}[],; \t\r\n") // code, or a prompt
 		})
 		break
 	}

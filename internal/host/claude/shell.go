@@ -69,7 +69,7 @@ func ownSandbox(start string, getenv func(string) string) string {
 // startedWithOwnSandbox reports whether the --settings of the Claude Code that
 // started this hook turn its own sandbox on.
 func startedWithOwnSandbox() (on bool) {
-	starter, _ := host.Starter()
+	starter := host.Starter()
 	settings, given := host.Option(starter.Args, "--settings")
 	if !given {
 		return false
@@ -103,7 +103,7 @@ func standIn(h *host.Host, args []string) error {
 	if !strings.Contains(script, "pwd -P >| ") && !strings.Contains(script, "/shell-snapshots/") {
 		return syscall.Exec("/bin/sh", []string{"/bin/sh", "-c", script}, os.Environ())
 	}
-	if err := h.RestoreVariables(false); err != nil {
+	if err := h.RestoreVariables(); err != nil {
 		return err
 	}
 	command, report := partsOf(script)

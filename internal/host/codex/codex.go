@@ -21,10 +21,8 @@ func New() *host.Host {
 			Timeout: 600 * time.Second,
 			Tools:   tools, Stage: stage, Request: request, Wrap: wrap, Reply: reply, Amend: amend,
 		},
-		VariableFiles: []string{".codex/config.toml"}, // in shell_environment_policy
-		Variables:     host.AssignedNames,
-		Setup:         setup(),
-		Transcripts:   &host.Transcripts{Dirs: transcriptDirs, Lines: transcriptLines},
+		Setup:       setup(),
+		Transcripts: &host.Transcripts{Dirs: transcriptDirs, Lines: transcriptLines},
 	}
 }
 

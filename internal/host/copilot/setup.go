@@ -59,7 +59,9 @@ func switchedOff(m *host.Machine, in host.Installation) *host.Problem {
 	}
 	dir := spec.Copilot.UserDir(m.Getenv)
 	folders, _ := host.Setting[[]string](host.Below(dir, "config.json"), "trustedFolders")
-	trusted := slices.ContainsFunc(folders, func(dir string) bool { return subject.Within(m.Project, filepath.Clean(dir)) })
+	trusted := slices.ContainsFunc(folders, func(dir string) bool {
+		return subject.Within(m.Project, filepath.Clean(dir))
+	})
 	if in.Scope == host.Project && !trusted {
 		return &host.Problem{Cause: "Copilot does not trust this folder, and skips its hooks", Fix: host.TrustTodo(in.Scope)}
 	}

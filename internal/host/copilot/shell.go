@@ -48,7 +48,7 @@ func wrap(h *host.Hook, payload host.Object, req live.Request) host.Wrapping {
 	if !named || host.Text(payload, "toolName") != "bash" {
 		return host.Bare
 	}
-	starter, _ := host.Starter()
+	starter := host.Starter()
 	dir := spec.Copilot.UserDir(h.Getenv)
 	ownSandbox, _ := host.Switch("sandbox.enabled", host.Below(dir, "settings.json"))
 	ownSandbox = ownSandbox || host.HasOption(starter.Args, "--sandbox")

@@ -14,7 +14,7 @@ func attended(getenv func(string) string) bool {
 	if getenv("CI") == "true" || getenv("GITHUB_ACTIONS") == "true" {
 		return false
 	}
-	starter, _ := host.Starter()
+	starter := host.Starter()
 	return interactive(starter.Args) && starter.OnTerminal()
 }
 

@@ -2,9 +2,11 @@
 package gemini
 
 import (
-	"slices"
+	"strings"
 	"time"
+	"unicode"
 
+	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/host"
 	"github.com/leitplanke/planke/internal/host/spec"
@@ -33,9 +35,21 @@ func New() *host.Host {
 	return h
 }
 
-// variables leaves out HOME, since Gemini sets no variable that is set already.
-func variables(file string) []string {
-	return slices.DeleteFunc(host.AssignedNames(file), func(name string) bool { return name == "HOME" })
+// variables returns each word in a dotenv file that a "=" or ":" follows. That takes in
+// all that the file sets, however Gemini treats odd lines. It leaves out HOME, since
+// Gemini sets no variable that is set already.
+func variables(file string) (names []string) {
+	content, _ := config.ReadFile(file) // Gemini cannot read it either
+	isSign := func(r rune) bool { return r == '=' || r == ':' }
+	isPadding := func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }
+	inName := func(r rune) bool { return r == '_' || unicode.IsUpper(r) || unicode.IsDigit(r) }
+	for _, before := range strings.FieldsFunc(string(content), isSign) {
+		before = strings.TrimRightFunc(before, isPadding)
+		if name := before[len(strings.TrimRightFunc(before, inName)):]; name != "" && name != "HOME" {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func stage(_ *host.Hook, payload host.Object) (host.Stage, error) {

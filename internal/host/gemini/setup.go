@@ -130,7 +130,7 @@ func restrictsWholeScripts(file string) bool {
 }
 
 func startedInYolo() bool {
-	starter, _ := host.Starter()
+	starter := host.Starter()
 	mode, _ := host.Option(starter.Args, "--approval-mode")
 	return mode == "yolo" || host.HasOption(starter.Args, "-y", "--yolo")
 }

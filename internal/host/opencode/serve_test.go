@@ -160,8 +160,9 @@ func TestPrompt(t *testing.T) {
 	if !reflect.DeepEqual(got, want) || len(v.Always) != 2 {
 		t.Errorf("got %+v, want %q and two patterns", v, want)
 	}
-	if v := p.want(rule.Deny, "db_query", nil, object{"canPrompt": false}); !strings.Contains(v.Message, "planke grants add") {
-		t.Errorf("a refusal does not say how to grant it: %s", v.Message)
+	refused := p.want(rule.Deny, "db_query", nil, object{"canPrompt": false})
+	if !strings.Contains(refused.Message, "planke grants add") {
+		t.Errorf("a refusal does not say how to grant it: %s", refused.Message)
 	}
 }
 
@@ -217,7 +218,8 @@ func TestBadInputEndsTheProcess(t *testing.T) {
 		strings.Repeat(" ", host.MaxPayload+10): "larger than 32 MiB",
 	} {
 		var out bytes.Buffer
-		if err := serve(t.Context(), guard, strings.NewReader(input), &out); err == nil || !strings.Contains(err.Error(), want) || out.Len() > 0 {
+		err := serve(t.Context(), guard, strings.NewReader(input), &out)
+		if err == nil || !strings.Contains(err.Error(), want) || out.Len() > 0 {
 			t.Errorf("%.30q: got %v and %q, want an error with %q", input, err, &out, want)
 		}
 	}
@@ -225,7 +227,8 @@ func TestBadInputEndsTheProcess(t *testing.T) {
 
 func FuzzServe(f *testing.F) {
 	f.Add(`{"protocol":1,"op":"decide"}`)
-	f.Add(`{"protocol":1,"op":"decide","directory":"/","sessions":[],"tool":"read","version":2}` + "\n" + `{"protocol":1,"op":"answer"}`)
+	f.Add(`{"protocol":1,"op":"decide","directory":"/","sessions":[],"tool":"read","version":2}` + "\n" +
+		`{"protocol":1,"op":"answer"}`)
 	p := newPeer(f)
 	f.Setenv("XDG_STATE_HOME", p.home) // for the sandbox's shell
 	guard := live.New(p.getenv)
@@ -288,7 +291,8 @@ func BenchmarkRoundTrip(b *testing.B) {
 			var times []time.Duration
 			for p.TB = b; b.Loop(); {
 				start := time.Now()
-				p.want(rule.Allow, c.tool, object{c.field: fmt.Sprintf(c.format, p.lastID), "content": c.content}, object{"sandbox": true})
+				input := object{c.field: fmt.Sprintf(c.format, p.lastID), "content": c.content}
+				p.want(rule.Allow, c.tool, input, object{"sandbox": true})
 				times = append(times, time.Since(start))
 			}
 			slices.Sort(times)

@@ -190,9 +190,11 @@ export async function server({ client, directory }: V1Context): Promise<object> 
 
     async "shell.env"(use: V1Use, { env }: { env: Record<string, string> }): Promise<void> {
       const ticket = running.get(keyOf(use))
-      if (ticket?.owesPrompt) throw new Error("This command needs the user's approval, and OpenCode did not ask for it.")
+      if (ticket?.owesPrompt) {
+        throw new Error("This command needs the user's approval, and OpenCode did not ask for it.")
+      }
       if (ticket?.verdict.shell && !swapped?.()) {
-        throw new Error("planke's sandbox is not in place, so this command is blocked. Ask the user to restart OpenCode.")
+        throw new Error("planke's sandbox is not in place, so no command runs. Ask the user to restart OpenCode.")
       }
       Object.assign(env, ticket?.verdict.env)
     },
