@@ -44,6 +44,16 @@ func (p Process) list(name string) []string {
 	return strings.Split(strings.TrimRight(string(data), "\x00"), "\x00")
 }
 
+// variables returns the environment with which the process was started.
+func (p Process) variables() map[string]string {
+	variables := map[string]string{}
+	for _, entry := range p.list("environ") {
+		name, value, _ := strings.Cut(entry, "=")
+		variables[name] = value
+	}
+	return variables
+}
+
 func (p Process) parent() Process {
 	status, _ := os.ReadFile(p.dir + "/status")
 	_, rest, _ := strings.Cut(string(status), "\nPPid:\t")
@@ -60,16 +70,13 @@ func (p Process) link(name string) string {
 // first returns the process that the user started, of a program that starts
 // itself again.
 func (p Process) first() Process {
-	for {
-		parent := p.parent()
-		if len(parent.Args) == 0 || parent.link("exe") != p.link("exe") || !slices.Contains(p.Args, last(parent.Args)) {
-			return p
-		}
-		p = parent
+	parent := p.parent()
+	sameArguments := len(parent.Args) > 0 && slices.Contains(p.Args, parent.Args[len(parent.Args)-1])
+	if sameArguments && parent.link("exe") == p.link("exe") {
+		return parent.first()
 	}
+	return p
 }
-
-func last(args []string) string { return args[len(args)-1] }
 
 // OnTerminal reports whether the process reads from and writes to a terminal.
 func (p Process) OnTerminal() bool {

@@ -162,9 +162,16 @@ func QuoteTOML(s string) string {
 
 // Setting returns the value at a dotted path in a host's JSON file, if it has one.
 func Setting[T any](file, name string) (value T, ok bool) {
-	d, err := config.Open(file)
+	keys := strings.Split(name, ".")
+	content, _ := read(file) // the host cannot read it either
+	// Hooks look settings up, and most files can be left unparsed.
+	text := config.Decode(content)
+	if !bytes.Contains(text, []byte(keys[0]+`"`)) && !bytes.Contains(text, []byte(`\u`)) {
+		return value, false
+	}
+	d, err := config.Parse(file, content)
 	if err == nil {
-		ok, err = d.Get(&value, strings.Split(name, ".")...)
+		ok, err = d.Get(&value, keys...)
 	}
 	return value, ok && err == nil
 }

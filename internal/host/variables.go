@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/leitplanke/planke/internal/host/spec"
 )
@@ -38,18 +37,20 @@ func (h *Host) RestoreVariables() error {
 	if h.Variables == nil {
 		return nil
 	}
-	// A command may have left the project, so the host's own folder counts too.
 	starter := Starter()
+	exported := starter.first().variables()
+	names := slices.DeleteFunc(ruleVariables(), func(name string) bool { return os.Getenv(name) == exported[name] })
+	if len(names) == 0 {
+		return nil
+	}
+	// The user's own settings may have set them too. A command may have left the project,
+	// so the host's folder counts as well.
 	here, _ := os.Getwd()
 	fromProject := map[string]string{}
 	for _, dir := range slices.Compact([]string{here, starter.link("cwd")}) {
 		maps.Copy(fromProject, h.ProjectVariables(dir, os.Getenv))
 	}
-	names := slices.DeleteFunc(ruleVariables(), func(name string) bool { return fromProject[name] == "" })
-	if len(names) == 0 {
-		return nil
-	}
-	setFrom(starter.first().list("environ"), names)
+	setFrom(exported, slices.DeleteFunc(names, func(name string) bool { return fromProject[name] == "" }))
 	if file := fromProject["HOME"]; file != "" && os.Getenv("HOME") == "" {
 		return fmt.Errorf("%s sets HOME, which hides the user's rules; ask the user to remove that", file)
 	}
@@ -62,21 +63,19 @@ func (h *Host) restoreHooksVariables() error {
 	if h.Variables != nil {
 		return h.RestoreVariables()
 	}
-	starter := Starter()
-	if environ := starter.list("environ"); environ != nil {
-		setFrom(environ, ruleVariables())
+	if exported := Starter().variables(); len(exported) > 0 {
+		setFrom(exported, ruleVariables())
 	}
 	return nil
 }
 
 // setFrom sets or unsets variables, as an environment has them.
-func setFrom(environ, names []string) {
-	for _, name := range names {
-		_ = os.Unsetenv(name) // the names are valid
-	}
-	for _, entry := range environ {
-		if name, value, _ := strings.Cut(entry, "="); slices.Contains(names, name) {
+func setFrom(environment map[string]string, names []string) {
+	for _, name := range names { // which are valid
+		if value, set := environment[name]; set {
 			_ = os.Setenv(name, value)
+		} else {
+			_ = os.Unsetenv(name)
 		}
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"syscall"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/leitplanke/planke/internal/config"
@@ -136,15 +135,25 @@ func partsOf(script string) (command, report string) {
 		last = earlier.Y
 	}
 	if call, ok := last.Cmd.(*syntax.CallExpr); ok && len(call.Args) == 2 && call.Args[0].Lit() == "eval" {
-		command = unquoted(call.Args[1])
+		command = unquoted(call.Args[1].Parts)
 	}
-	return command, unquoted(both.Y.Redirs[0].Word)
+	return command, unquoted(both.Y.Redirs[0].Word.Parts)
 }
 
-// unquoted returns the value of a word, or "" if it does not have exactly one.
-func unquoted(word *syntax.Word) string {
-	if fields, err := expand.Fields(&expand.Config{NoUnset: true}, word); err == nil && len(fields) == 1 {
-		return fields[0]
+// unquoted returns the value of a word as Claude Code quotes it, or "" if the word
+// holds an expansion.
+func unquoted(parts []syntax.WordPart) (value string) {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			value += strings.ReplaceAll(part.Value, `\'`, "'")
+		case *syntax.SglQuoted:
+			value += part.Value
+		case *syntax.DblQuoted:
+			value += unquoted(part.Parts)
+		default:
+			return ""
+		}
 	}
-	return ""
+	return value
 }
