@@ -41,6 +41,7 @@ func (g *Guard) begin(req Request) *liveCall {
 		Policies:    c.rules.Policies(req.Call.Agent, req.Call.Via),
 		Context:     eval.Context{Shell: req.Shell},
 		Containment: c.containment,
+		Settings:    c.rules.Settings,
 	}
 	if _, isBash := req.command(); isBash && req.Wrapped {
 		c.guarantees = sync.OnceValue(func() plan.Containment { return g.Containment(c.planRequest()) })

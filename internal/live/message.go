@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/leitplanke/planke/internal/eval"
+	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/text"
 )
@@ -75,12 +76,12 @@ func (c *liveCall) remedy() string {
 // untrusted reports whether the call would have fared better by the project's
 // rules as they are now.
 func (c *liveCall) untrusted() bool {
-	if len(c.turn.Policies) == 1 {
+	aboutWeb := func(r eval.Reason) bool { return r.Permission == rule.WebFetch }
+	rulesDiffer, hostsMatter := len(c.turn.Policies) > 1, slices.ContainsFunc(c.decision.Reasons, aboutWeb)
+	if !rulesDiffer && !hostsMatter {
 		return false
 	}
-	current := c.turn
-	current.Policies = current.Policies[:1]
-	return current.Decide().Action > c.turn.Decide().Action
+	return c.turn.AsWritten(c.rules.Current).Decide().Action > c.turn.Decide().Action
 }
 
 // GrantCommand returns the command that grants all that a decision asks about,

@@ -1,15 +1,12 @@
 package session
 
 import (
-	"net"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/rule"
-	"github.com/leitplanke/planke/internal/subject"
 )
 
 // A Grant is a pattern that "always" allows.
@@ -54,10 +51,18 @@ func applyGrants(policy *eval.Policy, grants []rule.Rule, r eval.Reason) eval.Re
 	}
 	for _, g := range grants {
 		if g.Permission == r.Permission && covers(policy, g.Pattern, r) {
-			r.Action, r.Pattern, r.Origin, r.Source, r.Always = rule.Allow, g.Pattern, eval.FromGrant, "grant", ""
-			break
+			return allowedBy(r, g.Pattern, eval.FromGrant, grantSource)
 		}
 	}
+	return r
+}
+
+// grantSource stands for a rule's place in a check that a grant has allowed.
+const grantSource = "grant"
+
+// allowedBy turns an ask into an allow by another pattern.
+func allowedBy(r eval.Reason, pattern string, origin eval.Origin, source string) eval.Reason {
+	r.Action, r.Pattern, r.Origin, r.Source, r.Always = rule.Allow, pattern, origin, source, ""
 	return r
 }
 
@@ -72,23 +77,4 @@ func covers(policy *eval.Policy, pattern string, r eval.Reason) bool {
 		return CoversHost(pattern, r.Always)
 	}
 	return rule.Match(pattern, r.Always)
-}
-
-// CoversHost reports whether a pattern allows a connection to an address, which is
-// host:port, a host alone, or the path of a socket.
-func CoversHost(pattern, address string) bool {
-	if pattern == "*" || filepath.IsAbs(address) {
-		return rule.Match(pattern, address)
-	}
-	host, digits, err := net.SplitHostPort(address)
-	if err != nil {
-		// Looking a name up needs an allow for any of its ports.
-		if name, _, err := net.SplitHostPort(pattern); err == nil && !strings.Contains(pattern, "/") {
-			pattern = name
-		}
-		return subject.MatchHost(pattern, address, 443, true)
-	}
-	port, _ := strconv.Atoi(digits)
-	everyPort := !strings.Contains(pattern, "://") // unless it names one
-	return subject.MatchHost(pattern, host, port, everyPort)
 }

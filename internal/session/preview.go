@@ -12,15 +12,12 @@ import (
 // the kernel offers a full sandbox. An ask that the mode answers becomes an
 // allow, and one that it refuses a deny.
 func Preview(policy *eval.Policy, call eval.Call, mode Mode) eval.Decision {
-	if mode == Off {
-		return policy.Decide(call)
-	}
-	turn := Turn{Call: call, Policies: []*eval.Policy{policy}, Mode: mode}
+	turn := Turn{Call: call, Mode: mode}.AsWritten(policy)
 	turn.Containment = func(facts eval.Facts) Containment {
-		return Containment{Sandbox: !unconfined(policy, facts), Undo: true}
+		return Containment{Sandbox: !turn.unconfined(facts), Undo: true}
 	}
 	d, outcome := turn.Settle()
-	if d.Action != rule.Ask {
+	if d.Action != rule.Ask || mode == Off {
 		return d
 	}
 	note := "safe mode answers this ask"
@@ -54,11 +51,17 @@ func Preview(policy *eval.Policy, call eval.Call, mode Mode) eval.Decision {
 	return d
 }
 
-// unconfined reports whether planke.json, as it is written, takes one of a
-// call's commands out of the sandbox.
-func unconfined(policy *eval.Policy, facts eval.Facts) bool {
-	settings, err := policy.Config.Settings(policy.Config.Snapshot())
+// AsWritten returns the turn under one policy and its planke.json, trusted or not.
+func (t Turn) AsWritten(policy *eval.Policy) *Turn {
+	t.Policies = []*eval.Policy{policy}
+	t.Settings = func() (config.Settings, error) { return policy.Config.Settings(policy.Config.Snapshot()) }
+	return &t
+}
+
+// unconfined reports whether planke.json takes one of a call's commands out of the sandbox.
+func (t *Turn) unconfined(facts eval.Facts) bool {
+	settings, err := t.Settings()
 	patterns := settings.Values(config.Unconfined)
-	covered := func(c eval.Command) bool { return policy.Covers(patterns, c.Command) }
+	covered := func(c eval.Command) bool { return t.Policies[0].Covers(patterns, c.Command) }
 	return err != nil || slices.ContainsFunc(facts.Commands, covered)
 }

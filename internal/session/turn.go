@@ -3,6 +3,7 @@ package session
 import (
 	"slices"
 
+	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/rule"
 )
@@ -32,6 +33,9 @@ type Turn struct {
 
 	// Containment is called if safe mode needs to know. Nil means that nothing holds.
 	Containment func(eval.Facts) Containment
+
+	// Settings is called if the hosts in planke.json matter. Nil means that there are none.
+	Settings func() (config.Settings, error)
 }
 
 // Settle decides the call as far as that needs no person: the outcome is Asked
@@ -83,7 +87,7 @@ func (t *Turn) SettleDuring(r eval.Reason) (eval.Decision, Outcome) {
 // doom loop, safe mode and the command's last run add.
 func (t *Turn) Decide() (strictest eval.Decision) {
 	for i, p := range t.Policies {
-		d := p.DecideIn(t.Call, t.Context)
+		d := t.allowKnownHosts(p.DecideIn(t.Call, t.Context))
 		if t.Mode == Safe {
 			d = askAboutUnsafe(d)
 		}
