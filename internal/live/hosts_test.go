@@ -13,7 +13,7 @@ const webRules = `{"permission": {"webfetch": {"*": "ask", "*/admin/*": "ask", "
 func TestCurlReachesAListedHost(t *testing.T) {
 	w := newWorld(t)
 	w.write(".config/opencode/opencode.json", webRules)
-	w.write("app/planke.json", `{"sandbox": {"network": ["*", "api.test", "*.cdn.test:443", "10.0.0.0/24", "[fd00::1]"]}}`)
+	w.write("app/planke.json", `{"sandbox": {"network": ["*", "api.test", "*.cdn.test:443", "10.0.0.7", "[fd00::1]"]}}`)
 	w.want(w.bash("curl https://api.test/"), session.Asked, "planke trust")
 	w.must(Trust(w.project, w.getenv))
 	for command, want := range map[string]session.Outcome{

@@ -26,9 +26,12 @@ func CoversHost(pattern, address string) bool {
 	if !hasPort {
 		host = address
 	}
+	ip, _ := netip.ParseAddr(host)
 	if addresses, err := netip.ParsePrefix(pattern); err == nil {
-		ip, _ := netip.ParseAddr(host)
 		return addresses.Contains(ip)
+	}
+	if one, err := netip.ParseAddr(pattern); err == nil { // also IPv6 without brackets
+		return one == ip
 	}
 	if !hasPort {
 		// Looking a name up needs an allow for any of its ports.
