@@ -127,7 +127,8 @@ func (x *expander) entry(m value, p *syntax.ParamExp) value {
 	sure := !unknown.In(key)
 	for pair := range slices.Chunk(m[1:], 2) {
 		have := pair[keyColumn]
-		if sure = sure && !unknown.In(have); have == key || unknown.In(have) || unknown.In(key) {
+		sure = sure && !unknown.In(have)
+		if have == key || unknown.In(have) || unknown.In(key) {
 			elements = append(elements, pair[elementColumn])
 		}
 	}

@@ -200,7 +200,8 @@ func printsNumber(c *Command) bool {
 	case "seq", "stat":
 		return !hasWord(func(w program.Word) bool { return w.Option && w.Text != "-w" && w.Value != "%s" && w.Value != "%Y" })
 	case "grep", "rg":
-		return len(c.Uses) == 0 || (len(c.Uses) == 1 && (c.Uses[0].Tree == nil || c.Uses[0].Implicit))
+		namedFolder := func(use program.Use) bool { return use.Tree != nil && !use.Implicit }
+		return len(c.Uses) <= 1 && !slices.ContainsFunc(c.Uses, namedFolder)
 	}
 	// Given files, most print their names too.
 	return !slices.ContainsFunc(c.Uses, func(use program.Use) bool { return use.Kind == program.Reads })

@@ -16,7 +16,8 @@ func (a *analyzer) uses(c *Command, st state, sc scope) result {
 	r := leaves(st)
 	inside := st // with the variables that the program sets for what it starts
 	passesEnv := c.NeedsNoRule || c.Has(program.PassesEnv)
-	if launches := slices.ContainsFunc(c.Uses, isLaunch); launches && (!passesEnv || c.Has(program.ClearsEnv)) {
+	keepsEnv := passesEnv && !c.Has(program.ClearsEnv)
+	if !keepsEnv && slices.ContainsFunc(c.Uses, isLaunch) {
 		inside = st.unexported()
 	}
 	sc.taints = append(slices.Clip(sc.taints), ownTaints(c)...)
@@ -25,6 +26,7 @@ func (a *analyzer) uses(c *Command, st state, sc scope) result {
 		if use.Dir != "" {
 			dir = absolute(dir, use.Dir)
 		}
+		onWorkTree := use.Kind == program.Stages || c.Has(program.RewritesTree)
 		switch {
 		case use.Kind == program.Sets:
 			name, _, _ := strings.Cut(use.Text, "=")
@@ -50,7 +52,7 @@ func (a *analyzer) uses(c *Command, st state, sc scope) result {
 				r.printed = a.printedWithLaunched(r.printed, launched.printed)
 			}
 		case sc.remote:
-		case use.Implicit && (use.Kind == program.Stages || c.Has(program.RewritesTree)): // the whole work tree
+		case use.Implicit && onWorkTree:
 			a.usePath(c, use, a.workTree(dir), sc)
 		case use.Implicit && sc.input != input{}: // it reads its input instead
 		default:

@@ -257,6 +257,12 @@ func (a *analyzer) zshBuiltin(name string, args []string, st state, sc scope) (a
 		if i := slices.Index(args, "-v"); i >= 0 && i+1 < len(args) {
 			return a.overwrite(st, sc, args[i+1]), true
 		}
+	case "coproc": // the parser takes it for a program
+		if len(args) > 0 {
+			sc.input = input{piped: true}
+			a.shellCommand(args, &Command{}, st, sc.subshell())
+		}
+		return st, true
 	case "emulate":
 		if other := operands(args); len(other) > 0 && !slices.Equal(other, []string{"zsh"}) {
 			a.unknown(sc, "emulate changes how zsh reads commands")
