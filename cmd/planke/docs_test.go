@@ -147,7 +147,8 @@ func TestDocsConfigs(t *testing.T) {
 			if err := os.WriteFile(dir+"/"+name, []byte(m[2]), 0o644); err != nil {
 				t.Fatal(err)
 			}
-			agent, err := eval.Load(dir, func(string) string { return "" }).For("", "")
+			variables := map[string]string{"SHARED_DIR": "/srv/shared"}
+			agent, err := eval.Load(dir, func(name string) string { return variables[name] }).For("", "")
 			written := func(permission string) bool {
 				return slices.ContainsFunc(agent.Rules(permission), func(r rule.Rule) bool { return r.Pos.File != "" })
 			}
