@@ -33,6 +33,8 @@ nfpms:
     recommends: [git]
     contents:
       - { src: LICENSE, dst: /usr/share/doc/planke/copyright }
+      - { src: "*.md", dst: /usr/share/doc/planke/ }
+      - { src: docs/*, dst: /usr/share/doc/planke/docs/ }
       - { src: dist-files/man/*, dst: /usr/share/man/man1/ }
       - { src: dist-files/completions/planke.bash, dst: /usr/share/bash-completion/completions/planke }
       - { src: dist-files/completions/_planke, dst: /usr/share/zsh/vendor-completions/_planke }

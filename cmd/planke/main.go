@@ -59,7 +59,10 @@ func rootCommand() *cobra.Command {
 		Use:   "planke",
 		Short: "Make the allow, ask and deny rules of opencode.json hold",
 		Long: `planke decides what a coding agent may do, by the allow, ask and deny rules of
-opencode.json. To begin, run "planke init" and "planke install" in a project.`,
+opencode.json. It contains what an allowed command then does: its changes can be
+undone, it reaches only the hosts that it should, and it shows no secret.
+
+To begin, run "planke init", "planke install" and "planke auto safe" in a project.`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
