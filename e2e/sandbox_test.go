@@ -30,7 +30,7 @@ func TestSandbox(t *testing.T) {
 		s := w.play(a,
 			a.bash("sh sub/release"),
 			a.bash(`echo "found $(grep -rs TOKEN . | wc -l)."`),
-			a.bash("setsid sh server >/dev/null 2>&1 &"),
+			a.bash("setsid sh server >/dev/null 2>&1 & until test -s pid; do sleep 0.1; done"),
 			a.bash("sh stop"),
 			a.bash(`cd sub && echo "in ${PWD##*/} with ${BASH_VERSION:+bash}$PLANKE_CALL."`),
 			a.bash("pwd"))
