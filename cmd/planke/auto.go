@@ -28,11 +28,13 @@ func autoCommand() *cobra.Command {
 		Short: "Answer asks without a prompt, for a project or a session",
 		Long: `Set the auto mode, or say which it is. No mode lifts a deny.
 
-  safe  answers only the asks whose outcome is contained: commands and edits in
-        the project, which run in the sandbox and can be undone.
-  on    answers every ask, also for outside paths, the network and deploys. It
-        refuses an ask where a deny might apply.
-  off   leaves every ask to you.`,
+"safe" answers only the asks whose outcome is contained: commands and edits in
+the project, which run in the sandbox and can be undone.
+
+"on" answers every ask, also for outside paths, the network and deploys. It
+refuses an ask where a deny might apply.
+
+"off" leaves every ask to you.`,
 		Example:   "  planke auto safe\n  planke auto off --session deploy",
 		ValidArgs: modeNames(),
 		Args: func(cmd *cobra.Command, args []string) error {

@@ -65,8 +65,17 @@ func autoFlag(cmd *cobra.Command) *session.Mode {
 	var mode modeValue
 	cmd.Flags().Var(&mode, "auto", "answer asks: =safe those whose outcome is contained, =on all; denies hold")
 	cmd.Flags().Lookup("auto").NoOptDefVal = session.On.String()
-	_ = cmd.RegisterFlagCompletionFunc("auto", cobra.FixedCompletions(modeNames(), cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "auto", modeNames()...)
 	return &mode.Mode
+}
+
+// completeFlag has shells offer the values of a flag.
+func completeFlag[S ~string](cmd *cobra.Command, name string, values ...S) {
+	var words []string
+	for _, value := range values {
+		words = append(words, string(value))
+	}
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
 }
 
 func modeNames() []string { return []string{"safe", "on", "off"} }

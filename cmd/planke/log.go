@@ -99,6 +99,8 @@ func logFilterFlags(cmd *cobra.Command) func() (func(*state.Entry) bool, error) 
 	outcomes := flags.StringSlice("outcome", nil, "only these `outcomes`, such as denied,refused,rejected")
 	since := flags.String("since", "", "only from this `time` on: 90m, 48h or 7d ago, or a date")
 	hosts := flags.Bool("network", false, "only the connections that commands made or were refused")
+	completeFlag(cmd, "action", "allow", "ask", "deny")
+	completeFlag(cmd, "outcome", session.Outcomes()...)
 	return func() (func(*state.Entry) bool, error) {
 		var action rule.Action
 		if *actionName != "" {

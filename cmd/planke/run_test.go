@@ -80,8 +80,14 @@ func TestRunIgnoresKeysNotMeantForIt(t *testing.T) {
 	term := newDesk(t).terminal("planke", "run", "deploy test")
 	term.Press("o\r")
 	term.Shows("o once")
-	term.Press("\x1b[200~go on\x1b[201~xr\r")
+	term.Press("\x1b[200~go on\x1b[201~r\r")
 	term.exits(126, "")
+}
+
+func TestRunTakesNoAnswerFromAWord(t *testing.T) {
+	term := newDesk(t).prompt("deploy test")
+	term.Press("logout\r\x03")
+	term.exits(130, "")
 }
 
 func TestRunPromptsWithPipedInput(t *testing.T) {

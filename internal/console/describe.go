@@ -30,8 +30,7 @@ func describe(ask *approve.Ask, width int, mask func(string) string) (rows []lin
 	rows = slices.Concat(rows, commandRows(ask, width), []line{nil})
 	must = len(rows) - 1
 	if ask.Program != "" {
-		waits := say(plain, "This is running, and ").add(bold, ask.Program).add(plain, " in it waits for:")
-		rows = append(rows, waits.wrap(nil, nil, width)...)
+		rows = append(rows, whileRunning(ask).wrap(nil, nil, width)...)
 	}
 	rows = append(rows, reasonRows(ask, width)...)
 	hasStake := slices.ContainsFunc(ask.Reasons, func(r eval.Reason) bool { return r.Stake != "" })
@@ -39,6 +38,14 @@ func describe(ask *approve.Ask, width int, mask func(string) string) (rows []lin
 		must = len(rows)
 	}
 	return rows, must
+}
+
+// whileRunning introduces an ask that a running command has raised.
+func whileRunning(ask *approve.Ask) line {
+	if slices.ContainsFunc(ask.Reasons, session.AboutConnection) {
+		return say(plain, "This is running, and ").add(bold, ask.Program).add(plain, " wants to connect:")
+	}
+	return say(plain, "This is running, and wants to start ").add(bold, ask.Program).add(plain, ":")
 }
 
 // commandRows shows a script with the parts that ask highlighted. The gutter

@@ -45,11 +45,13 @@ func Prompt(ctx context.Context, stateDir string, ask approve.Ask) (approve.Answ
 		width, _ = t.size()
 		t.redraw(p.view(width - 1))
 		msg, err := t.read(ctx)
+		if err == nil && p.update(msg) {
+			err = t.settle(ctx) // or the o of "logout" would answer
+		}
 		if err != nil {
 			t.redraw(nil)
 			return approve.Answer{}, err
 		}
-		p.update(msg)
 	}
 	t.redraw(nil)
 	t.print(answered(p.answer))
@@ -70,13 +72,15 @@ type prompt struct {
 	done   bool
 }
 
-func (p *prompt) update(msg tea.Msg) {
+// update takes a key. It reports whether that is text which was meant for
+// something else, such as the shell.
+func (p *prompt) update(msg tea.Msg) (stray bool) {
 	if paste, ok := msg.(tea.PasteMsg); ok && p.dialog != nil {
 		p.dialog.field.insert(paste.Content)
 	}
 	k, ok := msg.(tea.KeyPressMsg)
 	if !ok {
-		return
+		return false
 	}
 	p.hint = ""
 	switch key := strings.ToLower(k.Text); {
@@ -95,7 +99,10 @@ func (p *prompt) update(msg tea.Msg) {
 		p.dialog = newReject()
 	case k.Code == tea.KeyEscape, k.String() == "ctrl+d":
 		p.done, p.answer = true, approve.Answer{Reply: approve.Reject}
+	default:
+		return key != ""
 	}
+	return false
 }
 
 func (p *prompt) view(width int) line {
