@@ -31,7 +31,7 @@ func inputs() []input {
 	return []input{
 		{"usual", 10, 1, usual, false},
 		{"10-byte command", 10, 1, "echo ", false},
-		{"full log", 10, 1, usual, true},
+		{"a log at its size limit", 10, 1, usual, true},
 		{"100 rules", 100, 1, usual, false},
 		{"1,000 rules", 1000, 1, usual, false},
 		{"10,000 rules", 10_000, 1, usual, false},

@@ -24,7 +24,8 @@ func TestLinkedPackages(t *testing.T) {
 	allowed := strings.Fields(string(data))
 	// What is internal comes with a listed package, and changes between releases of it.
 	linked := slices.DeleteFunc(strings.Fields(string(out)), func(name string) bool {
-		return strings.Contains(name, "internal") || strings.HasPrefix(name, "vendor/") || strings.Contains(name, "leitplanke")
+		return strings.Contains(name, "internal") || strings.HasPrefix(name, "vendor/") ||
+			strings.Contains(name, "leitplanke")
 	})
 	for _, name := range linked {
 		if !slices.Contains(allowed, name) {
