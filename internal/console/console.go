@@ -146,7 +146,7 @@ func after(d time.Duration, msg tea.Msg) tea.Cmd {
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var cmd tea.Cmd
-	armed, chosen := m.armed, false
+	armed, byKey := m.armed, false
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
@@ -160,13 +160,13 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.poll()
 		cmd = after(pollTime, msg)
 	case tea.KeyPressMsg:
-		cmd, chosen = m.key(msg), true
+		cmd, byKey = m.key(msg), true
 	case tea.PasteMsg:
 		if m.form != nil {
 			m.form.field.insert(msg.Content)
 		}
 	}
-	m.present(chosen)
+	m.present(byKey)
 	if m.armed != armed {
 		cmd = tea.Batch(cmd, after(m.armed.Sub(m.now()), redrawMsg{}))
 	}
@@ -212,8 +212,8 @@ func (m *model) selected() *approve.Waiting {
 }
 
 // present brings the detail up to date with what is about to be drawn. An ask
-// that appears without having been chosen holds the keys for a moment.
-func (m *model) present(chosen bool) {
+// that appears without a key press holds the keys for a moment.
+func (m *model) present(byKey bool) {
 	d, ask, area := &m.detail, m.selected(), m.layout().detail
 	if m.form != nil && m.form.ask != nil {
 		ask = m.form.ask // even if its caller has left
@@ -224,7 +224,7 @@ func (m *model) present(chosen bool) {
 	}
 	if ask != d.ask {
 		*d = detail{ask: ask}
-		if m.hold(ask.Since.Add(settleTime)); !chosen {
+		if m.hold(ask.Since.Add(settleTime)); !byKey {
 			m.hold(m.now().Add(settleTime))
 		}
 	}

@@ -151,7 +151,7 @@ func (m *model) banner() (rows []line) {
 		rows = append(rows, row)
 	}
 	add(session.On, alarm, " AUTO MODE is on for %s: asks are allowed, denies hold")
-	add(session.Safe, calm, " Safe mode is on for %s: what is contained runs unasked")
+	add(session.Safe, calm, " Safe mode is on for %s: what planke can undo needs no answer")
 	return rows
 }
 

@@ -27,7 +27,7 @@ type liveCall struct {
 	timedOut   bool         // the console did not answer in time
 	userSaid   string       // a person's message for the model
 	warning    error
-	reliesOn   plan.Containment
+	reliesOn   plan.Containment        // what the evaluator has taken for granted
 	guarantees func() plan.Containment // probes the kernel when first called
 }
 
@@ -105,11 +105,12 @@ func (c *liveCall) count() (echo bool) {
 // answerEcho settles an echo. Its first route has asked and logged, or is doing
 // so, and the host heeds the stricter of the two replies.
 func (c *liveCall) answerEcho() {
-	switch {
-	case c.outcome != session.Asked:
-	case c.sameCall:
+	if c.outcome != session.Asked {
+		return
+	}
+	if c.sameCall {
 		c.outcome = session.Allowed // or the user would be asked twice
-	case !c.req.HostAsks:
+	} else if !c.req.HostAsks {
 		c.outcome = session.Refused
 	}
 }
@@ -185,20 +186,27 @@ func (c *liveCall) result() Result {
 
 // run says how the call's command was let through.
 func (c *liveCall) run(contained bool) plan.Request {
-	run, facts := c.planRequest(), c.decision.Facts
+	run := c.planRequest()
 	run.Auto, run.Safe = c.turn.Mode == session.On, c.turn.Mode == session.Safe
 	if saidYes := c.outcome.Approved() || c.outcome == session.Asked; saidYes {
 		// A yes to a host that the command needs says nothing of what else it does.
 		aboutCall := func(r eval.Reason) bool { return !session.AboutConnection(r) }
 		run.Approved, run.Answered = slices.ContainsFunc(c.decision.Reasons, aboutCall), c.retried
 	}
-	run.Chosen = run.Approved || facts.Chosen
-	switch run.Needs = c.reliesOn; {
-	case !contained || c.guarantees == nil || facts.ReadsOnly:
-	case facts.ChangesOnlyFiles:
-		run.Needs.Undo = !c.req.Nested
-	default:
-		run.Needs = c.guarantees()
-	}
+	run.Chosen = run.Approved || c.decision.Facts.Chosen
+	run.Needs = c.needs(contained)
 	return run
+}
+
+// needs returns what the decision has relied on, so that the command does not run with less.
+func (c *liveCall) needs(contained bool) plan.Containment {
+	needs, facts := c.reliesOn, c.decision.Facts
+	switch {
+	case !contained || c.guarantees == nil || facts.ReadsOnly:
+		return needs
+	case facts.ChangesOnlyFiles:
+		needs.Undo = !c.req.Nested // there the hook records the changes
+		return needs
+	}
+	return c.guarantees()
 }

@@ -35,16 +35,14 @@ func (g *Guard) AskDuring(ctx context.Context, run plan.Request, r eval.Reason, 
 		return c.turn.SettleDuring(r)
 	}
 	c.decision, c.outcome = settle(nil)
-	answered := slices.Contains(run.Answered, state.AskKey(r))
-	switch {
-	case c.outcome != session.Asked:
-	case answered:
-		// The call's own entry has the answer. The command still needs it, so the
-		// next run asks first and does not fail.
-		c.keepForRetry(run, r, program)
-		g.LogDuring(run, r, session.Allowed)
-		return true, ""
-	default:
+	if c.outcome == session.Asked {
+		if slices.Contains(run.Answered, state.AskKey(r)) {
+			// The user said yes at the host's prompt. Since the command still needs
+			// that, its next run asks before it starts, and does not fail first.
+			c.keepForRetry(run, r, program)
+			g.LogDuring(run, r, session.Allowed)
+			return true, ""
+		}
 		c.consult(ctx, program, settle)
 	}
 	retry := false

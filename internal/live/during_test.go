@@ -55,6 +55,21 @@ func TestRetryRaisesTheHostsPrompt(t *testing.T) {
 	w.wantDuring(first, "other.example.com:5432", false, "")
 }
 
+func TestRetrySkipsWhatTheUserHasAllowedSince(t *testing.T) {
+	w := newWorld(t)
+	w.wantDuring(w.want(w.bash("ls"), session.Allowed).Run, "cdn.example.com:443", false, "again")
+	w.write(".config/opencode/planke.json", `{"sandbox": {"network": ["cdn.example.com"]}}`)
+	w.want(w.bash("ls"), session.Allowed)
+
+	w.write(".config/opencode/opencode.json", "{}")
+	release := w.bash("npm run release")
+	release.Mode = new(session.Safe)
+	deploy := eval.Reason{Permission: rule.Bash, Subject: "vercel --prod", Action: rule.Ask}
+	w.AskDuring(w.Context(), w.want(release, session.Allowed).Run, deploy, "vercel")
+	w.write(".config/opencode/opencode.json", `{"permission": {"bash": {"npm run release": "allow"}}}`)
+	w.want(release, session.Allowed)
+}
+
 func TestHostsPromptNamesAllThatAYesAllows(t *testing.T) {
 	w := newWorld(t)
 	run := w.want(w.bash("ls"), session.Allowed).Run
@@ -114,6 +129,7 @@ func TestACommandKeepsItsMode(t *testing.T) {
 
 func TestRetryHoldsNoSecret(t *testing.T) {
 	w := newWorld(t)
+	w.must(w.store.SetProjectMode(w.project, session.Safe))
 	run := w.want(w.bash("ls"), session.Allowed).Run
 	r := eval.Reason{Permission: rule.Bash, Subject: "psql postgres://app:hunter22@db/shop", Action: rule.Ask}
 	r.Always = r.Subject

@@ -71,16 +71,21 @@ func (t *Turn) leftOpen(d eval.Decision) (open []eval.Reason) {
 	obstacle := sync.OnceValue(func() string { return t.uncontained(d) })
 	for _, r := range d.Reasons {
 		switch {
-		case r.Permission != rule.Bash && r.Permission != rule.Edit, beyondCatchAll(r):
-		case r.Command != nil && beyondSandbox(r.Command.Traits) != "":
+		case !answerable(r):
+			open = append(open, r)
 		case obstacle() != "":
 			r.Note = addNote(r.Note, "safe mode asks, because "+obstacle())
-		default:
-			continue
+			open = append(open, r)
 		}
-		open = append(open, r)
 	}
 	return open
+}
+
+// answerable reports whether safe mode answers an ask if its call is contained.
+func answerable(r eval.Reason) bool {
+	isCommandOrEdit := r.Permission == rule.Bash || r.Permission == rule.Edit
+	escapes := r.Command != nil && beyondSandbox(r.Command.Traits) != ""
+	return isCommandOrEdit && !beyondCatchAll(r) && !escapes
 }
 
 // Contained reports whether safe mode could vouch for a call that is allowed

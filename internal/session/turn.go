@@ -60,6 +60,11 @@ func (t *Turn) Settle() (eval.Decision, Outcome) {
 		}
 		return d, Contained
 	}
+	return answerAll(d)
+}
+
+// answerAll is auto mode's answer to an ask.
+func answerAll(d eval.Decision) (eval.Decision, Outcome) {
 	if i := slices.IndexFunc(d.Reasons, func(r eval.Reason) bool { return r.MightDeny }); i >= 0 {
 		d.Reasons = slices.Concat(d.Reasons[i:i+1], d.Reasons[:i], d.Reasons[i+1:]) // a message names the first
 		return d, Refused
@@ -77,10 +82,8 @@ func (t *Turn) SettleDuring(r eval.Reason) (eval.Decision, Outcome) {
 		return d, Granted
 	case t.Mode != On:
 		return d, Asked
-	case r.MightDeny:
-		return d, Refused
 	}
-	return d, Auto
+	return answerAll(d)
 }
 
 // Decide returns the strictest decision of the policies, with the asks that the
@@ -103,12 +106,24 @@ func (t *Turn) Decide() (strictest eval.Decision) {
 		strictest = d
 	}
 	for _, r := range t.Earlier {
-		if applyGrants(t.Policies[0], t.Grants, r).Action == rule.Ask {
+		if t.stillAsks(r, strictest.Facts) {
 			r.Specific = true // safe mode has left it open once already
 			strictest = addChecks(strictest, r)
 		}
 	}
 	return strictest
+}
+
+// stillAsks reports whether an ask of the command's last run would arise again. The
+// user may have granted it since, listed its host, or chosen the command.
+func (t *Turn) stillAsks(r eval.Reason, facts eval.Facts) bool {
+	switch {
+	case applyGrants(t.Policies[0], t.Grants, r).Action != rule.Ask:
+		return false
+	case AboutConnection(r):
+		return !slices.ContainsFunc(t.knownHosts(), func(host knownHost) bool { return CoversHost(host.pattern, r.Subject) })
+	}
+	return t.Mode == Safe && !facts.Chosen // only safe mode asks about what a command starts
 }
 
 // merge returns the stricter of two decisions, with the checks of both. Of two

@@ -26,9 +26,7 @@ import (
 	"github.com/leitplanke/planke/internal/place"
 )
 
-const (
-	maxRecord = 64 << 20 // bytes
-)
+const maxRecord = 64 << 20 // bytes
 
 var (
 	errNoDir   = errors.New("planke has no folder for its state; set HOME or XDG_STATE_HOME to an absolute path")

@@ -161,12 +161,12 @@ func (s *Suggester) Suggest(n int) []Suggestion {
 		}
 		return !verdicts[c]
 	}
-	chosen := []Suggestion{}
+	picked := []Suggestion{}
 	for {
 		// Some calls need several rules at once, as "nl f | sed -n 1p" does.
 		var options []option
 		for rules, count := range open {
-			if list := rules.list(); len(list) > 0 && count >= minPrompts*len(list) && len(chosen)+len(list) <= n {
+			if list := rules.list(); len(list) > 0 && count >= minPrompts*len(list) && len(picked)+len(list) <= n {
 				options = append(options, option{list, count})
 			}
 		}
@@ -175,13 +175,13 @@ func (s *Suggester) Suggest(n int) []Suggestion {
 		})
 		best := slices.IndexFunc(options, func(o option) bool { return !slices.ContainsFunc(o.rules, unsafe) })
 		if best < 0 {
-			return chosen
+			return picked
 		}
 		for _, c := range options[best].rules {
-			approvals := s.approved[c]
+			approvals := s.approved[c] // before c changes, since it is the key
 			open, c.Prompts = without(open, c)
 			c.Approvals = approvals
-			chosen = append(chosen, c)
+			picked = append(picked, c)
 		}
 	}
 }
