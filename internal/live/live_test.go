@@ -260,7 +260,9 @@ func TestConsole(t *testing.T) {
 
 	late := w.bash("npm ci")
 	late.Wait = time.Millisecond
-	w.want(late, session.Refused, "in time")
+	if got := w.want(late, session.Refused, "in time", "planke grants add"); strings.Contains(got.Message, "console") {
+		t.Errorf("the console is open, but the message is %q", got.Message)
+	}
 }
 
 func TestLogIsMaskedAtAnyLength(t *testing.T) {

@@ -65,12 +65,19 @@ func (c *liveCall) refusal() string {
 	return "Nobody can approve it here, so it is refused. " + giveUp + "; tell the user" + c.remedy()
 }
 
+// remedy ends a sentence about the user with what they can do to allow the call.
 func (c *liveCall) remedy() string {
-	const console = "keep `planke console` open to answer there."
+	var ways []string
 	if command := GrantCommand(c.req, c.decision); command != "" {
-		return ", who can run `" + command + "`, or " + console
+		ways = append(ways, "run `"+command+"`")
 	}
-	return ", who can " + console
+	if !c.timedOut { // or it was open already
+		ways = append(ways, "keep `planke console` open to answer there")
+	}
+	if len(ways) == 0 {
+		return "."
+	}
+	return ", who can " + strings.Join(ways, ", or ") + "."
 }
 
 // untrusted reports whether the call would have fared better by the project's
