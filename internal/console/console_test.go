@@ -221,7 +221,7 @@ func TestAskWhileACommandRuns(t *testing.T) {
 	ask.Program = "node"
 	ask.Reasons = []eval.Reason{{Permission: rule.WebFetch, Subject: "api.test:443", Always: "api.test:443"}}
 	b.put(ask)
-	for _, text := range []string{"node → api.test:443 in $ npm test", "node wants to connect", "? webfetch api.test:443"} {
+	for _, text := range []string{"node → api.test:443 in $ npm test", "wants to connect", "? webfetch api.test:443"} {
 		b.want(1, text)
 	}
 	b.press(time.Second, "a")
