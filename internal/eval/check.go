@@ -18,6 +18,10 @@ type Context struct {
 	// Hides reports whether the sandbox hides a file from shell commands.
 	Hides func(abs string) bool
 
+	// OpensDotenv reports whether the sandbox gives a dotenv file to the project's
+	// programs, and masks its values in their output.
+	OpensDotenv func(abs string) bool
+
 	// Shell is the name or path of the shell that will run a command. If it is
 	// empty, the variable SHELL says.
 	Shell string
@@ -38,6 +42,9 @@ type checker struct {
 	facts  Facts
 	places map[*shell.Command]int // in facts.Commands
 	losses map[*shell.Command][]loss
+
+	dotenvAsks []int    // the checks that OpensDotenv may lift
+	mustAsk    []string // the files for which it lifts none, since another argument names them too
 
 	walked   int // files and folders, against MaxFiles
 	guesses  int // commands in arguments, against maxGuesses

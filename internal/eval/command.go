@@ -104,8 +104,10 @@ func (t trial) takesOver(allow, winner int, spelling string) bool {
 // objection returns what rule i says against a spelling that it matches. A later
 // rule may take that spelling over, and the winner may be an exception to it.
 func (t trial) objection(i, winner int, found respelt) verdict {
-	laterMatch := func(j int) bool { return j > i && t.commands[j].match(found.text) }
-	last := t.Last(func(j int) bool { return j == i || laterMatch(j) })
+	undotted := strings.Join(undotAll(strings.Split(found.text, " ")), " ")
+	matches := func(j int) bool { return t.commands[j].match(found.text) || t.commands[j].match(undotted) }
+	later := func(j int) bool { return j > i && matches(j) }
+	last := t.Last(func(j int) bool { return j == i || later(j) })
 	if !t.restricts(last) || t.excepts(winner, last, found.text) {
 		return noObjection
 	}

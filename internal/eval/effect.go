@@ -44,7 +44,7 @@ func (c *checker) file(e shell.Effect) {
 	case e.Kind == shell.Mention && e.Tree != nil:
 		c.search(path, search{Tree: e.Tree, filter: e.Filter, lenient: true})
 	case e.Kind == shell.Mention, e.Kind == shell.Stage:
-		c.mention(path)
+		c.mention(e, path)
 	case e.Kind == shell.Read && e.Tree != nil:
 		c.search(path, search{Tree: e.Tree, filter: e.Filter, copies: e.Copies})
 	case e.Kind == shell.Read:
@@ -89,18 +89,21 @@ func (c *checker) waivedFor(e shell.Effect, path subject.Path) guardKind {
 	switch {
 	case e.ByGit && !clones(e, path):
 		return allGuards
-	case e.Command == nil, e.Kind == shell.Edit, e.Kind == shell.MayEdit, e.Copies:
+	case e.Kind == shell.Name, e.Kind == shell.Edit, e.Kind == shell.MayEdit, e.Copies, !isOptionValue(e):
 		return 0
 	}
 	found := c.policy.credentialAt(c.policy.Project.Fold(path.Real))
-	if found == nil || !found.OwnedBy(e.Command.Names[0]) {
-		return 0
-	}
-	givesPath := func(w program.Word) bool { return w.Valued && subject.Join(e.Command.Dir, w.Value) == e.Text }
-	if slices.ContainsFunc(e.Command.Words, givesPath) {
+	if found != nil && found.OwnedBy(e.Command.Names[0]) {
 		return secretsGuard
 	}
 	return 0
+}
+
+// isOptionValue reports whether the path of an effect is the value of one of its command's options.
+func isOptionValue(e shell.Effect) bool {
+	return e.Command != nil && slices.ContainsFunc(e.Command.Words, func(w program.Word) bool {
+		return w.Valued && subject.Join(e.Command.Dir, w.Value) == e.Text
+	})
 }
 
 // clones reports whether git makes a folder and fills it.

@@ -18,18 +18,48 @@ const (
 	maxGuesses = 20_000 // such commands in one call
 )
 
-// embedded checks the commands that a program's arguments spell out, since the
-// program may be a launcher that planke does not know. Only a specific rule
-// counts for them, and a deny asks.
+// A candidate is a command that the arguments of its Parent spell out. The parent
+// may be a launcher that planke does not know.
+type candidate struct {
+	*shell.Command
+	announced bool // it stands after --, exec or the like
+}
+
+// embedded checks the commands that a program's arguments spell out. Only a
+// specific rule counts for them, and a deny asks.
 func (c *checker) embedded(launcher *shell.Command) {
 	if !mayLaunch(launcher) || !c.some(rule.Bash, (*list).restrictive) {
 		return
 	}
-	args := launcher.Args
+	found, complete := c.candidates(launcher)
+	for _, command := range found {
+		c.guess(command)
+	}
+	if !complete {
+		note := "the arguments could spell more commands than the limit of " + strconv.Itoa(maxGuesses)
+		c.add(rule.Bash, "…", verdict{rule: builtInRule("*", rule.Ask)}.unsure(note), "")
+	}
+}
+
+// candidates returns the commands that a program's arguments spell out, as far as maxGuesses allows.
+func (c *checker) candidates(launcher *shell.Command) (found []candidate, complete bool) {
+	f := candidateFinder{launcher: launcher, guesses: &c.guesses}
+	f.inArguments()
+	return f.found, c.guesses <= maxGuesses
+}
+
+type candidateFinder struct {
+	launcher *shell.Command
+	guesses  *int // of the whole call
+	found    []candidate
+}
+
+func (f *candidateFinder) inArguments() {
+	args := f.launcher.Args
 	dashes := slices.Index(args, "--")
-	if launcher.Listed {
+	if f.launcher.Listed {
 		if dashes > 0 {
-			c.possible(launcher, args[dashes+1:], false)
+			f.add(args[dashes+1:], false)
 		}
 		return
 	}
@@ -38,44 +68,45 @@ func (c *checker) embedded(launcher *shell.Command) {
 		switch before := args[i-1]; {
 		case i > maxLeading && i != dashes+1:
 		case announcesCommand(option) && strings.Contains(value, " "):
-			c.possibleLine(launcher, value)
+			f.addLine(value)
 		case announcesCommand(before) && strings.Contains(args[i], " "):
-			c.possibleLine(launcher, args[i])
+			f.addLine(args[i])
 		case !strings.HasPrefix(args[i], "-"):
-			c.possible(launcher, args[i:], before == "--" || before == "exec" || before == "run")
+			f.add(args[i:], before == "--" || before == "exec" || before == "run")
 		}
 	}
 }
 
-// possibleLine checks each command of a line that the launcher may give to a shell.
-func (c *checker) possibleLine(launcher *shell.Command, line string) {
+// addLine adds each command of a line that the launcher may give to a shell.
+func (f *candidateFinder) addLine(line string) {
 	for command := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(";&|()\n", r) }) {
 		words, _ := split(command)
-		c.possible(launcher, words, true)
+		f.add(words, true)
 	}
 }
 
-// possible checks a command that the launcher may start, and those that this one launches.
-func (c *checker) possible(launcher *shell.Command, args []string, announced bool) {
+// add adds a command, and those that it launches in turn.
+func (f *candidateFinder) add(args []string, announced bool) {
 	for announced && len(args) > 0 && strings.Contains(args[0], "=") {
 		args = args[1:]
 	}
 	if len(args) == 0 || unknown.Leads(args[0]) {
 		return
 	}
-	if c.guesses++; c.guesses > maxGuesses {
-		note := "the arguments could spell more commands than the limit of " + strconv.Itoa(maxGuesses)
-		c.add(rule.Bash, "…", verdict{rule: builtInRule("*", rule.Ask)}.unsure(note), "")
+	if *f.guesses++; *f.guesses > maxGuesses {
 		return
 	}
 	command := &shell.Command{
-		Invocation: program.Parse(args[:min(len(args), maxWords)]), Program: args[0], Dir: launcher.Dir, Parent: launcher,
-		Shown: launcher.Shown,
+		Invocation: program.Parse(args[:min(len(args), maxWords)]), Program: args[0],
+		Dir: f.launcher.Dir, Parent: f.launcher, Shown: f.launcher.Shown,
 	}
-	c.guess(command, announced)
+	f.found = append(f.found, candidate{command, announced})
 	for _, use := range command.Uses {
-		if announced && use.Kind == program.Runs && len(use.Args) < len(args) {
-			c.possible(launcher, use.Args, true)
+		switch {
+		case use.Kind == program.Runs && announced && len(use.Args) < len(args):
+			f.add(use.Args, true)
+		case use.Kind == program.Interprets && command.Has(program.Shell):
+			f.addLine(use.Text)
 		}
 	}
 }
@@ -101,21 +132,20 @@ func launches(c *shell.Command) bool {
 // announcesCommand reports whether launchers commonly put a command after this word.
 func announcesCommand(word string) bool {
 	switch word {
-	case "--", "exec", "run", "-c", "--command", "--cmd", "--exec", "--run":
+	case "--", "exec", "run", "-c", "-x", "--command", "--cmd", "--exec", "--run":
 		return true
 	}
 	return false
 }
 
-// guess judges a command that its Parent may start. Unless the command is
-// announced, by -- or the like, it must be more than a word that a subcommand
-// could be as well: tool rm x is not rm.
-func (c *checker) guess(command *shell.Command, announced bool) {
+// guess judges a candidate. Unless it is announced, the command or the rule must
+// have more than a word that could as well be a subcommand: tool rm x is not rm.
+func (c *checker) guess(command candidate) {
 	launcher := command.Parent
-	s := c.spell(command, true)
+	s := c.spell(command.Command, true)
 	v := c.judge(rule.Bash, func(l *list) verdict {
 		v := l.permit(s)
-		mistakable := !announced && !unmistakable(command) && len(operandsOf(v.rule.Pattern)) == 0
+		mistakable := !command.likely() && len(operandsOf(v.rule.Pattern)) == 0
 		switch {
 		case v.action == rule.Allow:
 			return v
@@ -138,9 +168,10 @@ func (c *checker) guess(command *shell.Command, announced bool) {
 	c.record(r)
 }
 
-// unmistakable reports whether words read as a command of a known program, and
-// as little else: they have one of its subcommands, or name a host.
-func unmistakable(c *shell.Command) bool {
+// likely reports whether the words are announced as a command, or can hardly be
+// anything else: they have a subcommand of a known program, or name a host.
+func (c candidate) likely() bool {
 	hasSubcommand := slices.ContainsFunc(c.Words, func(w program.Word) bool { return !w.Option && w.Names != nil })
-	return hasSubcommand || slices.ContainsFunc(c.Hosts(), func(host string) bool { return strings.Contains(host, ".") })
+	namesHost := slices.ContainsFunc(c.Hosts(), func(host string) bool { return strings.Contains(host, ".") })
+	return c.announced || hasSubcommand || namesHost
 }

@@ -163,3 +163,23 @@ func TestAlwaysTakesInNothingDestructive(t *testing.T) {
 		}
 	}
 }
+
+func TestIndirect(t *testing.T) {
+	p := newProject(t, "{}", "package.json", `{"scripts": {"ship": "npm run build && vercel --prod",
+		"build": "tsc", "loop": "npm run loop"}}`)
+	for command, want := range map[string]string{
+		"npm run ship":            "npm vercel tsc",
+		"mytool -- gh pr merge 1": "gh",
+		"mytool ssh":              "",
+		"ls":                      "",
+		"npm run loop":            strings.TrimSpace(strings.Repeat("npm ", maxIndirect+1)),
+	} {
+		var names []string
+		for _, c := range p.policy().Decide(bash(command)).Facts.Indirect() {
+			names = append(names, c.Names[0])
+		}
+		if got := strings.Join(names, " "); got != want {
+			t.Errorf("%s: got %q, want %q", command, got, want)
+		}
+	}
+}

@@ -3,10 +3,13 @@ package eval
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/credential"
+	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
+	"github.com/leitplanke/planke/internal/shell"
 	"github.com/leitplanke/planke/internal/subject"
 	"github.com/leitplanke/planke/internal/unknown"
 )
@@ -161,13 +164,42 @@ func (c *checker) unreadable(path subject.Path) (verdict, bool) {
 }
 
 // mention checks an argument that a program may or may not take as a path.
-func (c *checker) mention(path subject.Path) {
+func (c *checker) mention(e shell.Effect, path subject.Path) {
 	if !path.Exists || device(path) {
 		return
 	}
 	c.external(path, false)
-	if v, forbidden := c.unreadable(path); forbidden {
-		c.addPath(rule.Read, path, v.unsure("the program may read this file"))
+	v, forbidden := c.unreadable(path)
+	if !forbidden {
+		return
+	}
+	before := len(c.checks)
+	c.addPath(rule.Read, path, v.unsure("the program may read this file"))
+	switch openable := v.action == rule.Deny && !v.final && loadsDotenv(e, path); {
+	case !openable:
+		c.mustAsk = append(c.mustAsk, path.Real)
+	case len(c.checks) > before:
+		c.dotenvAsks = append(c.dotenvAsks, before)
+	}
+}
+
+// loadsDotenv reports whether a program on this machine is given a dotenv file by
+// an option, as in node --env-file=.env.
+func loadsDotenv(e shell.Effect, path subject.Path) bool {
+	return credential.IsDotenv(filepath.Base(path.Real)) && e.Kind == shell.Mention && isOptionValue(e) &&
+		!e.Command.Has(program.NetworkClient)
+}
+
+// allowOpenDotenv lifts the asks about dotenv files that the sandbox gives to the
+// call's programs anyway. Whether it does is known only once the whole script is.
+func (c *checker) allowOpenDotenv() {
+	if c.OpensDotenv == nil || c.facts.ReadsOrInline || c.facts.Unknown {
+		return
+	}
+	for _, i := range c.dotenvAsks {
+		if r := &c.checks[i]; !slices.Contains(c.mustAsk, r.Path) && c.OpensDotenv(r.Path) {
+			r.Action, r.MightDeny, r.Note = rule.Allow, false, "the sandbox gives it to the program, and masks its values"
+		}
 	}
 }
 

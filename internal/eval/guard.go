@@ -118,6 +118,7 @@ type credentials struct {
 func (p *Policy) findCredentials() credentials {
 	all := credentials{credential.In(p.Project.Home, p.getenv), pathSet[string]{}}
 	resolver := p.Project.NewResolver()
+	resolver.List(p.Project.Home) // a user has few of them
 	for i := range all.list {
 		c := &all.list[i]
 		resolved := resolver.Resolve(c.Path).Real // people link them from a folder of dotfiles

@@ -17,23 +17,35 @@ func (l *list) command(s *spelled) verdict {
 	if s.Names[0] != "rm" || !slices.ContainsFunc(l.List, mentionsRemoval) || spellsOut(whole, s) {
 		return whole
 	}
+	v := l.byOperand(s, whole)
+	// An unquoted variable can add operands, so rm -rf dist/$X may remove more than dist/* names.
+	if v.is(rule.Allow) && strings.Contains(s.plain, unknown.Words) {
+		if w := l.permit(s.withOperand(unknown.Words)); w.action != rule.Allow {
+			return w.unsure(unknownArgument)
+		}
+	}
+	return v
+}
+
+// byOperand returns the strictest verdict on the operands of rm, given that on the whole command.
+func (l *list) byOperand(s *spelled, whole verdict) verdict {
 	named := operandsOf(whole.rule.Pattern)
 	aboutSeveral := len(named) > 1
 	wholeHolds := aboutSeveral || whole.might
 	v, judged := noObjection, false
-	for operand, single := range s.eachOperand {
+	for _, operand := range s.operandsToJudge() {
 		isNamed := slices.ContainsFunc(named, func(word string) bool { return rule.Match(word, operand) })
 		if aboutSeveral && isNamed {
 			continue
 		}
-		w := l.permit(single)
+		w := l.permit(s.withOperand(operand))
 		// An operand gets a milder answer than the whole only from a later rule of its own.
 		earlier := whole.specific() && l.index(w) < l.index(whole)
 		wholeHolds = wholeHolds || !w.specific() || earlier
 		if w.action < whole.action && w.note == "" {
-			w.subject, w.note = "", "rm is judged once for each operand, and this is for `"+unknown.Show(operand)+"`"
-			if s.Shown != "" {
-				w.note = "rm is judged once for each operand"
+			w.subject, w.note = "", "rm is judged once for each operand"
+			if s.Shown == "" { // else the operand may be a variable's value
+				w.note += ", and this is for `" + unknown.Show(operand) + "`"
 			}
 		}
 		if !judged {
@@ -63,33 +75,41 @@ func operandsOf(pattern string) []string {
 	})
 }
 
-// eachOperand yields the command with all its options and one operand at a time.
-// An operand such as dist/../src is cleaned first.
-func (s *spelled) eachOperand(yield func(operand string, single *spelled) bool) {
-	var operands []string
-	options := []string{s.Args[0]}
+// operandsToJudge returns the operands of rm, with one such as dist/../src cleaned.
+// It returns none if that would only repeat the command as a whole.
+func (s *spelled) operandsToJudge() (operands []string) {
+	cleaned := false
 	for _, word := range s.Words {
-		if arg := s.Args[word.Arg]; !word.Option {
-			operands = append(operands, arg)
-		} else if len(options) < maxOptions && !slices.Contains(options, arg) {
-			options = append(options, arg)
+		if word.Option {
+			continue
+		}
+		operand := s.Args[word.Arg]
+		if strings.Contains(operand+"/", "/../") && !unknown.In(operand) {
+			operand, cleaned = path.Clean(operand), true
+		}
+		operands = append(operands, operand)
+	}
+	if len(operands) == 1 && !cleaned {
+		return nil
+	}
+	return operands
+}
+
+// withOperand returns the command with all its options and one operand.
+func (s *spelled) withOperand(operand string) *spelled {
+	if s.options == nil {
+		s.options = []string{s.Args[0]}
+		for _, word := range s.Words {
+			if arg := s.Args[word.Arg]; word.Option && len(s.options) < maxOptions && !slices.Contains(s.options, arg) {
+				s.options = append(s.options, arg)
+			}
 		}
 	}
-	for _, operand := range operands {
-		climbs := strings.Contains(operand+"/", "/../") && !unknown.In(operand)
-		if climbs {
-			operand = path.Clean(operand)
-		} else if len(operands) == 1 {
-			return
-		}
-		command := *s.Command
-		command.Invocation, command.Written = program.Parse(append(slices.Clip(options), operand)), ""
-		single := spell(&command, s.project)
-		single.covered, single.launchers, single.oneOperand = s.covered, s.launchers, true
-		if !yield(operand, single) {
-			return
-		}
-	}
+	command := *s.Command
+	command.Invocation, command.Written = program.Parse(append(slices.Clip(s.options), operand)), ""
+	single := spell(&command, s.project)
+	single.covered, single.launchers, single.oneOperand = s.covered, s.launchers, true
+	return single
 }
 
 // maxOptions is more than the number of options that rm has.

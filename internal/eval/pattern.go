@@ -36,9 +36,9 @@ func newCommandPattern(r *rule.Rule, project *subject.Project) commandPattern {
 		words, exact := split(r.Pattern)
 		if exact || r.Action != rule.Allow {
 			for i, word := range words {
-				words[i] = undot(project.ExpandHome(word), i == 0)
+				words[i] = project.ExpandHome(word)
 			}
-			p.other = subject.Composed(join(words))
+			p.other = subject.Composed(join(undotAll(words)))
 		}
 	}
 	return p
@@ -166,6 +166,15 @@ func undot(word string, isProgram bool) string {
 		return word
 	}
 	return rest
+}
+
+// undotAll is undot for each word of a command.
+func undotAll(words []string) []string {
+	undotted := make([]string, len(words))
+	for i, word := range words {
+		undotted[i] = undot(word, i == 0)
+	}
+	return undotted
 }
 
 // tighten removes the blanks around |, ; and &, and makes each other run of them one space.

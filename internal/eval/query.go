@@ -75,11 +75,7 @@ func (a *Agent) Commands(args []string, dir string, grants []rule.Rule) []Comman
 func (a *Agent) exec(args []string, dir string, grants []rule.Rule) *checker {
 	c := &checker{Agent: a, Context: Context{Grants: grants}, dir: dir}
 	if len(args) > 0 {
-		shell.AnalyzeArgs(args, c.env(dir), func(e shell.Effect) {
-			if e.Kind == shell.Run {
-				c.command(e.Command, true)
-			}
-		})
+		shell.AnalyzeArgs(args, c.env(dir), c.started)
 	}
 	return c
 }

@@ -41,6 +41,7 @@ func (c *checker) script(script, dir string) {
 		}
 	})
 	c.facts.sumUp()
+	c.allowOpenDotenv()
 }
 
 // env returns where a command of the call starts.
@@ -136,7 +137,10 @@ func (c *checker) list(e shell.Effect, script string) {
 		}
 		return v
 	})
-	if n := len(c.checks); n == 0 || c.checks[n-1].Pattern != v.rule.Shown() { // the shortest part says enough
+	// The parts of a list come before the whole, and the shortest one that matches says enough.
+	n := len(c.checks)
+	said := n > 0 && c.checks[n-1].Pattern == v.rule.Shown() && c.checks[n-1].Action == v.action
+	if !said {
 		c.add(rule.Bash, text, v, "")
 	}
 }

@@ -28,6 +28,7 @@ type spelled struct {
 	covered    bool      // by the rule for a launcher
 	launchers  []Command // if so, all that have started it
 	oneOperand bool      // it stands for one operand of an rm that has more
+	options    []string  // the program and its options, once withOperand has needed them
 }
 
 func (c *checker) spell(command *shell.Command, covered bool) *spelled {
@@ -73,11 +74,7 @@ func (s *spelled) findHarmless() {
 		}
 	}
 	if strings.Contains(s.plain, "./") {
-		words := slices.Clone(s.Plain)
-		for i := range words {
-			words[i] = undot(words[i], i == 0)
-		}
-		s.add(&s.alike, s.with(undot(s.Program, true), words))
+		s.add(&s.alike, s.with(undot(s.Program, true), undotAll(s.Plain)))
 	}
 	if strings.Contains(s.Args[0], "/") && !unknown.In(s.Args[0]+s.Dir) {
 		s.paths = []string{path.Clean(subject.Join(s.Dir, s.Args[0]))}

@@ -1,20 +1,17 @@
 package eval
 
 import (
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/leitplanke/planke/internal/credential"
 	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/shell"
 	"github.com/leitplanke/planke/internal/subject"
-	"github.com/leitplanke/planke/internal/unknown"
 )
 
 // This file says what a yes to an ask would lead to.
@@ -95,8 +92,11 @@ func (c *checker) stake(command *shell.Command) string {
 }
 
 func (c *checker) ownStake(command *shell.Command) string {
-	if script := c.packageScript(command); script != "" {
-		return "it runs " + script
+	if steps, _ := c.packageScript(command); len(steps) > 0 {
+		for i, step := range steps {
+			steps[i] = "`" + clip(step, maxScriptShown) + "`"
+		}
+		return "it runs " + strings.Join(steps, ", then ")
 	}
 	losses := c.losses[command]
 	var lost []string
@@ -188,54 +188,6 @@ func rebuilt(repo *git.Repo, path string) bool {
 		}
 	}
 	return false
-}
-
-// packageScript returns the text of the package script that a command runs,
-// with the scripts that run before and after it, or "".
-func (c *checker) packageScript(command *shell.Command) string {
-	name := command.Script()
-	dir, known := command.ScriptDir()
-	if dir = filepath.Clean(subject.Join(command.Dir, dir)); name == "" || !known || unknown.In(name+dir) {
-		return ""
-	}
-	manifest, names := "package.json", []string{"pre" + name, name, "post" + name}
-	switch command.Names[0] {
-	case "npm", "pnpm", "yarn", "bun", "node":
-	case "composer":
-		manifest, names = "composer.json", []string{name}
-	default:
-		return ""
-	}
-	scripts := c.scriptsOf(manifest, dir)
-	var texts []string
-	for _, name := range names {
-		steps, several := scripts[name].([]any)
-		if !several {
-			steps = []any{scripts[name]}
-		}
-		for _, step := range steps {
-			if text, ok := step.(string); ok {
-				texts = append(texts, "`"+clip(text, maxScriptShown)+"`")
-			}
-		}
-	}
-	return strings.Join(texts, ", then ")
-}
-
-// scriptsOf returns the scripts of the nearest manifest in or above a folder of the project.
-func (c *checker) scriptsOf(manifest, dir string) map[string]any {
-	for dir = c.resolve(dir).Real; c.inside(dir) && dir != "/"; dir = filepath.Dir(dir) {
-		file := c.resolve(subject.Join(dir, manifest))
-		if _, forbidden := c.unreadable(file); forbidden {
-			break
-		}
-		if file.Exists {
-			var content struct{ Scripts map[string]any }
-			_ = json.Unmarshal([]byte(credential.ReadText(file.Real)), &content) // a broken one runs nothing
-			return content.Scripts
-		}
-	}
-	return nil
 }
 
 // listed joins names, and counts those past a limit.

@@ -73,11 +73,26 @@ func (p *Project) Resolve(abs string) Path {
 type Resolver struct {
 	project *Project
 	known   map[string]Path
+	listed  map[string]map[string]bool // for a folder, the names in it, in lower case
 }
 
 // NewResolver returns a Resolver that has yet to look at the disk.
 func (p *Project) NewResolver() *Resolver {
-	return &Resolver{p, map[string]Path{"/": p.Resolve("/"), p.Root: p.Resolve(p.Root)}}
+	known := map[string]Path{"/": p.Resolve("/"), p.Root: p.Resolve(p.Root)}
+	return &Resolver{p, known, map[string]map[string]bool{}}
+}
+
+// List reads the names in a folder, so that Resolve need not look for those that are missing.
+func (r *Resolver) List(dir string) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return
+	}
+	names := make(map[string]bool, len(entries))
+	for _, entry := range entries {
+		names[strings.ToLower(Composed(entry.Name()))] = true
+	}
+	r.listed[dir] = names
 }
 
 // Resolve is Project.Resolve for one of the paths. A relative one does not exist.
@@ -89,9 +104,11 @@ func (r *Resolver) Resolve(abs string) Path {
 	if filepath.Clean(abs) != abs {
 		return r.project.Resolve(abs)
 	}
-	name := filepath.Base(abs)
-	path = r.Resolve(filepath.Dir(abs))
-	if path.Written = Join(path.Written, name); path.IsDir {
+	dir, name := filepath.Dir(abs), filepath.Base(abs)
+	names, listed := r.listed[dir]
+	missing := listed && !names[strings.ToLower(Composed(name))]
+	path = r.Resolve(dir)
+	if path.Written = Join(path.Written, name); path.IsDir && !missing {
 		path = r.project.follow(path, name)
 	} else {
 		path = Path{Written: path.Written, Real: Join(path.Real, name)}
