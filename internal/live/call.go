@@ -51,6 +51,11 @@ func (g *Guard) begin(req Request) *liveCall {
 			c.reliesOn.Hiding = c.reliesOn.Hiding || hidden
 			return hidden
 		}
+		c.turn.OpensDotenv = func(abs string) bool {
+			open := c.turn.IsOpenDotenv(abs) && c.guarantees().Masking
+			c.reliesOn.Masking = c.reliesOn.Masking || open
+			return open
+		}
 	}
 	return c
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -130,6 +131,18 @@ func (t *Turn) changesOutside(d eval.Decision) bool {
 		return r.Permission == rule.Edit && !subject.Within(r.Path, t.Policies[0].Project.Root)
 	}
 	return slices.ContainsFunc(d.Checks, byCatchAll) && slices.ContainsFunc(d.Checks, editsOutside)
+}
+
+// IsOpenDotenv reports whether a dotenv file is the project's own, and planke.json
+// leaves those open to its programs.
+func (t *Turn) IsOpenDotenv(abs string) bool {
+	project := t.Policies[0].Project
+	own := subject.Within(abs, project.Root)
+	if subject.Within(project.Home, project.Root) { // it holds the user's other projects
+		own = filepath.Dir(abs) == project.Root
+	}
+	settings, err := t.Settings()
+	return own && err == nil && !settings.HidesDotenv()
 }
 
 func addNote(note, more string) string {

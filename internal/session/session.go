@@ -1,5 +1,5 @@
 // Package session holds what a session adds to the rules: the doom loop, grants
-// and the auto modes. It does no I/O, and serves sessions on disk and in memory
+// and the auto modes. It stores nothing, and serves sessions on disk and in memory
 // alike.
 package session
 

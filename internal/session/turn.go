@@ -34,8 +34,10 @@ type Turn struct {
 	// Containment is called if safe mode needs to know. Nil means that nothing holds.
 	Containment func(eval.Facts) Containment
 
-	// Settings is called if the hosts in planke.json matter. Nil means that there are none.
+	// Settings is called if planke.json matters. Nil means that there is none.
 	Settings func() (config.Settings, error)
+
+	lookAhead bool // safe mode asks now what it would ask while the command runs
 }
 
 // Settle decides the call as far as that needs no person: the outcome is Asked
@@ -94,6 +96,9 @@ func (t *Turn) Decide() (strictest eval.Decision) {
 		if t.Mode == Safe {
 			d = askAboutUnsafe(d)
 		}
+		if t.lookAhead {
+			d = addChecks(d, asksWhileRunning(d)...)
+		}
 		for _, call := range t.Also {
 			d = merge(d, p.DecideIn(call, t.Context))
 		}
@@ -144,6 +149,9 @@ func merge(a, b eval.Decision) eval.Decision {
 // addChecks returns a decision with more checks, which all have one action. Among
 // the reasons they come first.
 func addChecks(d eval.Decision, checks ...eval.Reason) eval.Decision {
+	if len(checks) == 0 {
+		return d
+	}
 	d.Checks = slices.Concat(d.Checks, checks)
 	switch action := checks[0].Action; {
 	case action < d.Action:
