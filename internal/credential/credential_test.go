@@ -29,12 +29,12 @@ func TestIsDotenv(t *testing.T) {
 
 func TestParseDotenv(t *testing.T) {
 	for text, want := range map[string][]Variable{
-		"A=1\r\nexport B = \"x y\" # why\rC: 'p#q'": {{"A", "1", false}, {"B", "x y", false}, {"C", "p#q", false}},
-		"A=\"one\ntwo\"\nB=a$b#c # why":             {{"A", "one\ntwo", false}, {"B", "a$b#c", false}},
-		"A=\"open\nB=1\nC=\"2\"":                    {{"A", "open", false}, {"B", "1", false}, {"C", "2", false}},
-		"a bad line\n#A=old\nB= # none":             {{"", "a bad line", false}, {"A", "old", true}, {"B", "", false}},
-		`A="a\"b"`:                                  {{"A", `a\"b`, false}},
-		"# https://a.test/":                         {{"", "https://a.test/", true}},
+		"A=1\r\nexport B = \"x y\"\rC: 'p#q'": {{"A", "1", false}, {"B", "x y", false}, {"C", "p#q", false}},
+		"A=\"one\ntwo\"\nB=a$b#c # why":       {{"A", "one\ntwo", false}, {"B", "a$b#c", false}, {"", "why", true}},
+		"A=\"open\nB=1\nC=\"2\"":              {{"A", "open", false}, {"B", "1", false}, {"C", "2", false}},
+		"a bad line\n#A=old\nB= # none":       {{"", "a bad line", false}, {"A", "old", true}, {"B", "", false}},
+		`A="a\"b"`:                            {{"A", `a\"b`, false}},
+		"# https://a.test/":                   {{"", "https://a.test/", true}},
 	} {
 		if got := ParseDotenv(text); !slices.Equal(got, want) {
 			t.Errorf("%q: got %v, want %v", text, got, want)
@@ -119,9 +119,46 @@ func TestWithoutModelKeys(t *testing.T) {
 	write(t, path, "GROQ_API_KEY=\nAI=${MISTRAL_API_KEY}\n# OPENAI_API_KEY=\n")
 	environ := []string{"ANTHROPIC_API_KEY=a", "GROQ_API_KEY=b", "MISTRAL_API_KEY=c", "PATH=d", "OPENAI_API_KEY=e"}
 	for host, want := range map[string][]string{"run": environ[1:4], "claude": environ[1:]} {
-		got := WithoutModelKeys(environ, host, []string{path})
+		got := Agent{Host: host, Getenv: func(string) string { return "/none" }}.WithoutModelKeys(environ, []string{path})
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", host, got, want)
 		}
 	}
+}
+
+func TestModelKeysUnderOtherNames(t *testing.T) {
+	const key = "mk-Vp9Sd2Lq7Ht4Zx1Nc6Bw"
+	dir := t.TempDir()
+	write(t, dir+"/opencode/auth.json", `{"glm": {"key": "`+key+`", "url": "https://llm.example.test"}}`)
+	write(t, dir+"/opencode.json", `{"provider": {"a": {"options": {"apiKey": "{env:OURS}", "baseURL": "{env:BASE}"}}}}`)
+	agent := Agent{Settings: []string{dir + "/opencode.json"}, Getenv: func(string) string { return dir }}
+	environ := []string{"GLM_KEY=" + key, "OURS=a", "LLM_API_KEY=b", "BASE=https://llm.example.test", "MAIL_KEY=c"}
+	if got := agent.WithoutModelKeys(environ, nil); !slices.Equal(got, environ[3:]) {
+		t.Errorf("got %q", got)
+	}
+}
+
+// FuzzParseDotenv checks that no text before a line hides its value, and that
+// nothing is made up.
+func FuzzParseDotenv(f *testing.F) {
+	for _, seed := range []string{"export A = 'b' # c\r\n", "A=\"open\nB=${A:-x}", "# A: b://c:d@e/f\n\ufeffG=`h\\`"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, before string) {
+		const key = "Vp9Sd2Lq7Ht4Zx1Nc6Bw"
+		text := before + "\nA_TOKEN=" + key + "\n"
+		variables := ParseDotenv(text)
+		if !slices.Contains(variables, Variable{Name: "A_TOKEN", Value: key}) {
+			t.Errorf("the key is not in %+v", variables)
+		}
+		expand := Expander(variables)
+		for _, v := range variables {
+			if first, _, _ := strings.Cut(v.Value, "\n"); !strings.Contains(text, first) || !strings.Contains(text, v.Name) {
+				t.Errorf("%+v is not in the text", v)
+			}
+			for login := range Logins(expand(v.Value)) {
+				withoutPort(login.Hosts)
+			}
+		}
+	})
 }

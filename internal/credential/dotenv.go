@@ -62,7 +62,7 @@ func ReadText(path string) string {
 
 // A Variable is one assignment of a dotenv file.
 type Variable struct {
-	Name     string // "" for a line that is no assignment, which is then the Value
+	Name     string // "" for a comment or a line that is no assignment, which is then the Value
 	Value    string // without its quotes, and with escapes and references as written
 	Disabled bool   // it stands in a comment
 }
@@ -101,6 +101,9 @@ func ParseDotenv(text string) (variables []Variable) {
 		}
 		if v.Name != "" || v.Value != "" {
 			variables = append(variables, v)
+		}
+		if _, comment, ok := strings.Cut(value, " #"); ok && !strings.Contains(v.Value, " #") {
+			variables = append(variables, Variable{Value: strings.TrimSpace(comment), Disabled: true})
 		}
 		text = rest
 	}

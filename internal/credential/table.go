@@ -123,6 +123,7 @@ var table = []entry{
 	{what: "the login of Sentry", owners: "sentry-cli", paths: []string{".sentryclirc"}},
 	{what: "the login of DigitalOcean", owners: "doctl", paths: []string{".config/doctl/config.yaml"}},
 	{what: "the login of Hetzner", owners: "hcloud", paths: []string{".config/hcloud/cli.toml"}},
+	{what: "FTP logins", owners: "filezilla", paths: []string{".config/filezilla", ".filezilla"}},
 	{what: "storage logins", owners: "rclone s3cmd", paths: []string{".config/rclone/rclone.conf", ".s3cfg"}},
 
 	{

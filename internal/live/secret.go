@@ -14,7 +14,6 @@ import (
 	"github.com/leitplanke/planke/internal/credential"
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/patch"
-	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/secret"
 	"github.com/leitplanke/planke/internal/session"
@@ -157,7 +156,7 @@ func (c *liveCall) readsValue() (eval.Reason, bool) {
 	case rule.Grep:
 		pattern, paths = c.req.input("pattern"), []string{subject.Join(c.req.Call.Dir, cmp.Or(c.req.input("path"), "."))}
 	case rule.Bash:
-		paths = filesRead(c.decision.Facts.Commands)
+		paths = secret.FilesRead(c.decision.Facts)
 	}
 	for _, path := range paths {
 		if file, name := c.Secrets(c.req.Start).Shown(path, pattern); name != "" {
@@ -168,16 +167,4 @@ func (c *liveCall) readsValue() (eval.Reason, bool) {
 		}
 	}
 	return eval.Reason{}, false
-}
-
-// filesRead returns the files that the readers among commands name.
-func filesRead(commands []eval.Command) (paths []string) {
-	for _, c := range commands {
-		for _, u := range c.Uses {
-			if u.Kind == program.Reads && u.Tree == nil && c.Has(program.ReadsOnly) {
-				paths = append(paths, subject.Join(c.Dir, u.Text))
-			}
-		}
-	}
-	return paths
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"time"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
@@ -51,11 +50,16 @@ func (s *supervisor) revealed(path string) { s.secrets().Notice(path) }
 // them. It also takes the model's keys out of the command's environment.
 func (s *supervisor) startOutput(cmd *linux.Command) (streams linux.Streams, err error) {
 	finder := s.secrets()
-	dotenvFiles := finder.Prepare()           // before the command can move them
-	const longCommand = 20 * time.Millisecond // which will hardly notice the search of a large project
-	time.AfterFunc(longCommand, func() { finder.Set() })
+	dotenvFiles := finder.Prepare() // before the command can move them
+	for _, path := range secret.FilesRead(s.policy.Decision.Facts) {
+		finder.Notice(path)
+	}
 	if !s.policy.NamesSecretsCommand() {
-		cmd.Env = credential.WithoutModelKeys(cmd.Env, s.policy.Request.Host, dotenvFiles)
+		agent := credential.Agent{Host: s.policy.Request.Host, Getenv: s.policy.Getenv}
+		for _, file := range s.policy.Rules.Config.Files {
+			agent.Settings = append(agent.Settings, file.Path)
+		}
+		cmd.Env = agent.WithoutModelKeys(cmd.Env, dotenvFiles)
 	}
 
 	for _, fd := range []int{unix.Stdout, unix.Stderr} {

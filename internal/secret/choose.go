@@ -24,7 +24,7 @@ type chooser struct {
 	// project's name.
 	ordinary []string
 
-	// onlyRandom is for templates and histories, where words are rarely a password.
+	// onlyRandom is for templates, histories and the user's settings, where words are rarely a password.
 	onlyRandom bool
 
 	values []Value

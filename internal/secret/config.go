@@ -1,6 +1,6 @@
 package secret
 
-// This file says which of a project's files hold values.
+// This file says which files hold values.
 
 import (
 	"path/filepath"
@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/leitplanke/planke/internal/credential"
+	"github.com/leitplanke/planke/internal/host/spec"
 	"github.com/leitplanke/planke/internal/mask"
 	"github.com/leitplanke/planke/internal/place"
 )
@@ -26,18 +27,43 @@ func (f *Finder) holdsValues(path string) bool {
 	if c := f.credentials.Find(path); c != nil {
 		return !c.Opaque
 	}
-	below, inside := strings.CutPrefix(path, f.sources.Project+"/")
+	below, inProject := strings.CutPrefix(dir+"/", f.sources.Project+"/")
+	if !inProject {
+		below, inHome := strings.CutPrefix(dir+"/", f.sources.Home+"/")
+		return inHome && keepsLogins(name) && !generated(below)
+	}
 	switch {
-	case !inside, credential.IsTemplate(name), generated(filepath.Dir(below)):
+	case credential.IsTemplate(name), generated(below):
 		return false
 	case keepsLogins(name):
 		return true
 	case f.repo == nil:
 		return isConfig(name)
-	case isCode(name) && !isConfigFolder(dir) && f.repo.Ignored(dir, true): // a CMS's core, or its plugins
-		return false
+	case !f.repo.Ignored(dir, true):
+		return f.repo.Ignored(path, false)
+	case isCode(name): // which may be a CMS's core, or its plugins
+		return isConfigFolder(dir) || onlyConfigWords(name)
 	}
-	return f.repo.Ignored(path, false) && !f.repo.Tracked(path)
+	return isConfigFolder(dir) || isConfig(name)
+}
+
+// userSettings returns the files in the home folder that programs need and so may
+// read, but into which people also put keys.
+func userSettings(home string, getenv func(string) string) []string {
+	var paths []string
+	for _, h := range spec.All() {
+		for _, name := range []string{h.Name + ".json", h.Name + ".jsonc", "settings.json", "config.toml"} {
+			paths = append(paths, h.Expand("$DIR/"+name, getenv))
+		}
+	}
+	for _, name := range []string{
+		".profile", ".bashrc", ".bash_profile", ".bash_aliases", ".zshrc", ".zshenv", ".zprofile", ".secrets",
+		".config/fish/config.fish", ".gitconfig", ".config/git/config", ".yarnrc", ".config/pip/pip.conf", ".pip/pip.conf",
+		".wp-cli/config.yml", ".m2/settings.xml", ".gradle/gradle.properties", ".bundle/config",
+	} {
+		paths = append(paths, home+"/"+name)
+	}
+	return paths
 }
 
 // generated reports whether a path lies in dependencies or in a build's output.
@@ -51,25 +77,33 @@ func generated(path string) bool {
 // whether or not they do.
 func keepsLogins(name string) bool {
 	switch name {
-	case ".envrc", ".npmrc", ".netrc", ".pypirc", ".pgpass", "auth.json", "wp-config.php":
+	case ".envrc", ".npmrc", ".netrc", ".pypirc", ".pgpass", ".git-credentials", "auth.json", "wp-config.php",
+		"id_rsa", "id_ecdsa", "id_ed25519":
 		return true
 	}
-	return false
+	return strings.HasSuffix(name, ".pem") || strings.HasSuffix(name, ".key")
 }
 
 // isConfig reports whether a file's name says that it holds settings or keys.
 func isConfig(name string) bool {
+	if keepsLogins(name) {
+		return true
+	}
 	switch filepath.Ext(name) {
-	case ".yarnrc", ".flaskenv", ".sentryclirc", ".htpasswd", ".secret", ".secrets", ".token", ".pem", ".key", ".tfvars",
+	case ".yarnrc", ".flaskenv", ".sentryclirc", ".htaccess", ".htpasswd", ".secret", ".secrets", ".token", ".tfvars",
 		".tfstate", ".ini", ".cnf", ".conf", ".cfg", ".properties":
 		return true
 	case "", ".txt", ".local", ".sh":
 		return slices.ContainsFunc(mask.Words(name), configWord)
 	}
-	if keepsLogins(name) {
-		return true
-	}
 	return hasSettings(name) && slices.ContainsFunc(mask.Words(name), configWord)
+}
+
+// onlyConfigWords reports whether a file's name says nothing else, as config.py and
+// settings.local.php do.
+func onlyConfigWords(name string) bool {
+	words := mask.Words(strings.TrimSuffix(name, filepath.Ext(name)))
+	return !slices.ContainsFunc(words, func(word string) bool { return !configWord(word) })
 }
 
 // isConfigFolder reports whether any file in a folder may be a config file.

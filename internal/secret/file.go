@@ -19,7 +19,7 @@ func isHistory(name string) bool { return strings.HasSuffix(name, "history") || 
 func textOf(path string, size int64) string {
 	const latest, largestSettings = 32 << 10, 64 << 10
 	switch name := filepath.Base(path); {
-	case size > largestSettings && hasSettings(name) && !MayHoldValues(name): // data
+	case size > largestSettings && isData(name):
 		return ""
 	case size <= latest || !isHistory(name):
 		return credential.ReadText(path)
@@ -33,10 +33,17 @@ func textOf(path string, size int64) string {
 	return string(data)
 }
 
+// isData reports whether a large file of that name is data or a bundle of
+// certificates, and not somebody's settings.
+func isData(name string) bool {
+	unlikely := hasSettings(name) && !MayHoldValues(name)
+	return unlikely || strings.HasSuffix(name, ".pem")
+}
+
 // file picks from the text of the chooser's place.
 func (c *chooser) file(text string) {
 	name := filepath.Base(c.place)
-	c.onlyRandom = credential.IsTemplate(name) || isHistory(name)
+	c.onlyRandom = c.onlyRandom || credential.IsTemplate(name) || isHistory(name)
 	var settings []credential.Variable
 	switch {
 	case credential.IsDotenv(name) && !isCode(name):
@@ -73,7 +80,9 @@ func (c *chooser) file(text string) {
 			}
 		}
 	}
-	c.settings(slices.DeleteFunc(settings, func(v credential.Variable) bool { return v.Name == "" }))
+	c.settings(slices.DeleteFunc(settings, func(v credential.Variable) bool {
+		return v.Name == "" || v.Name == "signingkey" // with which git names a public key
+	}))
 	if strings.Contains(text, "-----BEGIN ") {
 		c.values = append(c.values, Value{text: credential.ReadText(c.place + ".pub"), kind: public})
 		c.privateKeys("", text)
@@ -94,8 +103,8 @@ func (c *chooser) loose(word string) {
 		c.setting(name, strings.Trim(value, `"'`))
 	case strings.HasPrefix(word, "-p") && looksRandom(word[2:], window): // as mysql takes it
 		c.add("", word[2:])
-	case !c.onlyRandom || mask.IsToken(word):
-		c.setting("", strings.Trim(word, `"'`))
+	case !c.onlyRandom, mask.IsToken(word), word[0] == '\'': // as in SQL's IDENTIFIED BY
+		c.setting("", strings.Trim(word, `"';`))
 	}
 }
 
@@ -125,12 +134,44 @@ func assignments(text string, onlyQuoted bool) (found []credential.Variable) {
 			}
 			rest = after
 		}
-		bare := len(found) == before || strings.Contains(line, "://") || strings.Contains(line, " -p")
-		if bare && line != "" && !onlyQuoted {
+		unnamed := len(found) == before || strings.Contains(line, "://") || strings.Contains(line, " -p")
+		switch {
+		case len(found) >= most:
+			return found
+		case onlyQuoted:
+			found = append(found, otherStrings(line, found[before:])...)
+		case unnamed && line != "":
 			found = append(found, credential.Variable{Value: line})
 		}
 	}
 	return found
+}
+
+// otherStrings returns the strings in a line of code that have no name, as the
+// arguments of a call have none.
+func otherStrings(line string, named []credential.Variable) (found []credential.Variable) {
+	for {
+		start := strings.IndexAny(line, "\"'`")
+		if start < 0 {
+			return found
+		}
+		end := start + credential.ClosingQuote(line[start:])
+		if end == start {
+			return found
+		}
+		value := line[start+1 : end]
+		if !slices.ContainsFunc(named, func(v credential.Variable) bool { return v.Value == value }) {
+			found = append(found, credential.Variable{Value: value})
+		}
+		line = line[end+1:]
+	}
+}
+
+// takesNextWord reports whether a space is all that parts a name from its value: in
+// .netrc, after an option, and in a web server's SetEnv DB_PASSWORD.
+func takesNextWord(name string) bool {
+	variable := strings.Contains(name, "_") && name == strings.ToUpper(name)
+	return variable || name == "password" || strings.HasPrefix(name, "--")
 }
 
 // valueAfter returns the value that follows a name, if any, and the text in which
@@ -149,7 +190,11 @@ func valueAfter(name, text string, inCall bool) (value string, quoted bool, rest
 		rest = rest[1:]
 	case text[0] == '>':
 		rest, stops = rest[1:], "<"
-	case text[0] == ' ' && name == "password", text[0] == ' ' && strings.HasPrefix(name, "--"): // .netrc, and options
+		if data, ok := strings.CutPrefix(rest, "<![CDATA["); ok {
+			value, rest, _ = strings.Cut(data, "]]>")
+			return value, true, rest
+		}
+	case text[0] == ' ' && takesNextWord(name):
 		stops = " "
 	default:
 		return "", false, text

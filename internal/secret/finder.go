@@ -12,6 +12,8 @@ import (
 	"github.com/leitplanke/planke/internal/credential"
 	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/place"
+	"github.com/leitplanke/planke/internal/subject"
+	"github.com/leitplanke/planke/internal/walk"
 )
 
 // Sources say where a [Finder] looks.
@@ -33,8 +35,9 @@ type Sources struct {
 // A Finder gathers the secret values of a project, and keeps up with the files
 // that hold them. It never forgets a value. It is safe for concurrent use.
 type Finder struct {
-	sources     Sources
-	credentials credential.List
+	sources      Sources
+	credentials  credential.List
+	userSettings []string
 
 	noticedMu sync.Mutex // its own, so that Notice never waits for a search
 	noticed   map[string]bool
@@ -49,9 +52,7 @@ type Finder struct {
 	known  map[Value]bool
 	set    *Set // nil if there are new values
 
-	large        bool // a quick search cannot see all of the project
-	partial      bool // the latest search did not
-	lookedAround bool
+	lookedAround bool // the files of other projects have been read
 
 	searched time.Time     // when the latest search ended
 	took     time.Duration // and how long it took
@@ -77,14 +78,18 @@ func NewFinder(sources Sources) *Finder {
 	const spareFolders = 500
 	return &Finder{
 		sources: sources, credentials: credential.In(sources.Home, sources.Getenv),
-		noticed: map[string]bool{}, files: map[string]fileState{}, known: map[Value]bool{}, spare: spareFolders,
+		userSettings: userSettings(sources.Home, sources.Getenv),
+		noticed:      map[string]bool{}, files: map[string]fileState{}, known: map[Value]bool{}, spare: spareFolders,
 	}
 }
 
 // Notice adds a file that a program is about to read or write, if it is of a kind
 // that holds values. The file need not exist yet. Notice returns at once.
 func (f *Finder) Notice(path string) {
-	if !MayHoldValues(filepath.Base(path)) && f.credentials.Find(path) == nil {
+	path = filepath.Clean(path)
+	name := filepath.Base(path)
+	byName := MayHoldValues(name) || hasSettings(name)
+	if !byName && f.credentials.Find(path) == nil {
 		return
 	}
 	f.noticedMu.Lock()
@@ -94,8 +99,8 @@ func (f *Finder) Notice(path string) {
 	}
 }
 
-// Prepare does ahead of time what can be done quickly, and returns the dotenv
-// files that it found in the project, with their templates.
+// Prepare makes the first search, and returns the project's dotenv files, with
+// their templates.
 func (f *Finder) Prepare() (dotenvFiles []string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -146,7 +151,10 @@ func (f *Finder) start() bool {
 	if f.sources.Git {
 		f.repo = git.Open(f.sources.Project, f.sources.Getenv)
 	}
-	f.search(true)
+	if f.sources.Exposed {
+		f.forgetOutline() // nobody sees where the program writes
+	}
+	f.search()
 	var environment []credential.Variable
 	for _, pair := range f.sources.Environ {
 		name, value, _ := strings.Cut(pair, "=")
@@ -165,15 +173,12 @@ func (f *Finder) start() bool {
 func (f *Finder) update() {
 	const pausePerSearch = 30
 	switch first := f.start(); {
-	case f.partial:
-		f.large = true
-		f.search(false)
 	case first, f.sources.Reported:
 	case f.spare >= f.cost:
 		f.spare -= f.cost
-		f.search(!f.large)
+		f.search()
 	case time.Since(f.searched) > pausePerSearch*f.took:
-		f.search(!f.large)
+		f.search()
 	}
 	if f.sources.Exposed && !f.lookedAround {
 		f.lookedAround = true
@@ -181,26 +186,41 @@ func (f *Finder) update() {
 			f.read(path)
 		}
 	}
-	f.noticedMu.Lock()
-	unread := f.unread
-	f.unread = nil
-	f.noticedMu.Unlock()
-	for _, path := range unread {
-		if f.holdsValues(path) {
-			f.follow(path)
-		}
-	}
+	f.readNoticed()
 	for _, path := range f.watch {
 		f.read(path)
 	}
 	f.readFormer()
 }
 
+// readNoticed reads the files that Notice was given since the last time.
+func (f *Finder) readNoticed() {
+	const mostWatched = 4 * mostConfigs // since each is looked at before each write
+	f.noticedMu.Lock()
+	unread := f.unread
+	f.unread = nil
+	f.noticedMu.Unlock()
+	for _, path := range unread {
+		if slices.Contains(f.watch, path) || !f.holdsValues(path) {
+			continue
+		}
+		if len(f.watch) < mostWatched {
+			f.follow(path)
+		} else {
+			f.read(path)
+		}
+		matters := len(f.files[path].values) > 0 || credential.IsDotenv(filepath.Base(path))
+		if matters && subject.Within(path, f.sources.Project) {
+			f.forgetOutline() // which may lack its folder
+		}
+	}
+}
+
 // search reads the project's files and the credentials.
-func (f *Finder) search(quick bool) {
+func (f *Finder) search() {
 	began := time.Now()
-	found, complete := f.searchProject(quick)
-	f.dotenv, f.partial = nil, !complete
+	found := f.searchProject()
+	f.dotenv = nil
 	f.follow(f.sources.Start + "/.env") // the one that a command most likely writes
 	configs := 0
 	for _, path := range found.files {
@@ -210,10 +230,13 @@ func (f *Finder) search(quick bool) {
 			fallthrough
 		case isDotenvExample(name):
 			f.dotenv = append(f.dotenv, path)
-		case configs < mostConfigs && f.holdsValues(path):
+		case configs < mostConfigs && !walk.IsManifest(name) && f.holdsValues(path):
 			f.follow(path)
 			configs++
 		}
+	}
+	if found.large && !f.sources.Exposed {
+		f.keepOutline(found.files)
 	}
 	if f.repo != nil {
 		f.follow(f.repo.CommonDir + "/config") // a remote's URL may hold a token
@@ -225,6 +248,9 @@ func (f *Finder) search(quick bool) {
 				f.read(path)
 			}
 		}
+	}
+	for _, path := range f.userSettings {
+		f.read(path)
 	}
 	f.searched = time.Now()
 	f.took, f.cost = f.searched.Sub(began), found.folders+credentialsCost
@@ -267,7 +293,8 @@ func (f *Finder) read(path string) {
 func (f *Finder) chooser(path string) *chooser {
 	return &chooser{
 		place: path, mask: f.sources.Settings.Values(config.Mask), unmask: f.sources.Settings.Values(config.Unmask),
-		ordinary: []string{filepath.Base(f.sources.Project), filepath.Base(f.sources.Home)},
+		ordinary:   []string{filepath.Base(f.sources.Project), filepath.Base(f.sources.Home)},
+		onlyRandom: slices.Contains(f.userSettings, path),
 	}
 }
 

@@ -77,10 +77,13 @@ func (f *Finder) readFormer() {
 func (f *Finder) KeepFormer() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.readNoticed()
 	present := map[string]bool{}
 	for _, path := range f.watch {
 		f.read(path)
-		for _, v := range f.files[path].values {
+	}
+	for _, file := range f.files {
+		for _, v := range file.values {
 			present[v.text] = true
 		}
 	}

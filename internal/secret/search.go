@@ -20,7 +20,7 @@ import (
 
 // The most entries that each search reads.
 const (
-	quickLimit      = 2_000 // at a command's start
+	quickLimit      = 400 // before a project counts as large
 	projectLimit    = 500_000
 	aroundLimit     = 10_000 // for each folder that holds the project
 	credentialLimit = 64
@@ -34,14 +34,20 @@ type search struct {
 
 	mu      sync.Mutex
 	files   []string
-	folders int // how many it has read
+	folders int  // how many it has read
+	large   bool // it has read all of a project that is too large for a quick search
 }
 
 // in adds the wanted files below root, the shallowest first, and reports whether
 // it stayed within the limit.
 func (s *search) in(root string, limit int) bool {
-	before := len(s.files)
-	complete := walk.Tree(root, math.MaxInt, limit, s.known, func(dir string) walk.Visitor {
+	defer s.sort()
+	return s.read(root, math.MaxInt, limit)
+}
+
+// read adds the wanted files down to a depth, in no order.
+func (s *search) read(root string, depth, limit int) bool {
+	return walk.Tree(root, depth, limit, s.known, func(dir string) walk.Visitor {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.folders++
@@ -54,42 +60,54 @@ func (s *search) in(root string, limit int) bool {
 			return isDir && s.enter(dir, string(name))
 		}
 	})
-	slices.SortFunc(s.files[before:], func(a, b string) int {
-		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), strings.Compare(a, b))
-	})
-	return complete
 }
 
-// searchProject finds the project's files that may hold values. A quick search
-// gives up on a large project, and then reports false.
-func (f *Finder) searchProject(quick bool) (s *search, complete bool) {
+// sort puts the shallowest files first, each once.
+func (s *search) sort() {
+	slices.SortFunc(s.files, func(a, b string) int {
+		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), strings.Compare(a, b))
+	})
+	s.files = slices.Compact(s.files)
+}
+
+// searchProject finds the project's files that may hold values, and its manifests.
+func (f *Finder) searchProject() *search {
 	sources := f.sources
-	s = &search{
+	s := &search{
 		enter: func(dir, name string) bool {
 			inOutput := place.Output(filepath.Base(dir)) && f.ignored(dir, true)
 			return name != ".git" && !place.Dependencies(name) && !inOutput
 		},
 		want: func(dir, name string) bool {
-			likely := dir == sources.Project || isConfigFolder(dir)
-			if likely && hasSettings(name) {
+			if MayHoldValues(name) || isDotenvExample(name) || walk.IsManifest(name) {
 				return true
 			}
-			return MayHoldValues(name) || isDotenvExample(name)
+			likely := dir == sources.Project || isConfigFolder(dir)
+			return likely && hasSettings(name)
 		},
 	}
-	switch {
-	case quick:
-		return s, s.in(sources.Project, quickLimit)
-	case !sources.Git && subject.Within(sources.Home, sources.Project): // no project, but all that the user has
+	if !sources.Git && subject.Within(sources.Home, sources.Project) { // no project, but all that the user has
 		s.in(sources.Project, aroundLimit)
-		return s, true
+		return s
 	}
-	s.known = walk.OpenListings(state.Open(sources.Getenv), sources.Project, "values", func(dir string) func([]byte) bool {
+	if s.in(sources.Project, quickLimit) {
+		return s
+	}
+	if folders, fresh := f.outline(); fresh && !sources.Exposed {
+		for _, dir := range folders {
+			s.read(dir, 1, projectLimit)
+		}
+		s.sort()
+		return s
+	}
+	matters := func(dir string) func([]byte) bool {
 		return func(name []byte) bool { return s.want(dir, string(name)) }
-	})
+	}
+	s.known = walk.OpenListings(state.Open(sources.Getenv), sources.Project, "config files", matters)
 	defer s.known.Save()
 	s.in(sources.Project, projectLimit)
-	return s, true
+	s.large = true
+	return s
 }
 
 func (f *Finder) ignored(path string, isDir bool) bool {
@@ -98,7 +116,7 @@ func (f *Finder) ignored(path string, isDir bool) bool {
 
 func isDotenvExample(name string) bool { return strings.HasSuffix(name, ".env.example") }
 
-// otherProjects returns the dotenv files around a project and in the home folder.
+// otherProjects returns the files with values around a project and in the home folder.
 func otherProjects(p place.Place) []string {
 	var roots []string
 	for dir := filepath.Dir(p.Project); dir != "/" && dir != p.Home; dir = filepath.Dir(dir) {
@@ -118,7 +136,7 @@ func otherProjects(p place.Place) []string {
 		tools := hidden || place.Dependencies(name) || place.Output(name)
 		return !private && !tools && path != p.Project && !slices.Contains(roots, path)
 	}
-	s := &search{enter: enter, want: func(_, name string) bool { return credential.IsDotenv(name) }}
+	s := &search{enter: enter, want: func(_, name string) bool { return credential.IsDotenv(name) || keepsLogins(name) }}
 	for _, root := range roots {
 		s.in(root, aroundLimit)
 	}

@@ -177,6 +177,11 @@ func TestFiles(t *testing.T) {
 		{".pgpass", "db:5432:*:me:" + s, "PGPASSWORD"},
 		{".git-credentials", "https://me:" + s + "@git.example.test", ".git-credentials"},
 		{"id_ed25519", "-----BEGIN OPENSSH PRIVATE KEY-----\n" + s + "\n-----END OPENSSH PRIVATE KEY-----\n", "id_ed25519"},
+		{".env", "A=1 # was " + s, ".env"},
+		{"local.xml", "<password><![CDATA[" + s + "]]></password>", "password"},
+		{"db.php", "$pdo = new PDO('mysql:host=db', 'shop', '" + s + "');", "db.php"},
+		{".htaccess", "SetEnv DB_PASSWORD " + s, "DB_PASSWORD"},
+		{".mysql_history", "create user me identified by '" + s + "';", ".mysql_history"},
 		{".bash_history", "ls\nexport API_TOKEN=" + s + "\n", "API_TOKEN"},
 	} {
 		if got := masked(setOf(test[0], test[1]), "is "+s); got != "is [planke:"+test[2]+"]" {
@@ -288,7 +293,7 @@ func TestFinder(t *testing.T) {
 		"shop/wp-config.php":             "define('IGNORED_SECRET', '" + password + "');",
 		"shop/config.php":                "define('PUBLISHED_SECRET', 'Ab3Cd5Ef7Gh9');",
 		"shop/config/mail.yml":           "MAIL_SECRET: Kd93Lw7Qz1Xv",
-		"shop/core/settings.php":         "define('CORE_SECRET', 'Ab3Cd5Ef7Gh9');",
+		"shop/core/class-settings.php":   "define('CORE_SECRET', 'Ab3Cd5Ef7Gh9');",
 		"shop/dist/config.json":          `{"BUILT_SECRET": "Ab3Cd5Ef7Gh9"}`,
 		"shop/node_modules/a/.env":       "THEIR_SECRET=Ab3Cd5Ef7Gh9",
 		"shop/.git/config":               "url = https://me:Zr4Kd8Vm2Xq6@git.example.test/shop",
@@ -323,6 +328,38 @@ func TestFinderKeepsUp(t *testing.T) {
 	if got != "[planke:A_SECRET] [planke:B_SECRET] [planke:C_SECRET] [planke:D_SECRET]" {
 		t.Error(got)
 	}
+}
+
+func TestLargeProject(t *testing.T) {
+	const pkg = "shop/packages/all/api/"
+	h := newHome(t, map[string]string{pkg + "package.json": "", "shop/a/b/c/.env": "A_SECRET=" + key})
+	for i := range quickLimit {
+		h.write(fmt.Sprintf("shop/packages/%d.md", i), "")
+	}
+	expect := func(when string, sources Sources, want string) {
+		t.Helper()
+		if got := names(NewFinder(sources)); got != want {
+			t.Errorf("%s: got %q, want %q", when, got, want)
+		}
+	}
+	expect("at first", h.sources(), "A_SECRET")
+	h.write(pkg+".env", "B_SECRET="+salt)
+	expect("with a new file in a package", h.sources(), "A_SECRET B_SECRET")
+
+	f := NewFinder(h.sources())
+	f.Prepare()
+	f.Notice(h.dir + "/shop/d/e/f/.env")
+	h.write("shop/d/e/f/.env", "C_SECRET="+password)
+	if err := f.KeepFormer(); err != nil {
+		t.Fatal(err)
+	}
+	expect("after a command wrote one", h.sources(), "A_SECRET B_SECRET C_SECRET")
+
+	exposed := h.sources()
+	exposed.Exposed = true
+	NewFinder(exposed).Set()
+	h.write("shop/g/h/i/.env", "D_SECRET=Ox2Gk7Pd4Uy9Fm1Cz6Wt")
+	expect("after a command that nobody saw", h.sources(), "A_SECRET B_SECRET C_SECRET D_SECRET")
 }
 
 func TestFormerValues(t *testing.T) {

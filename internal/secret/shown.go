@@ -6,15 +6,29 @@ import (
 	"path/filepath"
 	"regexp"
 
+	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/place"
+	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/subject"
 )
+
+// FilesRead returns the files that a call's readers, such as cat, name.
+func FilesRead(facts eval.Facts) (paths []string) {
+	for _, c := range facts.Commands {
+		for _, u := range c.Uses {
+			if u.Kind == program.Reads && u.Tree == nil && c.Has(program.ReadsOnly) {
+				paths = append(paths, subject.Join(c.Dir, u.Text))
+			}
+		}
+	}
+	return paths
+}
 
 // Shown returns a file and the name of a value that reading path would show, or
 // two empty strings. With a pattern it is a search: only the lines that match
 // count, and in a folder the files that git does not ignore.
 func (f *Finder) Shown(path, pattern string) (file, name string) {
-	f.Notice(filepath.Clean(path))
+	f.Notice(path)
 	set := f.Set()
 	s := &search{
 		enter: func(dir, name string) bool {

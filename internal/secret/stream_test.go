@@ -111,7 +111,13 @@ func source(t testing.TB) []byte {
 }
 
 func TestFalseMasks(t *testing.T) {
-	got := masked(setOf(".env", typical), string(source(t)))
+	h := newHome(t, map[string]string{"shop/.env": typical, ".ssh/config": ""})
+	for _, kind := range []string{"rsa", "ed25519", "ecdsa"} { // whose padding and headers are in much other text
+		if err := exec.Command("ssh-keygen", "-q", "-N", "", "-t", kind, "-f", h.dir+"/.ssh/"+kind).Run(); err != nil {
+			t.Log("without an SSH key:", err)
+		}
+	}
+	got := masked(NewFinder(h.sources()).Set(), string(source(t)))
 	if masks := Masks(got); len(masks) > 1 {
 		t.Errorf("%d false masks: %q", len(masks), masks[:min(len(masks), 20)])
 	}
@@ -139,9 +145,9 @@ func BenchmarkStart(b *testing.B) {
 	})
 	sources := h.sources()
 	sources.Environ, sources.Reported = os.Environ(), true
-	for _, files := range []int{0, 1000} {
+	for _, files := range []int{0, 1000, 50_000} {
 		for i := range files {
-			h.write(fmt.Sprintf("shop/src/part%d/someComponent%d.ts", i/10, i), "")
+			h.write(fmt.Sprintf("shop/src/area%d/part%d/someComponent%d.ts", i/1000, i/10, i), "")
 		}
 		b.Run(fmt.Sprint(files, " files"), func(b *testing.B) {
 			for b.Loop() {

@@ -3,6 +3,7 @@ package walk
 
 import (
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -55,4 +56,14 @@ func Tree(root string, depth, limit int, known *Listings, enter func(dir string)
 		level = next
 	}
 	return seen.Load() <= int64(limit)
+}
+
+// IsManifest reports whether a file's name marks the folder of a package.
+func IsManifest(name string) bool {
+	switch name {
+	case "package.json", "pyproject.toml", "setup.py", "requirements.txt", "Cargo.toml", "go.mod", "pom.xml",
+		"build.gradle", "build.gradle.kts", "composer.json", "Gemfile", "mix.exs", "Makefile", "CMakeLists.txt":
+		return true
+	}
+	return strings.HasSuffix(name, ".csproj")
 }
