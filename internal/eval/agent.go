@@ -22,28 +22,30 @@ type Agent struct {
 	conflict error
 }
 
-// A ruleSet is all that bears on one permission.
+// A ruleSet holds all the rules of one permission.
 type ruleSet struct {
 	main   *list
-	finals []*list // whose denies nothing lifts
+	finals []*list // of managed files and policies; nothing lifts their denies
 
-	// unlifted is main without the agent's catch-alls, if it has any.
-	unlifted *list
+	// withoutAgentCatchAlls shows whether only a catch-all of the agent's own block has lifted a deny.
+	// It is nil if the block has none.
+	withoutAgentCatchAlls *list
 
-	lists bool // a pattern is about pipelines or lists
+	aboutLists bool // a pattern is about pipelines or lists
 }
 
-// decide gives judge each list that has a say in a permission, and combines the verdicts.
+// decide calls judge on each list of a permission, the calling agent's included, and combines the
+// verdicts.
 func (a *Agent) decide(permission string, judge func(*list) verdict) verdict {
 	set := a.rules(permission)
 	v := judge(set.main)
 	own := v.rule.Level == rule.Agent
-	if v.action == rule.Ask && set.unlifted != nil && !v.specific() {
-		below := judge(set.unlifted)
-		v.lifted = below.might || below.is(rule.Deny)
+	if v.action == rule.Ask && set.withoutAgentCatchAlls != nil && !v.specific() {
+		below := judge(set.withoutAgentCatchAlls)
+		v.lifted = below.mightDeny || below.is(rule.Deny)
 	}
 	for _, final := range set.finals {
-		if w := judge(final); w.action == rule.Deny || w.might {
+		if w := judge(final); w.action == rule.Deny || w.mightDeny {
 			v = v.stricter(w)
 			v.final = v.final || w.action == rule.Deny
 		}
@@ -134,12 +136,12 @@ func (a *Agent) collect(permission string) *ruleSet {
 	}
 	lifts := func(e rule.Entry) bool { return e.Level == rule.Agent && e.CatchAll() }
 	if slices.ContainsFunc(main, lifts) {
-		set.unlifted = a.policy.prepare(permission, slices.DeleteFunc(slices.Clone(main), lifts))
+		set.withoutAgentCatchAlls = a.policy.prepare(permission, slices.DeleteFunc(slices.Clone(main), lifts))
 	}
 	if permission == rule.Bash {
 		own := set.some(func(l *list, i int) bool { return l.commands[i].operators && l.restrictive(i) })
-		callers := a.caller != nil && a.caller.rules(permission).lists
-		set.lists = own || callers
+		callers := a.caller != nil && a.caller.rules(permission).aboutLists
+		set.aboutLists = own || callers
 	}
 	return set
 }
@@ -154,14 +156,14 @@ func governing(l rule.List, rules []rule.Rule, permission string, level rule.Lev
 	return l
 }
 
-// governs reports whether a rule is about a permission. An ask or deny also is
-// if it matches the name that OpenCode V2 has for it.
+// governs reports whether a rule is about a permission. For an ask or deny, the name that OpenCode
+// V2 has for the permission counts too.
 func governs(r *rule.Rule, permission string) bool {
 	switch {
 	case r.Permission == permission:
 		return true
 	case permission == rule.Write, permission == rule.Patch:
-		return false // a wildcard has had its say in the edit check of these tools
+		return false // a wildcard already counts in these tools' edit check
 	case rule.Match(r.Permission, permission):
 		return true
 	}

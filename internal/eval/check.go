@@ -55,7 +55,7 @@ type checker struct {
 // judge is decide with the grants applied.
 func (c *checker) judge(permission string, judge func(*list) verdict) verdict {
 	v := c.decide(permission, judge)
-	if v.action == rule.Ask && !v.might {
+	if v.action == rule.Ask && !v.mightDeny {
 		if granted, ok := c.granted(permission, judge); ok {
 			return granted
 		}
@@ -98,8 +98,8 @@ func (a *Agent) reason(permission, subject string, v verdict, always string) Rea
 		r.Origin = FromFile
 	}
 	if v.action == rule.Ask {
-		r.MightDeny = v.might || v.lifted
-		if !v.might && !unknown.In(always) {
+		r.MightDeny = v.mightDeny || v.lifted
+		if !v.mightDeny && !unknown.In(always) {
 			r.Always = always
 		}
 	}
@@ -129,7 +129,7 @@ func (c *checker) record(r Reason) {
 
 // add records a verdict, unless it says that no rule is needed.
 func (c *checker) add(permission, subject string, v verdict, always string) {
-	if !v.silent {
+	if !v.needsNoRule {
 		c.record(c.reason(permission, subject, v, always))
 	}
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/leitplanke/planke/internal/program"
 )
 
-// mendsConflict reports whether a call may be judged while a rule file has a merge
+// allowedDuringConflict reports whether a call may be judged while a rule file has a merge
 // conflict. It may if it only looks, or has git back out of the conflict. The
 // rules are then those of our side.
-func mendsConflict(f Facts, conflict error) bool {
+func allowedDuringConflict(f Facts, conflict error) bool {
 	if f.ReadsOnly {
 		return true
 	}
@@ -20,7 +20,7 @@ func mendsConflict(f Facts, conflict error) bool {
 	if mistake, ok := errors.AsType[*config.Error](conflict); ok {
 		file = filepath.Base(mistake.Pos.File)
 	}
-	other := func(c Command) bool { return !c.surely(program.ReadsOnly) && !backsOut(c, file) }
+	other := func(c Command) bool { return !c.surelyHas(program.ReadsOnly) && !backsOut(c, file) }
 	return len(f.Commands) > 0 && !f.Unknown && !f.Writes && !slices.ContainsFunc(f.Commands, other)
 }
 

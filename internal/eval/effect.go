@@ -19,7 +19,7 @@ func (c *checker) file(e shell.Effect) {
 		return
 	}
 	if unknown.In(e.Text) {
-		c.vagueFile(e)
+		c.partlyKnownFile(e)
 		return
 	}
 	path, isLink := c.target(e)
@@ -42,7 +42,7 @@ func (c *checker) file(e shell.Effect) {
 	case e.Kind == shell.Stage && path.IsDir && e.Tree != nil:
 		c.stage(path, e.Tree)
 	case e.Kind == shell.Mention && e.Tree != nil:
-		c.search(path, search{Tree: e.Tree, filter: e.Filter, lenient: true})
+		c.search(path, search{Tree: e.Tree, filter: e.Filter, ignoresCatchAllAsk: true})
 	case e.Kind == shell.Mention, e.Kind == shell.Stage:
 		c.mention(e, path)
 	case e.Kind == shell.Read && e.Tree != nil:
@@ -54,19 +54,19 @@ func (c *checker) file(e shell.Effect) {
 	}
 }
 
-func (c *checker) vagueFile(e shell.Effect) {
+func (c *checker) partlyKnownFile(e shell.Effect) {
 	switch e.Kind {
 	case shell.Read:
-		c.vague(rule.Read, e.Text)
+		c.partlyKnownPath(rule.Read, e.Text)
 	case shell.Edit:
-		c.vague(rule.Edit, e.Text)
+		c.partlyKnownPath(rule.Edit, e.Text)
 	case shell.Name:
-		c.vague("", e.Text)
+		c.partlyKnownPath("", e.Text)
 	}
 }
 
-// target returns the path of an effect. To name a symlink to a file, or to remove
-// a symlink, is not to go where it leads, and then isLink is true.
+// target returns the path of an effect. A command that removes a symlink, or only names one to a
+// file, does not follow it; then the path is the link's own, and isLink is true.
 func (c *checker) target(e shell.Effect) (path subject.Path, isLink bool) {
 	path = c.resolve(e.Text)
 	dir, name := filepath.Split(e.Text)
@@ -82,9 +82,9 @@ func (c *checker) target(e shell.Effect) (path subject.Path, isLink bool) {
 	return subject.Path{Written: path.Written, Real: link, Exists: true}, true
 }
 
-// waivedFor returns the guards that do not hold for an effect. None holds where
-// git rewrites the work tree, though all do for the folder of a new clone. And a
-// program may be told where its own credential is, as by --kubeconfig.
+// waivedFor returns the guards that do not hold for an effect. Git may rewrite guarded files of
+// the work tree, but may not clone into a guarded place. A program may be given its own
+// credential, as by --kubeconfig.
 func (c *checker) waivedFor(e shell.Effect, path subject.Path) guardKind {
 	switch {
 	case e.ByGit && !clones(e, path):
@@ -129,9 +129,9 @@ func (c *checker) change(e shell.Effect, path subject.Path) {
 	}
 }
 
-// rewrite checks a git command that rewrites the work tree and names no path.
-// Which files it changes is not known, so only a catch-all has a say, or an allow
-// for the project's root, which is what "always" offers.
+// rewrite checks a git command that rewrites the work tree and names no path. Which files it
+// changes is not known, so only a catch-all counts, or an allow for ".", which is what "always"
+// offers.
 func (c *checker) rewrite(e shell.Effect) {
 	const root = "."
 	name, path := root, subject.Path{Real: unknown.Text}

@@ -11,12 +11,11 @@ import (
 
 // This file finds the allows that were written as exceptions to an ask or deny.
 
-// excepts reports whether rule allow was written as an exception to rule
-// strict, and takes in a spelling of that one. So it is with kubectl -n dev
-// delete * after kubectl delete *, and not with kubectl -n dev *. An allow for
-// another command counts even before the rule, if it is the narrower: npm test*
-// beside npm run *.
-func (l *list) excepts(allow, strict int, spelling string) bool {
+// isException reports whether rule allow was written as an exception to rule strict, and covers
+// the given spelling. After a deny of kubectl delete *, an allow for kubectl -n dev delete * is an
+// exception, and one for kubectl -n dev * is not. An allow that comes before the deny counts only
+// if it names another command and is narrower, as npm test* is beside npm run *.
+func (l *list) isException(allow, strict int, spelling string) bool {
 	if l.List[allow].Action != rule.Allow || l.catchAll(allow) {
 		return false
 	}
@@ -33,7 +32,7 @@ func (l *list) excepts(allow, strict int, spelling string) bool {
 
 // spellingsWithin reads the pattern allow as a command, and returns each spelling
 // of it that the pattern strict matches.
-func spellingsWithin(allow, strict string) (found []respelt) {
+func spellingsWithin(allow, strict string) (found []spellingMatch) {
 	words, _ := split(allow)
 	for len(words) > 1 && strings.Contains(words[0], "=") {
 		words = words[1:]
@@ -47,11 +46,11 @@ func spellingsWithin(allow, strict string) (found []respelt) {
 		all = append(all, forms(program.Parse(parted))[1:]...)
 	}
 	for n, inv := range all {
-		if !about(strict, inv, nil) {
+		if !isAboutProgram(strict, inv, nil) {
 			continue
 		}
 		if text, ok := respell(strict, inv, false); ok {
-			found = append(found, respelt{text: text, otherCommand: n > 0})
+			found = append(found, spellingMatch{text: text, otherCommand: n > 0})
 		}
 	}
 	return found
@@ -104,7 +103,7 @@ func (s *spelled) partOf(allow *rule.Rule) (part string, matches bool) {
 // overruled reports whether a later allow spells out both a launcher and what
 // rule i is about, as rtk git status * does after git *. Neither rtk * nor rtk
 // git * spells out git push *.
-func (t trial) overruled(i int) bool {
+func (t matcher) overruled(i int) bool {
 	strict := t.commands[i].form()
 	return slices.ContainsFunc(t.launchers, func(allow launcherAllow) bool {
 		if allow.index < i || !allow.matches {
@@ -114,10 +113,10 @@ func (t trial) overruled(i int) bool {
 	})
 }
 
-// needsNoAllow reports whether only a specific rule can stop the command: it is
-// part of the shell, or its launcher's rule covers it. That rule does not cover
-// the removal of a file that it leaves unnamed while it names others.
-func (t trial) needsNoAllow() bool {
+// needsNoAllow reports whether only a specific rule can stop the command, because it is part of
+// the shell or its launcher's allow covers it. An allow for sudo rm -rf cache * does not cover the
+// removal of another file.
+func (t matcher) needsNoAllow() bool {
 	leftOut := t.s.oneOperand && slices.ContainsFunc(t.launchers, func(allow launcherAllow) bool {
 		return !allow.matches && len(operandsOf(allow.command)) == 1
 	})

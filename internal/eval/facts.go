@@ -92,9 +92,9 @@ func (f *Facts) sumUp() {
 	someChosen, allChosen := false, !f.Unknown
 	for _, c := range f.Commands {
 		f.Hosts = append(f.Hosts, c.Hosts()...)
-		inline, onlyFiles := c.holdsInline(), c.surely(program.ChangesOnlyFiles)
+		inline, onlyFiles := c.holdsInline(), c.surelyHas(program.ChangesOnlyFiles)
 		f.Inline = f.Inline || inline
-		f.ReadsOnly = f.ReadsOnly && c.surely(program.ReadsOnly)
+		f.ReadsOnly = f.ReadsOnly && c.surelyHas(program.ReadsOnly)
 		f.ChangesOnlyFiles = f.ChangesOnlyFiles && onlyFiles
 		passive := onlyFiles || c.onlyLaunches()
 		if !passive && !inline {
@@ -110,8 +110,9 @@ func (f *Facts) sumUp() {
 	f.Hosts = slices.DeleteFunc(slices.Compact(f.Hosts), func(host string) bool { return host == "" || unknown.In(host) })
 }
 
-// surely reports whether a command has a mark, and is the program that it seems to be.
-func (c Command) surely(mark program.Trait) bool {
+// surelyHas reports whether a command has a mark, and is no look-alike or otherwise changed
+// program.
+func (c Command) surelyHas(mark program.Trait) bool {
 	if c.NeedsNoRule && !c.Listed { // a function, whose body has commands of its own
 		return true
 	}
@@ -150,8 +151,8 @@ func (s *spelled) chosen(allow *rule.Rule) bool {
 	})
 }
 
-// namedBy reports whether a pattern that matches the command also names its
-// script or its inline code. It does not if it would match any other as well.
+// namedBy reports whether a pattern that matches the command also names its script or its inline
+// code. npm run * does not, since it would match any other script too.
 func (s *spelled) namedBy(pattern string) bool {
 	if (Command{Command: s.Command}).holdsInline() {
 		return literal(pattern) != ""

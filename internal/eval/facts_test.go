@@ -55,7 +55,7 @@ func TestChosen(t *testing.T) {
 		"node deploy.js":                       true,
 		"ssh host systemctl restart x":         true,
 		"npm run db:reset":                     false,
-		"npm --silent run db:reset":            false,
+		"npm --needsNoRule run db:reset":       false,
 		"yarn deploy":                          false,
 		"npx netlify deploy":                   false,
 		"node other.js":                        false,

@@ -174,11 +174,11 @@ func (c *checker) mention(e shell.Effect, path subject.Path) {
 		return
 	}
 	before := len(c.checks)
-	c.addPath(rule.Read, path, v.unsure("the program may read this file"))
-	switch openable := v.action == rule.Deny && !v.final && loadsDotenv(e, path); {
-	case !openable:
+	c.addPath(rule.Read, path, v.asAsk("the program may read this file"))
+	liftable := v.action == rule.Deny && !v.final && loadsDotenv(e, path)
+	if !liftable {
 		c.mustAsk = append(c.mustAsk, path.Real)
-	case len(c.checks) > before:
+	} else if len(c.checks) > before { // else it repeats an earlier check
 		c.dotenvAsks = append(c.dotenvAsks, before)
 	}
 }
@@ -204,15 +204,15 @@ func (c *checker) allowOpenDotenv() {
 }
 
 // mayEdit checks a path that is given to an option which planke does not know.
-// Only a rule or a guard that singles the path out has a say.
+// Only a specific rule or a guard counts.
 func (c *checker) mayEdit(path subject.Path) {
 	if v := c.pathVerdict(rule.Edit, path); v.specific() && v.action != rule.Allow && !device(path) {
-		c.addPath(rule.Edit, path, v.unsure("the program may change this file"))
+		c.addPath(rule.Edit, path, v.asAsk("the program may change this file"))
 	}
 }
 
-// vague checks a path that is known only in part. With no permission, it is only named.
-func (c *checker) vague(permission, abs string) {
+// partlyKnownPath checks a path that is known only in part. With no permission, it is only named.
+func (c *checker) partlyKnownPath(permission, abs string) {
 	known := abs[:strings.LastIndexByte(abs[:unknown.Index(abs)], '/')+1]
 	rest := abs[len(known):]
 	folder := subject.Path{Written: c.policy.Project.Root, Real: c.policy.Project.Root}
@@ -224,7 +224,7 @@ func (c *checker) vague(permission, abs string) {
 		return
 	}
 	path := subject.Path{Written: subject.Join(folder.Written, rest), Real: subject.Join(folder.Real, rest)}
-	// The name of a file that was found stays below its folder, and any other text need not.
+	// A name that find prints stays below its folder. Any other unknown text could lead anywhere.
 	anywhere := strings.Contains(abs, unknown.Text) || strings.Contains(abs, unknown.Words)
 	c.addPath(permission, path, c.judge(permission, func(l *list) verdict {
 		v := c.bothPaths(l, permission, path)
@@ -234,6 +234,6 @@ func (c *checker) vague(permission, abs string) {
 		surely := func(i int) bool { return !anywhere && l.paths[i].Match(path.Real, false) }
 		must := func(i int) bool { return l.catchAll(i) || surely(i) }
 		may := func(i int) bool { return anywhere || l.paths[i].MatchBy(unknown.MayMatch, path.Real) }
-		return l.might(v, must, may, "the path is known only at run time")
+		return l.askIfStricterMayMatch(v, must, may, "the path is known only at run time")
 	}))
 }

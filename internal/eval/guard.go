@@ -24,10 +24,10 @@ type guardKind uint8
 const (
 	secretsGuard  guardKind = 1 << iota // denies reading dotenv files and credentials
 	ownGuard                            // denies changing rules, hooks and planke's state
-	launcherGuard                       // asks before changing a file from which a host starts programs
+	programsGuard                       // asks before changing a file from which a host starts programs
 	gitGuard                            // asks before changing git's own folder
 
-	allGuards = secretsGuard | ownGuard | launcherGuard | gitGuard
+	allGuards = secretsGuard | ownGuard | programsGuard | gitGuard
 )
 
 // apply returns the stricter of v and what the rules that name the guarded thing say.
@@ -36,7 +36,7 @@ func (g *guard) apply(l *list, v verdict, matches func(int) bool) verdict {
 		return v.stricter(l.verdict(i))
 	}
 	action := rule.Deny
-	if g.kind == launcherGuard || g.kind == gitGuard {
+	if g.kind == programsGuard || g.kind == gitGuard {
 		action = rule.Ask
 	}
 	return v.stricter(verdict{action: action, rule: builtInRule(g.pattern, action), note: g.note})
@@ -83,7 +83,7 @@ func (p *Policy) secret(abs string) *guard {
 	names := append(strings.Split(short, "/"), filepath.Base(abs))
 	return &guard{secretsGuard, short, "it is " + found.What, func(pattern string) bool {
 		pattern = strings.TrimPrefix(p.Project.ExpandHome(pattern), p.Project.Home)
-		return slices.ContainsFunc(names, func(name string) bool { return !commonFolder(name) && spells(pattern, name) })
+		return slices.ContainsFunc(names, func(name string) bool { return !commonFolder(name) && namesPart(pattern, name) })
 	}}
 }
 
@@ -97,9 +97,9 @@ func commonFolder(name string) bool {
 	return false
 }
 
-// spells reports whether a part of a pattern matches a name and holds the start
+// namesPart reports whether a part of a pattern matches a name and holds the start
 // of it: .ssh and id_* do for .ssh and id_rsa, and .* and *.json do not.
-func spells(pattern, name string) bool {
+func namesPart(pattern, name string) bool {
 	start := strings.TrimLeft(name, ".")
 	if end := strings.IndexAny(start, "._-"); end > 0 {
 		start = start[:end]
@@ -161,5 +161,5 @@ func gitFile(abs string) *guard {
 		return nil
 	}
 	return &guard{gitGuard, ".git/*", "it belongs to git, which keeps the history and its hooks there",
-		func(pattern string) bool { return spells(pattern, ".git") }}
+		func(pattern string) bool { return namesPart(pattern, ".git") }}
 }

@@ -21,7 +21,7 @@ func (l *list) command(s *spelled) verdict {
 	// An unquoted variable can add operands, so rm -rf dist/$X may remove more than dist/* names.
 	if v.is(rule.Allow) && strings.Contains(s.plain, unknown.Words) {
 		if w := l.permit(s.withOperand(unknown.Words)); w.action != rule.Allow {
-			return w.unsure(unknownArgument)
+			return w.asAsk(unknownArgument)
 		}
 	}
 	return v
@@ -31,7 +31,7 @@ func (l *list) command(s *spelled) verdict {
 func (l *list) byOperand(s *spelled, whole verdict) verdict {
 	named := operandsOf(whole.rule.Pattern)
 	aboutSeveral := len(named) > 1
-	wholeHolds := aboutSeveral || whole.might
+	wholeHolds := aboutSeveral || whole.mightDeny
 	v, judged := noObjection, false
 	for _, operand := range s.operandsToJudge() {
 		isNamed := slices.ContainsFunc(named, func(word string) bool { return rule.Match(word, operand) })
@@ -64,7 +64,7 @@ func mentionsRemoval(e rule.Entry) bool { return strings.Contains(e.Pattern, "rm
 // spellsOut reports whether a verdict's rule is the command itself, word for word.
 func spellsOut(v verdict, s *spelled) bool {
 	exact := literal(v.rule.Pattern) != "" || v.rule.Pattern == s.Written
-	return exact && v.specific() && !v.might
+	return exact && v.specific() && !v.mightDeny
 }
 
 // operandsOf returns the words of a pattern that are neither its program, nor options, nor bare wildcards.

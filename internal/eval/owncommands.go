@@ -13,22 +13,22 @@ func (l *list) guardCommand(s *spelled, v verdict) verdict {
 	if !l.guards || s.Names[0] != "planke" {
 		return v
 	}
-	name, sure := usersOwn(s.Invocation)
+	name, sure := userOnlySubcommand(s.Invocation)
 	if name == "" {
 		return v
 	}
 	g := guard{ownGuard, "planke " + unknown.Show(name) + " *", "this command is the user's, and not for agents",
 		func(pattern string) bool { return strings.Contains(pattern, "planke "+name) }}
-	v = g.apply(l, v, func(i int) bool { return trial{list: l, s: s}.matches(i, s.plain) })
-	if !sure && v.guard() {
-		return v.unsure("the subcommand is known only at run time")
+	v = g.apply(l, v, func(i int) bool { return matcher{list: l, s: s}.matches(i, s.plain) })
+	if !sure && v.byGuard() {
+		return v.asAsk("the subcommand is known only at run time")
 	}
 	return v
 }
 
-// usersOwn returns the subcommand of planke if it changes rules, hooks or state,
+// userOnlySubcommand returns the subcommand of planke if it changes rules, hooks or state,
 // or shows what undo keeps, and else "". If it only may, sure is false.
-func usersOwn(inv *program.Invocation) (name string, sure bool) {
+func userOnlySubcommand(inv *program.Invocation) (name string, sure bool) {
 	has := func(option string) bool {
 		return slices.ContainsFunc(inv.Words, func(w program.Word) bool { return w.Option && w.Text == option })
 	}

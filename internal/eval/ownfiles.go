@@ -31,15 +31,14 @@ func (p *Policy) ownFile(abs string, exists bool) *guard {
 	switch kind {
 	case ownGuard:
 		return &guard{kind, shown, "agents may not change what guards them", namedBy}
-	case launcherGuard:
+	case programsGuard:
 		return &guard{kind, shown, "the agent starts the programs that this file names, and no rule sees them", namedBy}
 	}
 	return nil
 }
 
-// byName returns the guard that a path has by its name, and the part of the path
-// that gives it away. A new file counts only where this agent would meet it, so
-// that a project can be copied.
+// byName returns the guard that a path has by its name, and the part of the path that the guard is
+// about. A new file counts only where this agent would load it, so that a project can be copied.
 func (p *Policy) byName(abs string, exists bool) (kind guardKind, shown string) {
 	dir, name := filepath.Split(abs)
 	counts := func(dir string) bool { return exists || p.loadsFrom(dir) }
@@ -48,7 +47,7 @@ func (p *Policy) byName(abs string, exists bool) (kind guardKind, shown string) 
 	}
 	isLauncher := func(h *spec.Host) bool { return slices.Contains(h.Launchers, name) }
 	if slices.ContainsFunc(spec.All(), isLauncher) && counts(dir) {
-		kind, shown = launcherGuard, name
+		kind, shown = programsGuard, name
 	}
 	for at := range len(abs) - 1 {
 		if abs[at:at+2] != "/." {
@@ -74,7 +73,7 @@ func guardIn(folder *spec.Folder, entry string) guardKind {
 	case slices.Contains(folder.Guarded, entry), entry == "" && !folder.Shared:
 		return ownGuard
 	case slices.Contains(folder.Launchers, entry):
-		return launcherGuard
+		return programsGuard
 	}
 	return 0
 }
@@ -122,7 +121,7 @@ func (p *Policy) findGuarded() pathSet[guardKind] {
 				}
 			}
 			for _, name := range host.Launchers {
-				set.add(filepath.Join(base, name), launcherGuard)
+				set.add(filepath.Join(base, name), programsGuard)
 			}
 		}
 	}
@@ -134,7 +133,7 @@ func (set guardedSet) addFolder(dir string, folder spec.Folder) {
 		set.addWithLinks(subject.Join(dir, name), ownGuard)
 	}
 	for _, name := range folder.Launchers {
-		set.addWithLinks(subject.Join(dir, name), launcherGuard)
+		set.addWithLinks(subject.Join(dir, name), programsGuard)
 	}
 }
 
@@ -184,7 +183,7 @@ func (p *Policy) namesOwnFile(pattern, abs string) bool {
 				return true
 			}
 		case folder != nil, stem == "planke":
-			if spells(pattern, name) {
+			if namesPart(pattern, name) {
 				return true
 			}
 		}
@@ -198,7 +197,7 @@ func (p *Policy) namesOwnFile(pattern, abs string) bool {
 func (p *Policy) Guarded() []string { return p.guardedBy(ownGuard) }
 
 // Launchers is Guarded for the files from which a host starts programs unseen.
-func (p *Policy) Launchers() []string { return p.guardedBy(launcherGuard) }
+func (p *Policy) Launchers() []string { return p.guardedBy(programsGuard) }
 
 func (p *Policy) guardedBy(kind guardKind) []string {
 	all := maps.Clone(p.guarded())
@@ -218,9 +217,9 @@ func (p *Policy) guardedBy(kind guardKind) []string {
 		add(ownGuard, dir, ruleFiles())
 		add(ownGuard, dir+"/.opencode", ruleFiles())
 		for _, host := range spec.All() {
-			add(launcherGuard, dir, host.Launchers)
+			add(programsGuard, dir, host.Launchers)
 			for _, folder := range host.Folders {
-				add(launcherGuard, dir+"/"+folder.Name, folder.Launchers)
+				add(programsGuard, dir+"/"+folder.Name, folder.Launchers)
 				add(ownGuard, dir+"/"+folder.Name, folder.Guarded)
 			}
 		}
@@ -229,10 +228,10 @@ func (p *Policy) guardedBy(kind guardKind) []string {
 	return slices.Sorted(maps.Keys(all))
 }
 
-// startsNothing reports whether the text of a skill or a command is mere
+// isPlainInstructions reports whether the text of a skill or a command is mere
 // instructions: it has no inline shell, and its front matter names no hooks, MCP
 // servers or tools that skip the prompt.
-func startsNothing(text string) bool {
+func isPlainInstructions(text string) bool {
 	text = strings.ToLower(text)
 	frontMatter, _, _ := strings.Cut(strings.TrimLeft(text, "\ufeff \r\n"), "\n---")
 	if !strings.HasPrefix(frontMatter, "---") {

@@ -15,10 +15,10 @@ import (
 // A commandPattern is the pattern of a bash rule.
 type commandPattern struct {
 	*rule.Rule
-	catchAll  bool
-	operators bool   // it holds |, ;, & or >
-	lists     bool   // it holds ;, &, && or ||
-	other     string // the pattern in the form of a spelling, if that differs
+	catchAll   bool
+	operators  bool   // it holds |, ;, & or >
+	aboutLists bool   // it holds ;, &, && or ||
+	normalized string // the pattern as spellings are written, if that differs
 
 	unwrapped atomic.Value // the *wrapped that it is, or a nil one, once that has been asked
 }
@@ -28,17 +28,17 @@ func newCommandPattern(r *rule.Rule, project *subject.Project) commandPattern {
 	switch {
 	case plainWords(r.Pattern):
 	case strings.ContainsAny(r.Pattern, "|;&>"):
-		p.operators, p.other = true, tighten(r.Pattern)
-		redirections := strings.Count(p.other, ">&") + strings.Count(p.other, "&>")
-		p.lists = strings.Contains(p.other, "||") || strings.Contains(p.other, ";") ||
-			strings.Count(p.other, "&") > redirections
+		p.operators, p.normalized = true, compactOperators(r.Pattern)
+		redirections := strings.Count(p.normalized, ">&") + strings.Count(p.normalized, "&>")
+		p.aboutLists = strings.Contains(p.normalized, "||") || strings.Contains(p.normalized, ";") ||
+			strings.Count(p.normalized, "&") > redirections
 	default:
 		words, exact := split(r.Pattern)
 		if exact || r.Action != rule.Allow {
 			for i, word := range words {
 				words[i] = project.ExpandHome(word)
 			}
-			p.other = subject.Composed(join(undotAll(words)))
+			p.normalized = subject.Composed(join(trimDotSlashes(words)))
 		}
 	}
 	return p
@@ -54,27 +54,29 @@ func (p *commandPattern) match(spelling string) bool {
 	if p.catchAll || rule.Match(p.Pattern, spelling) {
 		return true
 	}
-	return p.other != "" && !p.operators && rule.Match(p.other, spelling)
+	return p.normalized != "" && !p.operators && rule.Match(p.normalized, spelling)
 }
 
-// joins reports whether the pattern holds an operator of a kind of list.
+// joins reports whether the pattern applies to this kind of list: any kind if it holds ; or &&,
+// and else only a pipeline.
 func (p *commandPattern) joins(kind shell.Kind) bool {
-	pipes := kind == shell.Pipeline && p.operators && strings.Contains(p.other, "|")
-	return p.lists || pipes
+	pipes := kind == shell.Pipeline && p.operators && strings.Contains(p.normalized, "|")
+	return p.aboutLists || pipes
 }
 
-// overreaches reports whether a pattern about redirections, such as * > *,
+// matchesOnlyDiscardedOutput reports whether a pattern about redirections, such as * > *,
 // matches a command only for its 2>&1 or >/dev/null, which it does not name.
-func (p *commandPattern) overreaches(s *spelled) bool {
+func (p *commandPattern) matchesOnlyDiscardedOutput(s *spelled) bool {
 	namesThem := strings.Contains(p.Pattern, "/dev/") || strings.Contains(p.Pattern, "&")
 	return s.Outputs == "" && strings.Contains(p.Pattern, ">") && !namesThem
 }
 
-// mindsUnknowns reports whether an unknown part of the command could matter to
-// the pattern. One that names no program, such as *--no-verify*, is not about mere
-// text, nor about the options of cat and its kin. Nor is one that ends in an
-// option, such as git commit *--no-verify*, about a message.
-func (p *commandPattern) mindsUnknowns(s *spelled) bool {
+// unknownsMatter reports whether an unknown part of the command could make the pattern match. To
+// spare needless asks, it cannot in three cases: the pattern ends in an option (git commit
+// *--no-verify*) and only a quoted text is unknown; the pattern names no program (*--force*) and
+// only text arguments are unknown; or it names only an option, and the program is a utility such
+// as cat.
+func (p *commandPattern) unknownsMatter(s *spelled) bool {
 	_, option, hasOption := strings.Cut(stem(p.Pattern), "*-")
 	endsInOption := hasOption && !strings.ContainsAny(option, "* =")
 	onlyText := !s.Opaque && !strings.Contains(s.plain, unknown.Words)
@@ -98,14 +100,14 @@ func (p *commandPattern) namesProgram() bool {
 
 // form returns the pattern as words are compared with it.
 func (p *commandPattern) form() string {
-	if p.other != "" {
-		return p.other
+	if p.normalized != "" {
+		return p.normalized
 	}
 	return p.Pattern
 }
 
-// split returns the words of a pattern without their quotes. It is exact
-// unless a wildcard stood in quotes, and so was meant to stay in one word.
+// split returns the words of a pattern without their quotes. exact is false if that changes the
+// pattern's meaning, because a * in quotes was meant to stay within one word.
 func split(pattern string) (words []string, exact bool) {
 	if !strings.ContainsAny(pattern, `'"`) {
 		return strings.Fields(pattern), true
@@ -155,9 +157,9 @@ func join(words []string) string {
 	return b.String()
 }
 
-// undot drops the ./ before a relative path, where the rest means the same: a
+// trimDotSlash drops the ./ before a relative path, where the rest means the same: a
 // program needs another slash, and an argument must not become an option or a wildcard.
-func undot(word string, isProgram bool) string {
+func trimDotSlash(word string, isProgram bool) string {
 	rest, ok := strings.CutPrefix(word, "./")
 	switch {
 	case !ok, rest == "", isProgram && !strings.Contains(rest, "/"):
@@ -168,17 +170,17 @@ func undot(word string, isProgram bool) string {
 	return rest
 }
 
-// undotAll is undot for each word of a command.
-func undotAll(words []string) []string {
-	undotted := make([]string, len(words))
+// trimDotSlashes is trimDotSlash for each word of a command.
+func trimDotSlashes(words []string) []string {
+	trimmed := make([]string, len(words))
 	for i, word := range words {
-		undotted[i] = undot(word, i == 0)
+		trimmed[i] = trimDotSlash(word, i == 0)
 	}
-	return undotted
+	return trimmed
 }
 
-// tighten removes the blanks around |, ; and &, and makes each other run of them one space.
-func tighten(s string) string {
+// compactOperators removes the blanks around |, ; and &, and makes each other run of them one space.
+func compactOperators(s string) string {
 	var b strings.Builder
 	joins := true
 	for field := range strings.FieldsSeq(s) {
@@ -194,5 +196,5 @@ func tighten(s string) string {
 // stem returns a pattern without the wildcards at its end.
 func stem(pattern string) string { return strings.TrimRight(pattern, " *") }
 
-// namesMore reports whether a pattern names more than a program.
-func namesMore(pattern string) bool { return strings.Contains(stem(pattern), " ") }
+// namesArguments reports whether a pattern names more than a program.
+func namesArguments(pattern string) bool { return strings.Contains(stem(pattern), " ") }

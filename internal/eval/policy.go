@@ -67,13 +67,13 @@ func (p *Policy) getenv(name string) string {
 // Err returns the mistake that stops every agent, if there is one.
 func (p *Policy) Err() (err error) {
 	for _, file := range p.Config.Files {
-		err = worse(err, file.Err)
+		err = graverError(err, file.Err)
 	}
 	return err
 }
 
-// worse returns the first of two errors, unless that is nil or a mere merge conflict.
-func worse(a, b error) error {
+// graverError returns the first of two errors, unless that is nil or a mere merge conflict.
+func graverError(a, b error) error {
 	onlyBIsBroken := config.Conflicted(a) && b != nil && !config.Conflicted(b)
 	if a == nil || onlyBIsBroken {
 		return b
@@ -90,7 +90,7 @@ func (p *Policy) For(name, via string) (*Agent, error) {
 		return agent.(*Agent), nil
 	}
 	blocks, err := p.Config.Agent(key[0])
-	if err = worse(p.Err(), err); err != nil && !config.Conflicted(err) {
+	if err = graverError(p.Err(), err); err != nil && !config.Conflicted(err) {
 		return nil, err
 	}
 	agent := p.With(key[0], p.Config.Files, blocks)

@@ -10,28 +10,28 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
-// A respelt is a spelling of a command that a pattern matches.
-type respelt struct {
+// A spellingMatch is a spelling of a command that a pattern matches.
+type spellingMatch struct {
 	text         string
 	guessed      bool // it takes an unknown part to be what the pattern needs
-	otherCommand bool // it is of a command to which this one amounts, as unlink does to rm
+	otherCommand bool // it spells an equivalent command, such as rm for unlink
 }
 
 // respellings yields each spelling of the command that rule i matches, or could match.
-func (t trial) respellings(i int, yield func(respelt)) {
+func (t matcher) respellings(i int, yield func(spellingMatch)) {
 	p, s := &t.commands[i], t.s
 	for _, spelling := range s.strict {
 		if p.match(spelling) {
-			yield(respelt{text: spelling})
+			yield(spellingMatch{text: spelling})
 		}
 	}
 	if p.operators {
 		return
 	}
-	guess := unknown.In(s.plain) && p.mindsUnknowns(s)
+	guess := unknown.In(s.plain) && p.unknownsMatter(s)
 	// Without options there is nothing to reorder, and the plain spelling has been judged.
 	judged := !strings.Contains(p.Pattern, "-") && p.match(s.plain)
-	s.respellings(p.form(), guess, func(found respelt) {
+	s.respellings(p.form(), guess, func(found spellingMatch) {
 		if !judged || found.otherCommand {
 			yield(found)
 		}
@@ -41,28 +41,28 @@ func (t trial) respellings(i int, yield func(respelt)) {
 
 // respellings yields each spelling of the command's forms that pattern matches.
 // With guess it also yields those that it could match.
-func (s *spelled) respellings(pattern string, guess bool, yield func(respelt)) {
+func (s *spelled) respellings(pattern string, guess bool, yield func(spellingMatch)) {
 	for n, inv := range s.forms {
-		if n > len(s.Also) && !namesMore(pattern) {
+		if n > len(s.Also) && !namesArguments(pattern) {
 			break // pip * is not about uv pip
 		}
 		runsNothing := inv.OnlyParses() && !strings.Contains(pattern, " -")
-		if runsNothing || !about(pattern, inv, s.paths) {
+		if runsNothing || !isAboutProgram(pattern, inv, s.paths) {
 			continue
 		}
 		if text, ok := respell(pattern, inv, false); ok {
-			yield(respelt{text: text, otherCommand: n > 0})
+			yield(spellingMatch{text: text, otherCommand: n > 0})
 		} else if guess && inv.Opaque {
 			if text, ok := respell(pattern, inv, true); ok {
-				yield(respelt{text: text, otherCommand: n > 0, guessed: true})
+				yield(spellingMatch{text: text, otherCommand: n > 0, guessed: true})
 			}
 		}
 	}
 }
 
-// about reports whether the first word of a pattern names the program, which
+// isAboutProgram reports whether the first word of a pattern names the program, which
 // is at one of paths if it was given by its path.
-func about(pattern string, inv *program.Invocation, paths []string) bool {
+func isAboutProgram(pattern string, inv *program.Invocation, paths []string) bool {
 	first, _, _ := strings.Cut(pattern, " ")
 	if strings.HasPrefix(first, "*-") {
 		return true
@@ -84,8 +84,9 @@ func about(pattern string, inv *program.Invocation, paths []string) bool {
 	return inv.Listed && slices.Contains(inv.Names, strings.TrimRight(first, "0123456789.")) // python3 is python
 }
 
-// A respelling brings a command into the form of a pattern: with the options
-// that the pattern names, by its names for them and in its places.
+// A respelling rewrites a command in the form of a pattern, with the pattern's names for the
+// options and in the pattern's order. For the pattern rm -rf *, the command rm x --force -r
+// becomes rm -rf x.
 type respelling struct {
 	*program.Invocation
 	guess bool // an unknown part may be whatever is needed
@@ -131,7 +132,7 @@ func (r *respelling) options() bool {
 		switch {
 		case strings.Trim(word, "*") == "":
 			gap = true
-		case len(word) > 1 && word[0] == '-', r.keyed(word):
+		case len(word) > 1 && word[0] == '-', r.isDashlessOption(word):
 			// A pattern for any program, such as * -f *, cannot mean another name of a letter.
 			if r.pattern[0] == "*" && word[1] != '-' {
 				return false
@@ -210,18 +211,18 @@ func (r *respelling) match(w, o int) bool {
 	return false
 }
 
-// closed reports whether the pattern names a command or subcommand and nothing
+// takesNoOptions reports whether the pattern names a command or subcommand and nothing
 // else, and so takes in no options. As in OpenCode, git push misses git push
 // --force. But git push origin main holds for git push -f origin main.
-func (r *respelling) closed() bool {
+func (r *respelling) takesNoOptions() bool {
 	onlyWords := len(r.pattern) == len(r.wanted)+1 && !slices.Contains(r.gap, true)
 	return r.Listed && onlyWords && !slices.ContainsFunc(r.picked, func(o int) bool {
 		return r.Words[r.operands[o]].Names == nil
 	})
 }
 
-// spelling writes the command out: the words that the pattern names, then the
-// rest. Each of the pattern's inner stars needs one of those to match.
+// spelling writes the command out: first the words that the pattern names, then the rest. It fails
+// if fewer words are left than the pattern has stars between its words.
 func (r *respelling) spelling(stars int) (string, bool) {
 	last := 0
 	for w, o := range r.picked {
@@ -231,13 +232,14 @@ func (r *respelling) spelling(stars int) (string, bool) {
 		}
 		r.spelt[r.wanted[w]] = join(r.spelt[r.wanted[w] : r.wanted[w]+1])
 	}
-	closed := r.closed()
+	closed := r.takesNoOptions()
 	var after, before []string
 	for i, word := range r.Words {
 		if r.used[i] {
 			continue
 		}
-		if stars--; word.Unseen {
+		stars--
+		if word.Unseen {
 			continue
 		}
 		if closed && word.Option && !word.Global && word.Text != "--" {

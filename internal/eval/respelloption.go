@@ -10,8 +10,8 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
-// option finds word i of the pattern, which is the program's own option if
-// global. It returns how many more words of the pattern were its value.
+// option looks for word i of the pattern among the command's options. global says that it stands
+// before any subcommand. taken is how many more words of the pattern were its value.
 func (r *respelling) option(i int, global bool) (taken int, ok bool) {
 	name, value, attached := strings.Cut(r.pattern[i], "=")
 	next := ""
@@ -43,14 +43,14 @@ func (r *respelling) option(i int, global bool) (taken int, ok bool) {
 			return taken, true
 		}
 	}
-	if len(letters) == 1 && r.within(letters[0]) {
+	if len(letters) == 1 && r.inUnlistedCluster(letters[0]) {
 		return 0, true
 	}
-	return 0, r.guess && r.guessed()
+	return 0, r.guess && r.unknownMayBeOption()
 }
 
-// keyed reports whether a word of the pattern is an option without a dash, as dd's of=FILE is.
-func (r *respelling) keyed(word string) bool {
+// isDashlessOption reports whether a word of the pattern is an option without a dash, as dd's of=FILE is.
+func (r *respelling) isDashlessOption(word string) bool {
 	name, _, ok := strings.Cut(word, "=")
 	return ok && name != "" && slices.ContainsFunc(r.Words, func(w program.Word) bool {
 		return w.Option && w.Text == name
@@ -76,7 +76,7 @@ func (r *respelling) cluster(letters string, global bool, next string) (taken in
 			value = rest + "*"
 		}
 		found, _ := r.find(name, global, value, false)
-		if found < 0 && !r.within(letters[i]) {
+		if found < 0 && !r.inUnlistedCluster(letters[i]) {
 			return 0, false
 		}
 		if found >= 0 && r.Words[found].Valued {
@@ -89,8 +89,9 @@ func (r *respelling) cluster(letters string, global bool, next string) (taken in
 	return taken, true
 }
 
-// find marks and returns the option that has a name, with the shortest of its
-// names that fits. If it has a value and the pattern gives one, they must agree.
+// find returns the index of the command's option that has this name, and marks it as used. as is
+// the shortest of its names that fits. If both the option and the pattern have a value, the two
+// must agree.
 func (r *respelling) find(name string, global bool, value string, needsValue bool) (found int, as string) {
 	found = -1
 	for i := range r.Words {
@@ -159,8 +160,8 @@ func (r *respelling) value(i int, wanted string) (string, bool) {
 // maxCluster is the length of the longest unlisted option that is taken for several letters.
 const maxCluster = 5
 
-// within reports whether a letter is in an unlisted option such as -fr.
-func (r *respelling) within(letter byte) bool {
+// inUnlistedCluster reports whether a letter is in an unlisted option such as -fr.
+func (r *respelling) inUnlistedCluster(letter byte) bool {
 	for i, word := range r.Words {
 		unlisted := word.Option && word.Names == nil
 		known := r.Listed && !word.Local // the entry would have listed it
@@ -173,7 +174,7 @@ func (r *respelling) within(letter byte) bool {
 	return false
 }
 
-// guessed reports whether an unknown word could be an option that is missing.
-func (r *respelling) guessed() bool {
+// unknownMayBeOption reports whether an unknown word could be an option that is missing.
+func (r *respelling) unknownMayBeOption() bool {
 	return slices.ContainsFunc(r.Words, func(w program.Word) bool { return !w.Closed && unknown.Leads(w.Text) })
 }

@@ -13,12 +13,12 @@ type wrapped struct {
 	runner  string // uv run
 	program string // alembic, as the pattern has it
 	command string // alembic downgrade *
-	whole   bool   // it is about all that a program does, and that is not a script file
+	whole   bool   // it names a program and no arguments, as npx jest * does
 }
 
 // unwrapped yields the spellings in which rule i, if it is written with a
 // runner, holds for the command under any other runner or none.
-func (t trial) unwrapped(i int, guess bool, yield func(respelt)) {
+func (t matcher) unwrapped(i int, guess bool, yield func(spellingMatch)) {
 	w := t.commands[i].unwrap(t.s)
 	if w == nil {
 		return
@@ -26,8 +26,8 @@ func (t trial) unwrapped(i int, guess bool, yield func(respelt)) {
 	if w.whole && t.s.covered {
 		return // whoever denies npx jest * may want it started in another way, such as npm test
 	}
-	t.s.respellings(w.command, guess, func(found respelt) {
-		if !w.exceptedBy(t.s.launchers) && !t.redirects(i, w, t.s) {
+	t.s.respellings(w.command, guess, func(found spellingMatch) {
+		if !w.exceptedBy(t.s.launchers) && !t.allowedWithoutRunner(i, w, t.s) {
 			found.text = w.around(found.text, t.s)
 			yield(found)
 		}
@@ -77,7 +77,7 @@ func newWrapped(pattern string) *wrapped {
 		words[at] = name
 	}
 	w.command = join(words[at:])
-	if w.whole = !script && !namesMore(w.command); w.whole && inv.Traits&program.Runtime != 0 {
+	if w.whole = !script && !namesArguments(w.command); w.whole && inv.Traits&program.Runtime != 0 {
 		return nil // uv run python is no respelling of python
 	}
 	return w
@@ -98,7 +98,7 @@ func (s *spelled) namedIn(text string) bool {
 	return s.paths != nil && strings.Contains(text, "/")
 }
 
-// around returns a spelling of w's command as it is with the runner, for later rules to see.
+// around puts w's runner back in front of a spelling, so that later rules can match it.
 func (w *wrapped) around(spelling string, s *spelled) string {
 	name := strings.TrimRight(w.program, "*")
 	pathPrefix := s.paths != nil && strings.Contains(name, "/") && name != w.program
@@ -110,17 +110,17 @@ func (w *wrapped) around(spelling string, s *spelled) string {
 }
 
 // exceptedBy reports whether one of the launchers was allowed by a pattern that
-// spells out w's command, as uv run --env-file test.env alembic downgrade * does.
+// namesPart out w's command, as uv run --env-file test.env alembic downgrade * does.
 func (w *wrapped) exceptedBy(launchers []Command) bool {
 	return slices.ContainsFunc(launchers, func(c Command) bool {
 		return c.allow != nil && rule.Match("*"+strings.TrimPrefix(w.command, "./"), stem(c.allow.Pattern))
 	})
 }
 
-// redirects reports whether an allow names the command as closely as rule strict
-// does, which is w. Then that rule is about its runner: python -m pytest * is,
-// beside an allow for pytest *.
-func (l *list) redirects(strict int, w *wrapped, s *spelled) (found bool) {
+// allowedWithoutRunner reports whether an allow names the command as closely as the ask or deny w,
+// which is rule strict. Then the user objects only to the runner, as with a deny of python -m
+// pytest * beside an allow for pytest *.
+func (l *list) allowedWithoutRunner(strict int, w *wrapped, s *spelled) (found bool) {
 	for i := range l.commands {
 		p := &l.commands[i]
 		if p.Action != rule.Allow || p.catchAll {
@@ -132,7 +132,7 @@ func (l *list) redirects(strict int, w *wrapped, s *spelled) (found bool) {
 		}
 		shadowed := i < strict && allowed.runner == w.runner
 		if !shadowed && rule.Match(w.command, stem(allowed.command)) {
-			s.respellings(allowed.command, false, func(respelt) { found = true })
+			s.respellings(allowed.command, false, func(spellingMatch) { found = true })
 		}
 	}
 	return found

@@ -18,18 +18,18 @@ func (c *checker) script(script, dir string) {
 		c.external(c.resolve(dir), false)
 	}
 	env := c.env(dir)
-	env.Lists = c.rules(rule.Bash).lists
+	env.Lists = c.rules(rule.Bash).aboutLists
 	c.facts.Facts = shell.Analyze(script, env, func(e shell.Effect) {
 		c.start, c.end = e.Start, e.End
 		c.facts.note(e)
 		switch e.Kind {
 		case shell.Run:
 			c.command(e.Command, c.covered(e.Command))
-			c.embedded(e.Command)
+			c.commandsInArguments(e.Command)
 		case shell.Pipeline, shell.List:
 			c.list(e, script)
 		case shell.Unknown, shell.Unreadable:
-			if e.Tree == nil || c.oddName(c.resolve(e.From), e.Tree) {
+			if e.Tree == nil || c.hasUnsafeName(c.resolve(e.From), e.Tree) {
 				c.unknown(e, script, e.Command != nil && c.covered(e.Command))
 			}
 		case shell.Fetch:
@@ -52,8 +52,8 @@ func (c *checker) env(dir string) shell.Env {
 	}
 }
 
-// covered reports whether the rule for a launcher covers a command. A launcher
-// that needs no allow covers what it starts if it has a specific one all the same.
+// covered reports whether the rule for a launcher covers a command. A launcher that needs no rule,
+// such as timeout, covers it only if a specific allow names that launcher.
 func (c *checker) covered(command *shell.Command) bool {
 	i, launched := c.places[command.Launcher]
 	covers := launched && c.facts.Commands[i].covers
@@ -66,7 +66,7 @@ func (c *checker) command(command *shell.Command, covered bool) {
 	judge := func(l *list) verdict { return l.guardCommand(s, l.command(s)) }
 	v := c.judge(rule.Bash, judge)
 	noted := Command{Command: command, Check: c.commandReason(s, v), call: c, covers: covered || v.is(rule.Allow)}
-	if !v.silent {
+	if !v.needsNoRule {
 		c.record(noted.Check)
 	}
 	if v.is(rule.Allow) {
@@ -125,15 +125,15 @@ func unquoted(command string) string {
 // list checks a pipeline or list against the ask and deny patterns that hold an operator.
 // A * does not run on from one pipeline into the next, unless the pattern is about lists.
 func (c *checker) list(e shell.Effect, script string) {
-	tight, text := tighten(e.Text), e.Text
+	tight, text := compactOperators(e.Text), e.Text
 	if e.Private {
 		text = source(e, script)
 	}
 	v := c.judge(rule.Bash, func(l *list) verdict {
-		matches := func(i int) bool { return l.commands[i].joins(e.Kind) && rule.Match(l.commands[i].other, tight) }
+		matches := func(i int) bool { return l.commands[i].joins(e.Kind) && rule.Match(l.commands[i].normalized, tight) }
 		v := l.verdict(l.Last(func(i int) bool { return l.catchAll(i) || matches(i) }))
 		if !v.specific() || v.action == rule.Allow {
-			v.action, v.silent = rule.Allow, true
+			v.action, v.needsNoRule = rule.Allow, true
 		}
 		return v
 	})
@@ -153,11 +153,12 @@ func (c *checker) unknown(e shell.Effect, script string, covered bool) {
 		if covered {
 			v.action, must = rule.Allow, l.allowsAll
 		}
-		return l.might(v, must, func(i int) bool { return !l.catchAll(i) }, "")
+		return l.askIfStricterMayMatch(v, must, func(i int) bool { return !l.catchAll(i) }, "")
 	})
 	for _, permission := range []string{rule.Edit, rule.Read, rule.WebFetch, rule.ExternalDirectory} {
 		w := c.decide(permission, func(l *list) verdict {
-			return l.might(verdict{action: rule.Allow, rule: l.List[0]}, l.allowsAll, func(int) bool { return true }, "")
+			allowed := verdict{action: rule.Allow, rule: l.List[0]}
+			return l.askIfStricterMayMatch(allowed, l.allowsAll, func(int) bool { return true }, "")
 		})
 		if w.rule.Level != rule.Default && w.action != rule.Allow {
 			w.note = "; a rule for " + permission + " could apply"
@@ -165,7 +166,7 @@ func (c *checker) unknown(e shell.Effect, script string, covered bool) {
 		}
 	}
 	if e.Kind == shell.Unreadable {
-		v = v.stricter(verdict{action: rule.Ask, rule: v.rule, might: true})
+		v = v.stricter(verdict{action: rule.Ask, rule: v.rule, mightDeny: true})
 	}
 	v.note = e.Text + v.note
 	c.add(rule.Bash, source(e, script), v, "")

@@ -15,13 +15,13 @@ import (
 type spelled struct {
 	*shell.Command
 
-	// plain is the command without all that is harmless. An allow for it, or
-	// for one of alike, holds. The strict ones count for asks and denies only.
+	// plain is the command without what is harmless, such as CI=1 or git's -C. Every rule is matched
+	// against it and against alike, and only asks and denies against strict.
 	plain  string
 	alike  []string
 	strict []string
 
-	forms []*program.Invocation // the command, and those that it amounts to
+	forms []*program.Invocation // the command, then its equivalents
 	paths []string              // the program's path, in each way to write it
 
 	project    *subject.Project
@@ -74,12 +74,12 @@ func (s *spelled) findHarmless() {
 		}
 	}
 	if strings.Contains(s.plain, "./") {
-		s.add(&s.alike, s.with(undot(s.Program, true), undotAll(s.Plain)))
+		s.add(&s.alike, s.with(trimDotSlash(s.Program, true), trimDotSlashes(s.Plain)))
 	}
 	if strings.Contains(s.Args[0], "/") && !unknown.In(s.Args[0]+s.Dir) {
 		s.paths = []string{path.Clean(subject.Join(s.Dir, s.Args[0]))}
 		if name, inside := s.project.Inside(s.paths[0]); inside {
-			s.paths = append(s.paths, undot("./"+name, true), "./"+name)
+			s.paths = append(s.paths, trimDotSlash("./"+name, true), "./"+name)
 		}
 		for _, name := range s.paths {
 			s.add(&s.alike, s.with(name, s.Plain))
@@ -122,7 +122,7 @@ func has(c *shell.Command, names ...string) bool {
 	return slices.ContainsFunc(c.Words, func(w program.Word) bool { return slices.ContainsFunc(names, w.Is) })
 }
 
-// forms returns a command, and after it those that it amounts to.
+// forms returns a command, followed by the commands that are equivalent to it.
 func forms(inv *program.Invocation) []*program.Invocation {
 	all := []*program.Invocation{inv}
 	for _, args := range slices.Concat(inv.Also, inv.Akin) {

@@ -55,7 +55,7 @@ func (c *checker) addStakes() {
 		}
 		command := check.Command
 		if check.Permission == rule.Edit {
-			command = c.discarder(check.Start)
+			command = c.discardingCommand(check.Start)
 		}
 		if command != nil && !told[command] {
 			told[command], check.Stake = true, c.stake(command)
@@ -63,8 +63,8 @@ func (c *checker) addStakes() {
 	}
 }
 
-// discarder returns the command that discards or removes files in the statement at an offset, or nil.
-func (c *checker) discarder(start int) *shell.Command {
+// discardingCommand returns the command that discards or removes files in the statement at an offset, or nil.
+func (c *checker) discardingCommand(start int) *shell.Command {
 	for _, command := range c.facts.Commands {
 		if command.Check.Start == start && len(c.losses[command.Command]) > 0 {
 			return command.Command
@@ -131,10 +131,10 @@ func (c *checker) lostBy(l loss) (lost []string) {
 			lost = append(lost, repo.Staged()...)
 		}
 		return slices.DeleteFunc(lost, func(path string) bool { return !subject.Within(path, l.path.Real) })
-	case !l.path.Exists, rebuilt(repo, l.path.Real), inGitFolder(l.path.Real):
+	case !l.path.Exists, isRebuildable(repo, l.path.Real), inGitFolder(l.path.Real):
 		return nil
 	}
-	note := func(file found) bool {
+	note := func(file treeFile) bool {
 		_, changed := slices.BinarySearch(modified, file.Real)
 		if changed || !repo.Tracked(file.Real) {
 			lost = append(lost, file.Real)
@@ -149,11 +149,11 @@ func (c *checker) lostBy(l loss) (lost []string) {
 		}}
 	}
 	if !l.path.IsDir {
-		note(found{Path: l.path})
+		note(treeFile{Path: l.path})
 	} else if tree != nil {
-		c.walkAsGit(l.path, tree, "", func(file found) bool {
+		c.walkAsGit(l.path, tree, "", func(file treeFile) bool {
 			stays := file.IsDir || inGitFolder(file.Real) || !file.choice().Picked || c.gitLeaves(l.Effect, file)
-			return stays || rebuilt(repo, filepath.Dir(file.Real)) || note(file)
+			return stays || isRebuildable(repo, filepath.Dir(file.Real)) || note(file)
 		})
 	}
 	return lost
@@ -179,8 +179,8 @@ func resetsIndex(command *shell.Command) bool {
 	return has(command, "--staged")
 }
 
-// rebuilt reports whether a path lies in an ignored folder of dependencies or build output.
-func rebuilt(repo *git.Repo, path string) bool {
+// isRebuildable reports whether a path lies in an ignored folder of dependencies or build output.
+func isRebuildable(repo *git.Repo, path string) bool {
 	for dir := path; subject.Within(dir, repo.Root) && dir != repo.Root; dir = filepath.Dir(dir) {
 		named := place.Dependencies(filepath.Base(dir)) || place.Output(filepath.Base(dir))
 		if named && repo.Ignored(dir, true) {

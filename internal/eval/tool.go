@@ -37,10 +37,11 @@ func (p *Policy) DecideIn(call Call, context Context) (d Decision) {
 		c.dir = subject.Join(c.dir, call.Dir)
 	}
 	in := input{call: call}
-	if c.tool(&in); in.err != nil {
+	c.tool(&in)
+	if in.err != nil {
 		return Failed(in.err)
 	}
-	if agent.conflict != nil && !mendsConflict(c.facts, agent.conflict) {
+	if agent.conflict != nil && !allowedDuringConflict(c.facts, agent.conflict) {
 		return Failed(agent.conflict)
 	}
 	return c.decision()
@@ -157,8 +158,9 @@ func (c *checker) abs(name string) string {
 // editWith checks a change by a tool. The key write or patch adds a second check for that tool.
 func (c *checker) editWith(tool, name string, in *input) {
 	path := c.resolve(c.abs(name))
-	if g := c.policy.fileGuard(rule.Edit, path.Real, path); g != nil && g.kind == launcherGuard && in.writesProse(path) {
-		c.waived = launcherGuard
+	g := c.policy.fileGuard(rule.Edit, path.Real, path)
+	if g != nil && g.kind == programsGuard && in.writesPlainInstructions(path) {
+		c.waived = programsGuard
 	}
 	c.edit(path)
 	c.waived = 0
@@ -170,13 +172,13 @@ func (c *checker) editWith(tool, name string, in *input) {
 	}
 }
 
-// writesProse reports whether the call is known to leave a Markdown file that starts no program.
-func (in *input) writesProse(path subject.Path) bool {
+// writesPlainInstructions reports whether the call is known to leave a Markdown file that starts no program.
+func (in *input) writesPlainInstructions(path subject.Path) bool {
 	if filepath.Ext(path.Real) != ".md" {
 		return false
 	}
 	if content, ok := in.call.Input["content"].(string); ok && config.Canonical(in.call.Tool) == rule.Write {
-		return startsNothing(content)
+		return isPlainInstructions(content)
 	}
 	old, hasOld := in.call.Input["oldString"].(string)
 	replacement, hasNew := in.call.Input["newString"].(string)
@@ -184,7 +186,7 @@ func (in *input) writesProse(path subject.Path) bool {
 	if !hasOld || !hasNew || old == "" || strings.Count(before, old) != 1 {
 		return false
 	}
-	return startsNothing(strings.Replace(before, old, replacement, 1))
+	return isPlainInstructions(strings.Replace(before, old, replacement, 1))
 }
 
 // globFolder returns the folder that the matches of a glob lie in.
@@ -207,5 +209,5 @@ func (c *checker) grep(path subject.Path, include string, noIgnore bool) {
 	tree := *program.Parse(args).Uses[0].Tree
 	tree.Hint = "an include pattern or a path that does not take in %s"
 	c.Hides = nil // the tool runs outside the sandbox
-	c.search(path, search{Tree: &tree, lenient: true})
+	c.search(path, search{Tree: &tree, ignoresCatchAllAsk: true})
 }

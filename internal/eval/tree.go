@@ -22,15 +22,15 @@ type search struct {
 	filter shell.Filter
 	copies bool // they are copied, which is denied where a search asks
 
-	// lenient says that a catch-all ask about reading does not count: the grep
+	// ignoresCatchAllAsk says that a catch-all ask about reading does not count: the grep
 	// tool has its own permission, and an unknown program may read nothing.
-	lenient bool
+	ignoresCatchAllAsk bool
 }
 
 // search checks the files below a path that a program would open.
 func (c *checker) search(root subject.Path, s search) {
 	if !root.IsDir {
-		if _, forbidden := c.unreadable(root); s.lenient && !forbidden {
+		if _, forbidden := c.unreadable(root); s.ignoresCatchAllAsk && !forbidden {
 			c.external(root, false)
 		} else if s.Pick("", false, never).Picked {
 			c.read(root)
@@ -38,26 +38,26 @@ func (c *checker) search(root subject.Path, s search) {
 		return
 	}
 	c.external(root, false)
-	c.walk(root, s.Tree, rule.Read, func(file found) bool {
+	c.walk(root, s.Tree, rule.Read, func(file treeFile) bool {
 		if file.IsDir {
 			return true
 		}
 		permission, v := rule.Read, c.pathVerdict(rule.Read, file.Path)
 		if !c.inside(file.Real) {
 			w := c.externalVerdict(file.Real, false, false)
-			counts := w.specific() || s.Follows // else the check of the root has said it all
+			counts := w.specific() || s.Follows // else the root's check covers it
 			if counts && w.action < v.action {
 				permission, v = rule.ExternalDirectory, w
 			}
 		}
 		switch {
-		case v.action == rule.Allow, s.lenient && !v.forbids(), v.guard() && file.packaged():
+		case v.action == rule.Allow, s.ignoresCatchAllAsk && !v.forbids(), v.byGuard() && file.inPackage():
 			return true
 		case !file.choice().Picked, c.hidden(file.Real), c.trackedDotenv(file.Real), c.filteredOut(file.Path, s.filter):
 			return true
 		}
 		if surelyCopied := s.copies && !file.choice().Unsure; v.forbids() && !surelyCopied {
-			v = v.unsure("the search would open this file" + s.hint(filepath.Base(file.Written)))
+			v = v.asAsk("the search would open this file" + s.hint(filepath.Base(file.Written)))
 		}
 		return c.addFound(permission, file, v)
 	})
@@ -84,16 +84,16 @@ func (c *checker) trackedDotenv(abs string) bool {
 // stage checks the files that a git add of a whole folder would add to the repository.
 func (c *checker) stage(root subject.Path, tree *program.Tree) {
 	c.external(root, false)
-	c.walkAsGit(root, tree, rule.Read, func(file found) bool {
+	c.walkAsGit(root, tree, rule.Read, func(file treeFile) bool {
 		v, forbidden := c.unreadable(file.Path)
 		switch {
-		case !forbidden, !v.specific(), v.guard() && file.packaged():
+		case !forbidden, !v.specific(), v.byGuard() && file.inPackage():
 			return true
 		case !file.choice().Picked, c.hidden(file.Real), c.worktree(file.Real).Tracked(file.Real):
 			return true
 		}
 		const note = "git add would stage this file; list it in .gitignore, or name the files to add"
-		return c.addFound(rule.Read, file, v.unsure(note))
+		return c.addFound(rule.Read, file, v.asAsk(note))
 	})
 }
 
@@ -114,7 +114,7 @@ func (c *checker) editTree(root, from subject.Path, e shell.Effect) {
 	if !from.IsDir || !from.Exists {
 		return
 	}
-	c.walk(from, e.Tree, rule.Edit, func(file found) bool {
+	c.walk(from, e.Tree, rule.Edit, func(file treeFile) bool {
 		if !inPlace {
 			if file.IsDir {
 				return true
@@ -125,28 +125,28 @@ func (c *checker) editTree(root, from subject.Path, e shell.Effect) {
 		if v.action == rule.Allow || !file.choice().Picked || c.gitLeaves(e, file) {
 			return true
 		}
-		// To take every file for a match of grep -l would ask about the rule files each time.
-		worthALook := v.guard() || permission == rule.Read
-		if worthALook && c.filteredOut(file.Path, e.Filter) {
+		// Without the filter, grep -l x | xargs sed -i would ask about the rule files each time.
+		filterCounts := v.byGuard() || permission == rule.Read
+		if filterCounts && c.filteredOut(file.Path, e.Filter) {
 			return true
 		}
 		v.note = "it is in " + c.policy.Project.Short(root.Written) + ", which the command changes"
 		// A rule about the whole folder holds whichever files the program comes to.
 		if file.choice().Unsure && v.rule.Rule != c.pathVerdict(rule.Edit, root).rule.Rule {
-			v = v.unsure("the command may change this file")
+			v = v.asAsk("the command may change this file")
 		}
 		return c.addFound(permission, file, v)
 	})
 }
 
 // editVerdict returns the strictest verdict on changing a file of a tree, and its permission.
-func (c *checker) editVerdict(file found) (string, verdict) {
-	foreign := file.packaged() && !subject.Within(file.Real, c.policy.gitFolder())
+func (c *checker) editVerdict(file treeFile) (string, verdict) {
+	foreign := file.inPackage() && !subject.Within(file.Real, c.policy.gitFolder())
 	permission, v := rule.Edit, c.pathVerdict(rule.Edit, file.Path)
-	if v.guard() && foreign {
+	if v.byGuard() && foreign {
 		v = noObjection
 	}
-	if w, forbidden := c.unreadable(file.Path); forbidden && w.action < v.action && !file.packaged() {
+	if w, forbidden := c.unreadable(file.Path); forbidden && w.action < v.action && !file.inPackage() {
 		permission, v = rule.Read, w
 	}
 	if !c.inside(file.Real) {
@@ -159,7 +159,7 @@ func (c *checker) editVerdict(file found) (string, verdict) {
 
 // gitLeaves reports whether the effect is git's, and git leaves a file of its tree
 // alone: git restore leaves what is ignored, and git clean what is tracked.
-func (c *checker) gitLeaves(e shell.Effect, file found) bool {
+func (c *checker) gitLeaves(e shell.Effect, file treeFile) bool {
 	if e.Command == nil || e.Command.Names[0] != "git" {
 		return false
 	}
@@ -177,8 +177,8 @@ func (c *checker) gitLeaves(e shell.Effect, file found) bool {
 // maxFiltered is the size of the largest file that a filter gets to see.
 const maxFiltered = 1 << 20
 
-// filteredOut reports whether a closer look leaves a file out. What may not be
-// read counts as empty, and what is too large to look at stays in.
+// filteredOut reports whether a filter on content, such as grep -l, leaves a file out. A file that
+// may not be read counts as empty, and one that is too large stays in.
 func (c *checker) filteredOut(file subject.Path, filter shell.Filter) bool {
 	if filter == nil {
 		return false
@@ -198,9 +198,10 @@ func (c *checker) filteredOut(file subject.Path, filter shell.Filter) bool {
 	return !listed && !large
 }
 
-// oddName reports whether a tree has a name that is more than a word to a shell.
-func (c *checker) oddName(root subject.Path, tree *program.Tree) (odd bool) {
-	c.walk(root, tree, "", func(file found) bool {
+// hasUnsafeName reports whether a file of a tree has a name that a shell would take for more than
+// one plain word.
+func (c *checker) hasUnsafeName(root subject.Path, tree *program.Tree) (odd bool) {
+	c.walk(root, tree, "", func(file treeFile) bool {
 		odd = text.Quote(file.name) != file.name && file.choice().Picked
 		return !odd
 	})

@@ -11,7 +11,9 @@ import (
 // fetch checks a URL, as it is sent and as a server may read it. If private,
 // its path holds a variable's value.
 func (c *checker) fetch(url subject.URL, private bool) {
-	v := c.judge(rule.WebFetch, func(l *list) verdict { return l.site(url).stricter(l.site(url.Decoded())) })
+	v := c.judge(rule.WebFetch, func(l *list) verdict {
+		return l.fetchVerdict(url).stricter(l.fetchVerdict(url.Decoded()))
+	})
 	shown := url
 	if private {
 		shown.Rest = "/…"
@@ -22,14 +24,15 @@ func (c *checker) fetch(url subject.URL, private bool) {
 	if always != "" {
 		always += "/*"
 	}
-	if c.add(rule.WebFetch, shown.String(), v, always); url.Scheme == "file" {
+	c.add(rule.WebFetch, shown.String(), v, always)
+	if url.Scheme == "file" {
 		c.read(c.resolve(url.Decoded().Path()))
 	}
 }
 
-// site judges a URL. Agents and servers turn http into https, so what a rule says
-// against a site's https holds for its http, unless another rule is about that.
-func (l *list) site(url subject.URL) verdict {
+// fetchVerdict judges a URL. Agents and servers turn http into https, so an ask or deny for a
+// site's https holds for its http too, unless another rule names that.
+func (l *list) fetchVerdict(url subject.URL) verdict {
 	v := l.url(url)
 	namesHTTP := strings.HasPrefix(v.rule.Pattern, "http://") && !anySite(v.rule.Pattern)
 	if url.Scheme != "http" || namesHTTP {
@@ -56,7 +59,7 @@ func (l *list) url(url subject.URL) verdict {
 	}
 	v := l.verdict(l.Last(by(rule.Match)))
 	if unknown.In(url.String()) {
-		v = l.might(v, by(rule.Match), by(unknown.MayMatch), "the URL is not known in full")
+		v = l.askIfStricterMayMatch(v, by(rule.Match), by(unknown.MayMatch), "the URL is not known in full")
 	}
 	return v
 }

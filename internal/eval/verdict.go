@@ -14,18 +14,18 @@ type verdict struct {
 	note   string
 
 	subject      string // the spelling that the rule matched, if not the usual one
-	otherCommand bool   // that spelling is of a command to which this one amounts
+	otherCommand bool   // it spells an equivalent command, such as rm for unlink
 
-	might   bool // it asks because a deny might apply
-	lifted  bool // it asks only because an agent's catch-all lifted a deny
-	final   bool // the rule is managed or a policy, and nothing lifts it
-	granted bool // the rule is a grant
-	silent  bool // it allows because no rule is needed
+	mightDeny   bool // it asks because a deny might apply
+	lifted      bool // it asks only because an agent's catch-all lifted a deny
+	final       bool // the rule is managed or a policy, and nothing lifts it
+	granted     bool // the rule is a grant
+	needsNoRule bool // it allows because no rule is needed
 }
 
-// noObjection is the verdict that any other is at least as strict as.
+// noObjection allows without a rule. Any other verdict is at least as strict.
 var noObjection = verdict{
-	action: rule.Allow, silent: true, rule: rule.Entry{Rule: &rule.Rule{Pattern: "*", Action: rule.Allow}},
+	action: rule.Allow, needsNoRule: true, rule: rule.Entry{Rule: &rule.Rule{Pattern: "*", Action: rule.Allow}},
 }
 
 func builtInRule(pattern string, action rule.Action) rule.Entry {
@@ -39,27 +39,28 @@ func (v verdict) stricter(other verdict) verdict {
 		v.lifted = v.lifted || other.lifted
 		other.lifted = v.lifted
 	}
+	if other.outranks(v) {
+		return other
+	}
+	return v
+}
+
+func (v verdict) outranks(other verdict) bool {
 	switch {
-	case other.action != v.action:
-		return pick(other.action < v.action, other, v)
-	case other.might != v.might:
-		return pick(other.might, other, v)
+	case v.action != other.action:
+		return v.action < other.action
+	case v.mightDeny != other.mightDeny:
+		return v.mightDeny
 	case v.action == rule.Ask:
-		return pick(other.specific() && !v.specific(), other, v)
+		return v.specific() && !other.specific()
 	}
-	return pick(v.silent && !other.silent, other, v)
+	return other.needsNoRule && !v.needsNoRule
 }
 
-func pick(first bool, a, b verdict) verdict {
-	if first {
-		return a
-	}
-	return b
-}
-
-// unsure makes an ask of a verdict on something that may not happen.
-func (v verdict) unsure(note string) verdict {
-	v.might, v.action, v.note = v.might || v.action == rule.Deny, rule.Ask, note
+// asAsk turns a verdict into an ask, because its subject may or may not come about. A deny leaves
+// the mark that keeps auto mode from answering.
+func (v verdict) asAsk(note string) verdict {
+	v.mightDeny, v.action, v.note = v.mightDeny || v.action == rule.Deny, rule.Ask, note
 	return v
 }
 
@@ -69,10 +70,10 @@ func (v verdict) is(action rule.Action) bool { return v.action == action && v.sp
 // specific reports whether a rule of the user's, or a guard, singles the subject out.
 func (v verdict) specific() bool { return !v.rule.CatchAll() }
 
-// guard reports whether the verdict is that of a built-in guard.
-func (v verdict) guard() bool { return v.specific() && v.rule.Pos.File == "" && !v.granted }
+// byGuard reports whether the verdict is that of a built-in guard.
+func (v verdict) byGuard() bool { return v.specific() && v.rule.Pos.File == "" && !v.granted }
 
-// forbids reports whether the verdict denies, or asks about this very subject.
+// forbids reports whether the verdict is a deny, or an ask by a specific rule.
 func (v verdict) forbids() bool {
 	return v.action == rule.Deny || v.is(rule.Ask)
 }
@@ -127,9 +128,9 @@ func (l *list) allowsAll(i int) bool { return l.catchAll(i) && l.List[i].Action 
 // restrictive reports whether rule i is a specific ask or deny.
 func (l *list) restrictive(i int) bool { return l.List[i].Action != rule.Allow && !l.catchAll(i) }
 
-// might tightens v to an ask if a stricter rule may match, where must says
-// which rules surely do and may which could.
-func (l *list) might(v verdict, must, may func(int) bool, note string) verdict {
+// askIfStricterMayMatch makes v an ask if a stricter rule could be the last to match. must says
+// which rules surely match, and may which could.
+func (l *list) askIfStricterMayMatch(v verdict, must, may func(int) bool, note string) verdict {
 	for _, action := range []rule.Action{rule.Deny, rule.Ask} {
 		if v.action <= action {
 			break
@@ -137,7 +138,7 @@ func (l *list) might(v verdict, must, may func(int) bool, note string) verdict {
 		mayGive := func(i int) bool { return l.List[i].Action == action && may(i) }
 		i := l.Last(func(i int) bool { return must(i) || mayGive(i) })
 		if l.List[i].Action == action {
-			return l.verdict(i).unsure(note)
+			return l.verdict(i).asAsk(note)
 		}
 	}
 	return v

@@ -19,28 +19,28 @@ import (
 // MaxFiles is how many files and folders one call's searches, copies and removals may take in.
 const MaxFiles = 500_000
 
-// A found is a file or folder that a walk has come to.
-type found struct {
+// A treeFile is a file or folder that a walk has come to.
+type treeFile struct {
 	subject.Path
 	root string // where the walk began, resolved
 	name string // the path from there
 
 	walker *walker
-	above  program.Choice // if it is picked, the program takes all of the folder above
+	above  program.Choice // for the folder that holds it; if that is picked, so is the file
 }
 
 // choice says what the program does with the file. That costs more to find out
 // than what the rules say, so visitors ask last.
-func (f found) choice() program.Choice {
+func (f treeFile) choice() program.Choice {
 	if f.above.Picked {
 		return program.Choice{Picked: true, Unsure: f.above.Unsure, Enters: true}
 	}
 	return f.walker.tree.Pick(f.name, f.IsDir, func() bool { return f.walker.ignored(f.name, f.IsDir) })
 }
 
-// packaged reports whether the file is part of somebody else's package, or of
+// inPackage reports whether the file is part of somebody else's package, or of
 // git's own data. A .env in there is not the user's secret.
-func (f found) packaged() bool {
+func (f treeFile) inPackage() bool {
 	names := strings.Split(f.Real[min(len(filepath.Dir(f.root)), len(f.Real)):], "/")
 	// A package is a folder in a folder of dependencies, and a file right beside the packages is none.
 	above := len(names) - 2
@@ -54,8 +54,8 @@ func (f found) packaged() bool {
 type walker struct {
 	*checker
 	tree       *program.Tree
-	permission string           // that the visitor checks, or ""
-	visit      func(found) bool // says whether to go on
+	permission string              // that the visitor checks, or ""
+	visit      func(treeFile) bool // says whether to go on
 
 	root        string
 	ignoreFiles []string // the program's own, beside git's
@@ -65,33 +65,33 @@ type walker struct {
 	specific    bool            // one of those was by a specific rule, which safe mode does not answer
 }
 
-// walk visits what is below root. If the visitor is after a permission, the
-// walk leaves out what cannot matter to that, and asks if it meets the limit.
-func (c *checker) walk(root subject.Path, tree *program.Tree, permission string, visit func(found) bool) {
+// walk visits what is below root. If the visitor checks a permission, the walk skips folders that
+// no rule of it could be about, and asks if it reaches MaxFiles.
+func (c *checker) walk(root subject.Path, tree *program.Tree, permission string, visit func(treeFile) bool) {
 	w := walker{checker: c, tree: tree, permission: permission, visit: visit}
 	w.ignoreFiles = []string{".rgignore", ".ignore"}
 	w.start(root)
 }
 
 // walkAsGit is walk for git, which knows only its own ignore files.
-func (c *checker) walkAsGit(root subject.Path, tree *program.Tree, permission string, visit func(found) bool) {
+func (c *checker) walkAsGit(root subject.Path, tree *program.Tree, permission string, visit func(treeFile) bool) {
 	w := walker{checker: c, tree: tree, permission: permission, visit: visit}
 	w.start(root)
 }
 
 func (w *walker) start(root subject.Path) {
 	w.root, w.entered = root.Real, map[string]bool{root.Real: true}
-	w.descend(found{Path: root, root: root.Real, walker: w}, w.tree.Pick("", true, never))
+	w.descend(treeFile{Path: root, root: root.Real, walker: w}, w.tree.Pick("", true, never))
 	if w.walked > MaxFiles && w.permission != "" {
 		w.addPath(w.permission, root, verdict{
-			action: rule.Ask, rule: builtInRule("*", rule.Ask), might: true,
+			action: rule.Ask, rule: builtInRule("*", rule.Ask), mightDeny: true,
 			note: "the folder holds more files than the limit of " + strconv.Itoa(MaxFiles),
 		})
 	}
 }
 
 // descend visits what is in a folder, if the program goes there. It reports whether to go on.
-func (w *walker) descend(dir found, choice program.Choice) bool {
+func (w *walker) descend(dir treeFile, choice program.Choice) bool {
 	choice.Picked = choice.Picked && w.tree.Whole
 	if enters := choice.Enters || choice.Picked; !enters || w.skips(dir) {
 		return true
@@ -119,7 +119,7 @@ func (w *walker) descend(dir found, choice program.Choice) bool {
 	return true
 }
 
-func (f found) child(entry fs.DirEntry) found {
+func (f treeFile) child(entry fs.DirEntry) treeFile {
 	path := subject.Path{Written: subject.Join(f.Written, entry.Name()), Exists: true, IsDir: entry.IsDir()}
 	if path.Real = path.Written; f.Real != f.Written {
 		path.Real = subject.Join(f.Real, entry.Name())
@@ -128,10 +128,10 @@ func (f found) child(entry fs.DirEntry) found {
 	return f
 }
 
-// skips reports whether a folder is packaged, and no rule could object to what is in it.
-func (w *walker) skips(dir found) bool {
+// skips reports whether a folder lies in a package, and no rule could object to what is in it.
+func (w *walker) skips(dir treeFile) bool {
 	guarded := w.permission == rule.Edit && subject.Within(dir.Real, w.policy.gitFolder())
-	if w.permission == "" || guarded || !dir.packaged() {
+	if w.permission == "" || guarded || !dir.inPackage() {
 		return false
 	}
 	reaches := func(l *list, i int) bool {
@@ -157,8 +157,8 @@ func (w *walker) ignored(name string, isDir bool) bool {
 const maxReported = 3
 
 // addFound records the verdict on a file of a tree, and reports whether a stricter one could follow.
-func (c *checker) addFound(permission string, file found, v verdict) (more bool) {
-	more = v.action != rule.Deny && !v.might
+func (c *checker) addFound(permission string, file treeFile, v verdict) (more bool) {
+	more = v.action != rule.Deny && !v.mightDeny
 	firstSpecific := v.specific() && !file.walker.specific
 	if file.walker.reported++; !more || firstSpecific || file.walker.reported <= maxReported {
 		c.addPath(permission, file.Path, v)

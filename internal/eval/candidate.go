@@ -25,9 +25,9 @@ type candidate struct {
 	announced bool // it stands after --, exec or the like
 }
 
-// embedded checks the commands that a program's arguments spell out. Only a
+// commandsInArguments checks the commands that a program's arguments spell out. Only a
 // specific rule counts for them, and a deny asks.
-func (c *checker) embedded(launcher *shell.Command) {
+func (c *checker) commandsInArguments(launcher *shell.Command) {
 	if !mayLaunch(launcher) || !c.some(rule.Bash, (*list).restrictive) {
 		return
 	}
@@ -37,7 +37,7 @@ func (c *checker) embedded(launcher *shell.Command) {
 	}
 	if !complete {
 		note := "the arguments could spell more commands than the limit of " + strconv.Itoa(maxGuesses)
-		c.add(rule.Bash, "…", verdict{rule: builtInRule("*", rule.Ask)}.unsure(note), "")
+		c.add(rule.Bash, "…", verdict{rule: builtInRule("*", rule.Ask)}.asAsk(note), "")
 	}
 }
 
@@ -152,7 +152,7 @@ func (c *checker) guess(command candidate) {
 		case mistakable, v.note == unknownArgument:
 			return noObjection
 		}
-		return v.unsure("")
+		return v.asAsk("")
 	})
 	if v.action == rule.Allow {
 		return
