@@ -30,10 +30,11 @@ func (s *supervisor) startNetwork(cmd *linux.Command) linux.Network {
 		Place: p.Rules.Place, Getenv: p.Getenv, Store: state.Open(p.Getenv), Session: req.Session,
 		Auto: req.Auto && !req.Safe, Safe: req.Safe, Chosen: req.Chosen || req.Approved, Approved: req.Approved,
 		Hosts: p.Decision.Facts.Hosts, Downloads: slices.ContainsFunc(p.Decision.Facts.Commands, downloads),
+		CanAsk: req.HostAsks || inForeground(),
 		ChosenProcess: func(p linux.Process) bool {
 			s.judge.mu.Lock()
 			defer s.judge.mu.Unlock()
-			return descends(p, s.judge.approved)
+			return s.judge.approved.holds(p)
 		},
 		Check: func(host string, port int) eval.Reason {
 			return p.Strictest(func(a *eval.Agent) eval.Reason { return a.Connection(host, port) })

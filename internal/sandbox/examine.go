@@ -103,7 +103,8 @@ func Examine(source RuleSource, start string) Status {
 		s.Fix = raise(s.Features)
 	}
 	rules, err := source.PlanRules(start)
-	if s.Err = err; err != nil {
+	if err != nil {
+		s.Err = err
 		return s
 	}
 	p, err := plan.NewPolicy(rules, plan.Request{Start: start}, "")
@@ -113,7 +114,8 @@ func Examine(source RuleSource, start string) Status {
 	if s.Off = p.Unconfined(); s.Off {
 		return s
 	}
-	if s.Err = meetsLevel(s.Features, rules.Settings); !containment(s.Features).Hiding {
+	s.Err = meetsLevel(s.Features, rules.Settings)
+	if !containment(s.Features).Hiding {
 		return s
 	}
 	found, _ := p.ProjectSecrets()

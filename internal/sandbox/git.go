@@ -47,7 +47,7 @@ func (j *judge) excludeSecrets(p linux.Process, file string) linux.Verdict {
 	defer j.mu.Unlock()
 	stashes := j.stashing && (gitRuns(inv, "stash") || j.remover(p).gitsOwn)
 	repo := j.policy.Repo(p.Dir())
-	if (!stashes && !j.stages(p, inv)) || j.policy.Real(file) != j.policy.Real(repo.CommonDir)+excludeFile {
+	if picksUp := stashes || j.stages(p, inv); !picksUp || j.policy.Real(file) != j.policy.Real(repo.CommonDir)+excludeFile {
 		return linux.Verdict{}
 	}
 	names := slices.Sorted(maps.Keys(j.policy.SecretsIn(repo.Root)))
@@ -62,7 +62,8 @@ func (j *judge) excludeSecrets(p linux.Process, file string) linux.Verdict {
 		if !inside || now.Ignored(name, false) || now.Tracked(name) {
 			continue
 		}
-		if list += "/" + quote.Replace(rest) + "\n"; !stashes {
+		list += "/" + quote.Replace(rest) + "\n"
+		if !stashes {
 			j.tell("unstaged "+name, fmt.Sprintf("%s is a secret, so git add leaves it out. It belongs in .gitignore.",
 				j.policy.Project.Short(name)))
 		}

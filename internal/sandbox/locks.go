@@ -34,8 +34,8 @@ func (j *judge) lockOfOwner(p linux.Process, c linux.Change) (linux.Verdict, boo
 		return linux.Verdict{File: f}, true
 	case !slices.Contains(j.locks, c.Path):
 		return linux.Verdict{}, false
-	case c.Op == linux.Move && size(c.Path) != size(file):
-		j.block(p, linux.Change{Op: linux.Modify, Path: file}) // it is another login
+	case c.Op == linux.Move && !slices.Equal(logins(c.Path), logins(file)):
+		j.block(p, linux.Change{Op: linux.Modify, Path: file})
 	}
 	if c.Op == linux.Move || c.Op == linux.Remove {
 		j.locks = slices.DeleteFunc(j.locks, func(lock string) bool { return lock == c.Path })
@@ -44,10 +44,8 @@ func (j *judge) lockOfOwner(p linux.Process, c linux.Change) (linux.Verdict, boo
 	return linux.Verdict{Done: true}, true
 }
 
-func size(name string) int64 {
-	info, err := os.Stat(name)
-	if err != nil {
-		return -1
-	}
-	return info.Size()
+// logins returns the lines of a credential, sorted, since git puts the latest first.
+func logins(name string) []string {
+	data, _ := os.ReadFile(name)
+	return slices.Sorted(strings.FieldsSeq(string(data)))
 }

@@ -32,11 +32,8 @@ func (s *supervisor) prepare(cmd *linux.Command) {
 	}
 	if s.features.Mounts {
 		cmd.Paths = append(cmd.Paths, s.sshConfigCopies()...)
-	} else {
-		cmd.Paths = append(cmd.Paths, s.judge.makeSpares()...)
-		if name := s.policy.Request.Report; name != "" && plan.WithinAny(s.policy.Real(name), s.plan.Scratch) {
-			_ = os.WriteFile(name, nil, 0o600) // the temp folder may take no new file
-		}
+	} else if name := s.policy.Request.Report; name != "" && plan.WithinAny(s.policy.Real(name), s.plan.Scratch) {
+		_ = os.WriteFile(name, nil, 0o600) // the temp folder may take no new file
 	}
 
 	// A tmux that a command starts is confined like the command. Each agent of

@@ -55,7 +55,7 @@ func (j *judge) exec(p linux.Process, argv []string) linux.Verdict {
 		j.hint(argv[0] + " sees only the processes of its own call here. Alone in a call, or with kill, it sees them all.")
 	}
 	if j.policy.SeesSecrets(inv, p.Dir) {
-		j.seeSecrets[p] = true
+		j.seeSecrets.add(p)
 	}
 	if inv.Has(generic) && !inv.Has(program.NetworkClient) {
 		return linux.Verdict{}
@@ -88,22 +88,27 @@ func (j *judge) askAboutRisk(p linux.Process, inv *program.Invocation, dir strin
 		return linux.Verdict{}
 	}
 	// Where a program only looks or downloads, it is enough that its connections are judged.
-	if inv.Has(program.ReadsOnly) || downloads(p, inv) || descends(p, j.approved) {
+	if inv.Has(program.ReadsOnly) || downloads(p, inv) || j.approved.holds(p) {
 		return linux.Verdict{}
 	}
 	ask, needed := j.riskyCommand(inv, dir)
 	if !needed {
-		j.approved[p] = true
+		j.approved.add(p)
 		return linux.Verdict{}
+	}
+	if j.rejected[ask.Subject] { // a shell goes on to the next folder on PATH
+		return linux.Refuse()
 	}
 	return linux.Verdict{Wait: func() linux.Verdict {
 		allowed, message := j.session.AskDuring(context.Background(), req, ask, inv.Names[0])
 		j.mu.Lock()
 		defer j.mu.Unlock()
-		if j.approved[p] = allowed; !allowed {
+		if !allowed {
+			j.rejected[ask.Subject] = true
 			j.tell(ask.Subject, fmt.Sprintf("%s was not started: %s. %s", brief(inv.Args), ask.Note, message))
 			return linux.Refuse()
 		}
+		j.approved.add(p)
 		return linux.Verdict{}
 	}}
 }
@@ -124,5 +129,9 @@ func (j *judge) riskyCommand(inv *program.Invocation, dir string) (ask eval.Reas
 // downloads reports whether a command fetches packages or commits, or is the tool
 // of a process that does, as ssh is of git fetch.
 func downloads(p linux.Process, inv *program.Invocation) bool {
-	return inv.Downloads() != "" || (isGit(p) && running(p).Downloads() != "")
+	if inv.Downloads() != "" {
+		return true
+	}
+	starter := running(p) // which the process still is
+	return starter.Names[0] == "git" && starter.Downloads() != ""
 }

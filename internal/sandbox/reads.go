@@ -9,10 +9,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/leitplanke/planke/internal/config"
+	"github.com/leitplanke/planke/internal/credential"
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/program"
@@ -28,9 +30,10 @@ func (j *judge) Read(p linux.Process, name string) linux.Verdict {
 	if strings.HasSuffix(written, excludeFile) {
 		return j.excludeSecrets(p, written)
 	}
-	// Most opens are of libraries, and need not be resolved.
+	// Most opens are of libraries, and need not be resolved. But a linked package is
+	// another project, and may have a dotenv file.
 	library := systemFile(written) || j.policy.InDependencies(written)
-	if library && j.view.Find(written).Access != plan.Hide {
+	if library && !credential.IsDotenv(filepath.Base(written)) && j.view.Find(written).Access != plan.Hide {
 		return linux.Verdict{}
 	}
 	name, regular := linux.Resolve(name)
@@ -40,11 +43,9 @@ func (j *judge) Read(p linux.Process, name string) linux.Verdict {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	s, ok := j.secret(name, written)
-	if !ok {
-		j.revealed(name)
-	}
 	switch {
 	case !ok:
+		j.revealed(name)
 		return linux.Verdict{}
 	case !j.mayHave(p, s):
 		return linux.Refuse()
@@ -59,7 +60,9 @@ func (j *judge) Read(p linux.Process, name string) linux.Verdict {
 }
 
 func systemFile(name string) bool {
-	prefixes := []string{"/usr/lib", "/usr/share/", "/usr/include/", "/lib", "/proc/", "/sys/", "/dev/null"}
+	prefixes := []string{
+		"/usr/lib", "/usr/share/", "/usr/include/", "/lib/", "/lib64/", "/proc/", "/sys/", "/dev/null",
+	}
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
@@ -77,9 +80,13 @@ func (j *judge) secret(name, written string) (s secretFile, ok bool) {
 	s = secretFile{name: name, place: name}
 	if place := j.view.Find(name); place.Access == plan.Hide {
 		s.rule, s.place, ok = j.plan.Hidden[place.Name], place.Name, true
-	} else if s.rule, ok = j.policy.Secret(name); !ok && written != name {
+	} else {
+		s.rule, ok = j.policy.Secret(name)
+	}
+	if throughLink := written != name; !ok && throughLink {
+		s.place = written
 		s.rule, ok = j.policy.Secret(written)
-		s.place, ok = written, ok && !j.policy.Repo(filepath.Dir(name)).Tracked(name)
+		ok = ok && !j.policy.Repo(filepath.Dir(name)).Tracked(name)
 	}
 	if !ok || j.fresh(name) || j.fixture(name) {
 		return s, false
@@ -94,8 +101,12 @@ func (j *judge) fixture(name string) bool {
 	if !j.inScratch(name) || j.policy.Credential(name) {
 		return false
 	}
+	return git.Root(filepath.Dir(name)) == "" || changedSince(name, j.began)
+}
+
+func changedSince(name string, t time.Time) bool {
 	var st unix.Stat_t
-	return git.Root(filepath.Dir(name)) == "" || (unix.Stat(name, &st) == nil && st.Ctim.Nano() >= j.began.UnixNano())
+	return unix.Stat(name, &st) == nil && st.Ctim.Nano() >= t.UnixNano()
 }
 
 // mayHave reports whether a process gets a secret file, and otherwise says why not.
@@ -107,7 +118,7 @@ func (j *judge) mayHave(p linux.Process, s secretFile) bool {
 		return false
 	}
 	owner := slices.Contains(j.policy.Owners(s.place), inv.Names[0])
-	listed := s.rule.Permission == rule.Read && descends(p, j.seeSecrets)
+	listed := s.rule.Permission == rule.Read && j.seeSecrets.holds(p)
 	switch {
 	case j.stages(p, inv) && subject.Within(s.name, j.policy.Repo(p.Dir()).Root) && !owner:
 		j.refuse(s.rule, fmt.Sprintf("%s is a secret by %s, so it is not staged. %s", name, cite(s.rule), giveUp))
@@ -139,7 +150,7 @@ func (j *judge) mayTouchSecrets(p linux.Process, c linux.Change, place plan.Path
 		name = c.Link
 	case c.Op == linux.Move && c.Dir && !j.staysHidden(c):
 		return false
-	case place.Access == plan.Hide:
+	case place.Access == plan.Hide: // even a new file or a folder is hidden here
 	case c.Op == linux.Create, c.Dir:
 		return true
 	}
@@ -163,7 +174,7 @@ func (j *judge) replacesOwnCopy(c linux.Change) bool {
 		return false
 	}
 	if c.Replaces && c.From == "" {
-		j.made[c.Path] = true
+		j.made.add(c.Path)
 	}
 	return true
 }
@@ -176,8 +187,9 @@ func (j *judge) staysHidden(c linux.Change) bool {
 	}
 	for name, r := range j.policy.SecretsIn(c.Path) {
 		moved := c.To + name[len(c.Path):]
-		open := j.policy.OpensDotenv() && j.policy.OwnDotenv(name)
-		if _, hidden := j.policy.Secret(moved); !open && (!hidden || !j.policy.Inside(moved)) {
+		_, isSecret := j.policy.Secret(moved)
+		open, hidden := j.policy.OpensDotenv() && j.policy.OwnDotenv(name), isSecret && j.policy.Inside(moved)
+		if !open && !hidden {
 			j.refuse(r, fmt.Sprintf("%s holds a file that is hidden by %s, so it cannot be moved. %s",
 				j.policy.Project.Short(c.Path), cite(r), giveUp))
 			return false

@@ -47,7 +47,11 @@ func brief(args []string) string {
 	if n < 0 {
 		n = len(args) - 1
 	}
-	return "`" + strings.Join(args[:min(n+1, 6)], " ") + "`"
+	shown := slices.Clone(args[:min(n+1, 6)])
+	if len(shown) < len(args) {
+		shown = append(shown, "…")
+	}
+	return "`" + strings.Join(shown, " ") + "`"
 }
 
 // tell says a line, unless one with the same key has been said, and reports whether it did.
@@ -84,7 +88,7 @@ func (j *judge) block(p linux.Process, c linux.Change) {
 	if c.Op == linux.Modify || c.Op == linux.Chmod {
 		needed = c.Path
 	}
-	optional := []string{"/__pycache__", "_history", "/.rustup/", "/.pyenv/shims", "/.cargo/."}
+	optional := []string{"/__pycache__", "_history", "/.rustup/", "/.pyenv/shims", "/.cargo/.", "/.yarn/bin"}
 	switch {
 	case len(j.blocked) >= maxNotes:
 	case slices.ContainsFunc(j.blocked, func(b linux.Change) bool { return filepath.Dir(b.Path) == dir }):
@@ -93,6 +97,10 @@ func (j *judge) block(p linux.Process, c linux.Change) {
 	case filepath.Base(c.Path) == "index.lock" && running(p).Has(program.ReadsOnly):
 	default:
 		j.blocked = append(j.blocked, c)
+		if j.explained {
+			r, _ := j.whyBlocked(c)
+			j.log(r)
+		}
 	}
 }
 
@@ -107,6 +115,7 @@ func (j *judge) hint(line string) {
 func (j *judge) explain(status syscall.WaitStatus) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	j.explained = true
 	for _, c := range j.blocked {
 		r, line := j.whyBlocked(c)
 		j.notes.say(line)
@@ -123,10 +132,7 @@ func (j *judge) whyBlocked(c linux.Change) (eval.Reason, string) {
 	p := j.policy
 	name := p.Project.Short(c.Path)
 	if r := p.File(rule.Edit, c.Path, c.Dir); r.Action == rule.Deny {
-		if r.Subject = name; p.Inside(c.Path) && p.Ignored(c.Path, c.Dir) && !r.Guarded() {
-			return r, fmt.Sprintf("%s cannot be made, because its folder is read-only by %s. It is writable once it exists.",
-				name, cite(r))
-		}
+		r.Subject = name
 		return r, fmt.Sprintf("%s is read-only, by %s. %s", name, cite(r), giveUp)
 	}
 	r := eval.Reason{Permission: rule.Edit, Subject: name, Source: "sandbox"}
@@ -135,8 +141,7 @@ func (j *judge) whyBlocked(c linux.Change) (eval.Reason, string) {
 		return r, name + " is read-only in the sandbox, since it decides what runs outside. " +
 			p.Advice(config.Unconfined, "the command")
 	case place.Access == plan.Write && !slices.Contains(j.plan.Opened, place.Name) && j.plan.Owned[place.Name] == nil:
-		return r, fmt.Sprintf("%s cannot be made at the sandbox's level %q, since its folder holds something read-only. "+
-			"Use $TMPDIR or another folder.", name, j.features.Level())
+		return r, name + " cannot be moved or removed in the sandbox, though what it holds can be changed. " + giveUp
 	}
 	folder := name
 	if !c.Dir {

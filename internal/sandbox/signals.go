@@ -13,23 +13,45 @@ import (
 )
 
 // Signal lets a call that no person approved signal only what an agent started.
-func (j *judge) Signal(_ linux.Process, target int) linux.Verdict {
+func (j *judge) Signal(p linux.Process, target int, sig syscall.Signal) linux.Verdict {
 	const ownGroup, everyProcess = 0, -1
-	if target == j.front { // pkill -f finds its own pattern among that process's arguments
+	switch {
+	case target == j.front: // pkill -f finds its own pattern among that process's arguments
 		return linux.Verdict{Done: true}
-	}
-	if j.policy.Request.Approved || target == ownGroup {
+	case j.policy.Request.Approved:
 		return linux.Verdict{}
+	case target == everyProcess:
+		return j.refuseSignal("every process")
+	case target == ownGroup:
+		return j.signalGroup(p.Group(), sig)
+	case target < 0:
+		return j.signalGroup(-target, sig)
+	case isUsers(linux.Process(target)):
+		return j.refuseSignal(describe(linux.Process(target)))
 	}
-	whom := "every process"
-	if target != everyProcess {
-		victim := linux.Process(max(target, -target)) // a group is judged by its leader
-		args := victim.Args()
-		if len(args) == 0 || startedByAgent(victim) {
-			return linux.Verdict{}
+	return linux.Verdict{}
+}
+
+// signalGroup keeps a signal to a process group from the user's processes in it. A
+// command shares its group with whatever ran planke, and many scripts end with kill 0.
+func (j *judge) signalGroup(group int, sig syscall.Signal) linux.Verdict {
+	members := linux.InGroup(group)
+	agents := slices.DeleteFunc(slices.Clone(members), isUsers)
+	switch len(agents) {
+	case len(members):
+		return linux.Verdict{}
+	case 0:
+		return j.refuseSignal(describe(members[0]))
+	}
+	for _, p := range agents {
+		if int(p) != j.front { // which would pass it on a second time
+			_ = syscall.Kill(int(p), sig)
 		}
-		whom = fmt.Sprintf("process %d (%s)", victim, brief(args[:1]))
 	}
+	return linux.Verdict{Done: true}
+}
+
+func (j *judge) refuseSignal(whom string) linux.Verdict {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.refuse(eval.Reason{Permission: rule.Bash, Subject: "a signal to " + whom, Pattern: "kill", Source: "sandbox"},
@@ -37,14 +59,25 @@ func (j *judge) Signal(_ linux.Process, target int) linux.Verdict {
 	return linux.Verdict{Errno: syscall.EPERM}
 }
 
-// startedByAgent reports whether a process belongs to a command, or is the front
-// process of one. A supervisor adopts all that its command leaves behind.
-func startedByAgent(p linux.Process) bool {
-	if isSupervisor(p) {
+func describe(p linux.Process) string {
+	return fmt.Sprintf("process %d (`%s`)", p, running(p).Names[0])
+}
+
+// isUsers reports whether a process runs, and neither belongs to a command nor is
+// the front process of one. A supervisor adopts all that its command leaves behind.
+func isUsers(p linux.Process) bool {
+	switch {
+	case len(p.Args()) == 0:
+		return false
+	case isSupervisor(p):
+		return true
+	case slices.ContainsFunc(slices.Collect(p.Lineage()), isSupervisor):
 		return false
 	}
-	return slices.ContainsFunc(slices.Collect(p.Lineage()), isSupervisor) ||
-		slices.ContainsFunc(p.Children(), isSupervisor)
+	// A supervisor that outlives its front is adopted too, perhaps by the agent itself.
+	return !slices.ContainsFunc(p.Children(), func(child linux.Process) bool {
+		return isSupervisor(child) && child.Program() == p.Program()
+	})
 }
 
 func isSupervisor(p linux.Process) bool {

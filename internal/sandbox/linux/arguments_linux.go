@@ -112,7 +112,7 @@ func (c call) target() (pid int, ok bool) {
 		return int(int32(c.args[0])), true
 	}
 	info, _ := os.ReadFile(c.file("fdinfo/" + strconv.Itoa(int(int32(c.args[0])))))
-	pid = numberAfter(string(info), "\nPid:")
+	pid = int(numberAfter(string(info), "Pid", 10))
 	return pid, pid > 0
 }
 

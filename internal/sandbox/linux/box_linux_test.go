@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -53,8 +54,8 @@ func unlessRefused(name string) Verdict {
 	return Verdict{}
 }
 
-func (recorder) Exec(_ Process, argv []string) Verdict { return unlessRefused(argv[len(argv)-1]) }
-func (recorder) Signal(Process, int) Verdict           { return Refuse() }
+func (recorder) Exec(_ Process, argv []string) Verdict       { return unlessRefused(argv[len(argv)-1]) }
+func (recorder) Signal(Process, int, syscall.Signal) Verdict { return Refuse() }
 
 func (r recorder) Read(_ Process, name string) Verdict {
 	switch filepath.Base(name) {

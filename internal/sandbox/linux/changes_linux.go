@@ -25,7 +25,8 @@ func (c *call) changes(name string, flags uint64) []Change {
 		}
 		return nil
 	}
-	onlyNew := c.verb == makesFile || c.verb == binds || c.verb == makesFolder || flags&unix.O_EXCL != 0
+	makes := c.verb == makesNode || c.verb == makesSymlink || c.verb == makesFolder || c.verb == binds
+	onlyNew := makes || flags&unix.O_EXCL != 0
 	path, mode := c.resolve(name, !onlyNew && c.verb != removes)
 	change := Change{Path: path, Dir: mode == unix.S_IFDIR}
 	switch {
@@ -67,11 +68,15 @@ func (c *call) secondName() string {
 	return c.name(c.path + 1)
 }
 
-func (c *call) rename(name string) []Change {
-	var flags uint64
+func (c call) renameFlags() uint64 {
 	if c.nr == unix.SYS_RENAMEAT2 {
-		flags = c.args[4]
+		return c.args[4]
 	}
+	return 0
+}
+
+func (c *call) rename(name string) []Change {
+	flags := c.renameFlags()
 	from, mode := c.resolve(name, false)
 	to, replaced := c.resolve(c.secondName(), false)
 	inTheWay := replaced != 0 && flags&unix.RENAME_NOREPLACE != 0
@@ -92,7 +97,8 @@ func Resolve(name string) (path string, regular bool) {
 	return path, mode == unix.S_IFREG
 }
 
-// resolve is the function of that name, but spares most names a look at their folder.
+// resolve returns what the function resolve does. It is quicker for a name that lies
+// directly in the folder which the call starts from, since that folder is real already.
 func (c *call) resolve(name string, follow bool) (path string, mode uint32) {
 	if dir, base := filepath.Split(name); dir == c.realDir && strings.Trim(base, ".") != "" {
 		if mode = fileType(name); mode != unix.S_IFLNK && !subject.Within(name, "/proc") {
@@ -100,6 +106,12 @@ func (c *call) resolve(name string, follow bool) (path string, mode uint32) {
 		}
 	}
 	return resolve(name, follow)
+}
+
+// openPath returns a descriptor that only names a file. It fails on any symlink.
+func openPath(name string) (int, error) {
+	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
+	return unix.Openat2(unix.AT_FDCWD, name, &how)
 }
 
 // fileType returns 0 for a file that does not exist.
@@ -113,10 +125,9 @@ func fileType(name string) uint32 {
 // its folder exists. The path is "" if not even that does, or if it leads
 // through /proc/self, which would be the wrong process here.
 func resolve(name string, follow bool) (path string, mode uint32) {
-	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
 	for range 40 { // the kernel's limit on symlinks
 		dir, base := filepath.Split(strings.TrimRight(name, "/"))
-		fd, err := unix.Openat2(unix.AT_FDCWD, dir, &how)
+		fd, err := openPath(dir)
 		if err == nil {
 			unix.Close(fd)
 		} else if errors.Is(err, unix.ENOENT) {

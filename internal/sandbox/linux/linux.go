@@ -109,7 +109,7 @@ type Judge interface {
 	Read(p Process, name string) Verdict
 
 	// Signal is asked before a signal is sent. target is as for kill(2).
-	Signal(p Process, target int) Verdict
+	Signal(p Process, target int, sig syscall.Signal) Verdict
 }
 
 // A Verdict is the answer to a system call. The zero Verdict lets it go on.
@@ -117,6 +117,10 @@ type Verdict struct {
 	Errno syscall.Errno // the call fails with this
 	Done  bool          // the judge has done the call's work, and it succeeds
 	File  *os.File      // an open succeeds with this file, which is then closed here
+
+	// Perform has the supervisor make the changes that were judged, which the kernel
+	// would refuse the process. It makes no hard link, socket or device.
+	Perform bool
 
 	// Wait gives the real verdict. It may take long, since the command's other
 	// system calls are judged meanwhile.

@@ -1,6 +1,7 @@
 package linux
 
 import (
+	"bytes"
 	"iter"
 	"os"
 	"strconv"
@@ -29,32 +30,75 @@ func (p Process) Dir() string {
 	return dir
 }
 
+// Program returns the path of the file that the process runs, or "" if it cannot be read.
+func (p Process) Program() string {
+	path, _ := os.Readlink(p.file("exe"))
+	return path
+}
+
+func (p Process) status() string {
+	data, _ := os.ReadFile(p.file("status"))
+	return string(data)
+}
+
+// The fields of /proc/PID/stat, numbered as in proc(5).
+const (
+	statParent  = 4
+	statGroup   = 5
+	statStarted = 22
+)
+
+// stat returns one of those fields, or 0 if the process is gone.
+func (p Process) stat(field int) uint64 {
+	data, _ := os.ReadFile(p.file("stat"))
+	// The second field is the program's name in parentheses, which may hold anything.
+	fromThird := strings.Fields(string(data[bytes.LastIndexByte(data, ')')+1:]))
+	if field-3 >= len(fromThird) {
+		return 0
+	}
+	number, _ := strconv.ParseUint(fromThird[field-3], 10, 64)
+	return number
+}
+
+// Started returns when the process started, in the kernel's ticks, or 0 if it is gone.
+func (p Process) Started() uint64 { return p.stat(statStarted) }
+
+// Group returns the id of the process's group.
+func (p Process) Group() int { return int(p.stat(statGroup)) }
+
 // Lineage returns the process, its parent and so on, as far as this process or
 // else the first one. For a thread it begins with the thread's process.
 func (p Process) Lineage() iter.Seq[Process] {
 	return func(yield func(Process) bool) {
 		for self := Process(os.Getpid()); p > 0; {
-			data, _ := os.ReadFile(p.file("status"))
-			if p = Process(numberAfter(string(data), "\nTgid:")); p <= 0 || !yield(p) || p == self {
+			status := p.status()
+			if p = Process(numberAfter(status, "Tgid", 10)); p <= 0 || !yield(p) || p == self {
 				return
 			}
-			p = Process(numberAfter(string(data), "\nPPid:"))
+			p = Process(numberAfter(status, "PPid", 10))
 		}
 	}
 }
 
 // Children returns the processes whose parent p is.
-func (p Process) Children() (children []Process) {
+func (p Process) Children() []Process {
+	return processes(func(other Process) bool { return Process(other.stat(statParent)) == p })
+}
+
+// InGroup returns the processes of a process group.
+func InGroup(group int) []Process {
+	return processes(func(p Process) bool { return p.Group() == group })
+}
+
+// processes returns those of the machine's processes that pass a test.
+func processes(test func(Process) bool) (found []Process) {
 	entries, _ := os.ReadDir("/proc")
 	for _, e := range entries {
-		if pid, err := strconv.Atoi(e.Name()); err == nil {
-			data, _ := os.ReadFile(Process(pid).file("status"))
-			if numberAfter(string(data), "\nPPid:") == int(p) {
-				children = append(children, Process(pid))
-			}
+		if pid, err := strconv.Atoi(e.Name()); err == nil && test(Process(pid)) {
+			found = append(found, Process(pid))
 		}
 	}
-	return children
+	return found
 }
 
 // KillDescendants ends all that this process has started or adopted.
@@ -70,10 +114,15 @@ func KillDescendants() {
 	}
 }
 
-// numberAfter returns the number on the line of text that begins with a label, or 0.
-func numberAfter(text, label string) int {
-	_, rest, _ := strings.Cut(text, label)
+// lineAfter returns the rest of the line that has a label, in a file such as status.
+func lineAfter(text, label string) string {
+	_, rest, _ := strings.Cut(text, "\n"+label+":\t")
 	line, _, _ := strings.Cut(rest, "\n")
-	number, _ := strconv.Atoi(strings.TrimSpace(line))
+	return line
+}
+
+// numberAfter returns the number that follows a label, or 0.
+func numberAfter(text, label string, base int) uint64 {
+	number, _ := strconv.ParseUint(lineAfter(text, label), base, 64)
 	return number
 }

@@ -20,7 +20,8 @@ const (
 	opens
 	opensHow // openat2, whose flags are in a struct
 	overwrites
-	makesFile
+	makesNode
+	makesSymlink
 	makesFolder
 	links
 	binds
@@ -48,8 +49,8 @@ func traps() []trap {
 		{unix.SYS_EXECVE, execs, 0, false},
 		{unix.SYS_EXECVEAT, execs, 1, true},
 		{unix.SYS_MKDIRAT, makesFolder, 1, true},
-		{unix.SYS_MKNODAT, makesFile, 1, true},
-		{unix.SYS_SYMLINKAT, makesFile, 2, true},
+		{unix.SYS_MKNODAT, makesNode, 1, true},
+		{unix.SYS_SYMLINKAT, makesSymlink, 2, true},
 		{unix.SYS_LINKAT, links, 1, true},
 		{unix.SYS_BIND, binds, 1, false},
 		{unix.SYS_TRUNCATE, truncates, 0, false},

@@ -76,15 +76,10 @@ func socketRows(by func(Process) bool, inode int, tables ...string) (rows [][]st
 // heldSockets returns the inodes of the sockets that some processes have open.
 func heldSockets(by func(Process) bool) map[string]bool {
 	held := map[string]bool{}
-	entries, _ := os.ReadDir("/proc")
-	for _, e := range entries {
-		pid, err := strconv.Atoi(e.Name())
-		if err != nil || !by(Process(pid)) {
-			continue
-		}
-		fds, _ := os.ReadDir(Process(pid).file("fd"))
+	for _, p := range processes(by) {
+		fds, _ := os.ReadDir(p.file("fd"))
 		for _, fd := range fds {
-			link, _ := os.Readlink(Process(pid).file("fd/" + fd.Name()))
+			link, _ := os.Readlink(p.file("fd/" + fd.Name()))
 			if inode, ok := strings.CutPrefix(link, "socket:["); ok {
 				held[strings.TrimSuffix(inode, "]")] = true
 			}

@@ -71,7 +71,7 @@ func (c call) isBound() bool {
 // library connects to the very ones that it then returns.
 func (c call) replaceSocket(named, routed sockaddr) Verdict {
 	info, _ := os.ReadFile(c.file("fdinfo/" + strconv.Itoa(c.socketNumber())))
-	flags, family := int(bitsAfter(string(info), "flags", 8)), unix.AF_INET
+	flags, family := int(numberAfter(string(info), "flags", 8)), unix.AF_INET
 	if strings.HasPrefix(c.protocol(), "UDPv6") {
 		family = unix.AF_INET6
 	}
@@ -130,15 +130,6 @@ func (c call) interruptibly(work func()) {
 
 // pendingSignals returns the signals that wait for the thread, one bit for each.
 func (p Process) pendingSignals() uint64 {
-	data, _ := os.ReadFile(p.file("status"))
-	status := string(data)
-	return (bitsAfter(status, "SigPnd", 16) | bitsAfter(status, "ShdPnd", 16)) &^ bitsAfter(status, "SigBlk", 16)
-}
-
-// bitsAfter returns the number on the line of a file in /proc that has a label.
-func bitsAfter(text, label string, base int) uint64 {
-	_, rest, _ := strings.Cut(text, "\n"+label+":\t")
-	number, _, _ := strings.Cut(rest, "\n")
-	bits, _ := strconv.ParseUint(number, base, 64)
-	return bits
+	status := p.status()
+	return (numberAfter(status, "SigPnd", 16) | numberAfter(status, "ShdPnd", 16)) &^ numberAfter(status, "SigBlk", 16)
 }

@@ -40,7 +40,8 @@ type call struct {
 	listener int
 	id       uint64
 
-	realDir string // the folder that the latest relative name starts from, which needs no resolving
+	realDir string  // the folder that the latest relative name starts from, which needs no resolving
+	judged  *Change // the first of its changes, which says all that it does
 }
 
 // supervise answers the listener's notifications until no process is left. The
@@ -62,7 +63,8 @@ func supervise(listener int, streams Streams, judge Judge, network Network) {
 		c := call{Process: Process(n.pid), trap: trap{nr: n.nr}, args: n.args, listener: listener, id: n.id}
 		if i := slices.IndexFunc(table, func(t trap) bool { return t.nr == n.nr }); i >= 0 {
 			c.trap = table[i]
-			c.answer(c.verdict(judge))
+			verdict := c.verdict(judge) // which fills in more of c
+			c.answer(verdict)
 		} else if n.nr == unix.SYS_IOCTL {
 			c.answer(c.keepBlocking(streams))
 		} else {
@@ -83,6 +85,8 @@ func (c call) answer(v Verdict) {
 		go func() { c.answer(v.Wait()) }()
 	case v.Errno != 0:
 		c.respond(response{errno: -int32(v.Errno)})
+	case v.Perform:
+		c.answer(c.perform())
 	case v.Done:
 		c.respond(response{})
 	case v.File != nil:
@@ -119,7 +123,7 @@ func (c call) addFile(a addition) (int, unix.Errno) {
 func (c *call) verdict(judge Judge) Verdict {
 	if c.verb == signals || c.verb == signalsPidfd {
 		if target, ok := c.target(); ok {
-			return judge.Signal(c.Process, target)
+			return judge.Signal(c.Process, target, unix.Signal(int32(c.args[1])))
 		}
 		return Verdict{}
 	}
@@ -142,6 +146,7 @@ func (c *call) verdict(judge Judge) Verdict {
 		}
 	}
 	if changes := c.changes(name, flags); len(changes) > 0 {
+		c.judged = &changes[0]
 		return judge.Change(c.Process, changes)
 	}
 	return Verdict{}

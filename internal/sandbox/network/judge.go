@@ -104,7 +104,7 @@ func (g *Gate) judgeHost(c *caller, host string, port int) verdict {
 		return because(r, allowed, "the command is chosen")
 	case g.downloadsFrom(c, host):
 		return because(r, allowed, "it is a registry or remote of "+c.name())
-	case g.fetchesAllowedURL(c, host):
+	case slices.Contains(g.allowedURLHosts(c), host):
 		return because(r, allowed, "a rule allows the URL")
 	case g.isNeedless(c, host):
 		return because(r, needless, "it is telemetry, an update check or a search for devices")
@@ -167,13 +167,6 @@ func (g *Gate) lists(host string, port int, mustName bool) bool {
 		if entry == "*" || isSocketPath(entry) {
 			return entry == "*" && !mustName
 		}
-		if addresses, err := netip.ParsePrefix(entry); err == nil {
-			address, _ := netip.ParseAddr(host)
-			return addresses.Contains(address)
-		}
-		if address, err := netip.ParseAddr(entry); err == nil { // IPv6 without brackets
-			return address.String() == host
-		}
 		return session.CoversHost(entry, withPort(host, port))
 	})
 }
@@ -210,15 +203,20 @@ func (g *Gate) judgeDaemon(c *caller, name, resolved string) verdict {
 	return v
 }
 
-// fetchesAllowedURL reports whether the caller is a program such as curl, and a
-// specific rule allows each URL that it was given on a host. Such a rule may
-// have a path, which the connection does not show.
-func (g *Gate) fetchesAllowedURL(c *caller, host string) bool {
-	urls := slices.DeleteFunc(c.urls(), func(url string) bool { return subject.ParseURL(url).Host != host })
-	return len(urls) > 0 && !slices.ContainsFunc(urls, func(url string) bool {
-		r := g.call.CheckURL(url)
-		return r.Action != rule.Allow || !r.Specific || r.Pattern == g.call.Check(anyHost, 443).Pattern
-	})
+// allowedURLHosts returns, for a program such as curl, the hosts on which a specific
+// rule allows each URL that it was given. Such a rule may have a path, which the
+// connection does not show.
+func (g *Gate) allowedURLHosts(c *caller) []string {
+	var allowed, others []string
+	for _, url := range c.urls() {
+		r, host := g.call.CheckURL(url), subject.ParseURL(url).Host
+		if r.Action == rule.Allow && r.Specific && r.Pattern != g.call.Check(anyHost, 443).Pattern {
+			allowed = append(allowed, host)
+		} else {
+			others = append(others, host)
+		}
+	}
+	return slices.DeleteFunc(allowed, func(host string) bool { return slices.Contains(others, host) })
 }
 
 func (g *Gate) isNeedless(c *caller, host string) bool {
@@ -247,8 +245,10 @@ func (g *Gate) settle(c *caller, v verdict) bool {
 			if yes {
 				return true
 			}
-			why := cmp.Or(v.Note, "it needs approval, "+byRule)
-			g.say("%s: %s. %s", refusal, why, strings.TrimSpace(message+" "+g.call.Advice(v.Subject)))
+			if !g.call.CanAsk {
+				message = strings.TrimSpace(message + " " + g.call.Advice(v.Subject))
+			}
+			g.say("%s: %s. %s", refusal, cmp.Or(v.Note, "it needs approval, "+byRule), message)
 		case needless:
 			g.say("%s was refused telemetry or an update check, and should work without; `planke log` has the hosts.",
 				c.name())

@@ -36,6 +36,7 @@ type Call struct {
 	Safe     bool     // safe mode is on
 	Chosen   bool     // the call is chosen
 	Approved bool     // a person approved it
+	CanAsk   bool     // the host or the terminal has a prompt, so that a refusal needs no further advice
 	Hosts    []string // those that its text names
 
 	// ChosenProcess reports whether a process or a parent is a command that was

@@ -59,7 +59,7 @@ func (g *Gate) isLocalHost(host string) bool {
 // cannot tell them apart.
 func (g *Gate) proxy(c *caller, proxy netip.AddrPort) (netip.AddrPort, error) {
 	ecosystem, logins := c.downloads()
-	variant := fmt.Sprint(c.name(), ecosystem, logins, c.isClient(), c.chosen(), c.urls())
+	variant := fmt.Sprint(c.name(), ecosystem, logins, c.isClient(), c.chosen(), g.allowedURLHosts(c))
 	return g.relays.stream(proxy, variant, func(client net.Conn) {
 		p := &proxied{Gate: g, caller: c, address: proxy, client: client, in: bufio.NewReaderSize(client, maxHead)}
 		defer p.close()

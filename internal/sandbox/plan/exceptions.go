@@ -39,16 +39,16 @@ func (p *Policy) Inspects() bool {
 // goes to the whole call, so nothing else may stand in it.
 func (p *Policy) runsOnly(excepted func(eval.Command) bool) bool {
 	facts := p.Decision.Facts
-	found, launched := false, false
+	found, inExcepted := false, false
 	for _, c := range facts.Commands {
-		if launched = launched && c.Written == ""; launched {
+		if inExcepted && c.Written == "" {
 			continue // the excepted command starts it
 		}
-		if excepted(c) {
-			found, launched = true, true
-		} else if !harmless(c) {
+		inExcepted = excepted(c)
+		if !inExcepted && !harmless(c) {
 			return false
 		}
+		found = found || inExcepted
 	}
 	return found && facts.Plain && !facts.Unknown
 }

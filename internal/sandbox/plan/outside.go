@@ -46,6 +46,22 @@ func (l *planner) addPlace(path subject.Path) {
 	}
 }
 
+// OpensOutside reports whether a rule of the user's lets commands write a real path
+// outside the project. A plan can name only those that exist.
+func (p *Policy) OpensOutside(name string, isDir bool) bool {
+	external := p.File(rule.ExternalDirectory, name, isDir)
+	if external.Action != rule.Allow || external.Origin == eval.BuiltIn {
+		return false
+	}
+	// The guard is not about places, and the judge applies it by itself.
+	edit := p.File(rule.Edit, name, isDir)
+	for edit.Guarded() && name != "/" {
+		name = filepath.Dir(name)
+		edit = p.File(rule.Edit, name, true)
+	}
+	return edit.Action != rule.Deny
+}
+
 // places returns the files and folders at which a pattern begins to match.
 func (p *Policy) places(pattern string) []string {
 	pattern = p.Project.ExpandHome(pattern)
@@ -113,7 +129,7 @@ func (l *planner) addNamed() {
 		onlyRead := l.Checks(rule.Read, r.Path) || System(path.Real) || l.onlyLooks(r)
 		denied := l.File(rule.Edit, path.Real, path.IsDir).Action == rule.Deny ||
 			l.File(rule.ExternalDirectory, path.Real, path.IsDir).Action == rule.Deny
-		if denied || (onlyRead && !edited) {
+		if staysAsItIs := onlyRead && !edited; denied || staysAsItIs {
 			continue
 		}
 		l.Named = append(l.Named, path.Real)

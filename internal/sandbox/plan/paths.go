@@ -39,8 +39,8 @@ type Path struct {
 
 	// NeedsMount leaves the path to the supervisor where there are no mounts.
 	// Without them, a path can be excepted from a writable folder only by granting
-	// the folder's other entries one by one, after which nothing new can be made
-	// beside them.
+	// the folder's other entries one by one, after which only the supervisor can
+	// make anything new beside them.
 	NeedsMount bool
 
 	// Judged always leaves the path to the supervisor, which makes exceptions.
@@ -95,7 +95,7 @@ func (ps Paths) Find(name string) Path {
 }
 
 // Split reports whether the folder dir holds a path that is not writable.
-// Without mounts, nothing new can be made directly in such a folder.
+// Without mounts, the kernel lets nothing new be made directly in such a folder.
 func (ps Paths) Split(dir string) bool {
 	return slices.ContainsFunc(ps, func(p Path) bool {
 		return p.Access != Write && p.Name != dir && subject.Within(p.Name, dir)

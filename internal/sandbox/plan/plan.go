@@ -6,7 +6,6 @@ package plan
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -60,7 +59,7 @@ type planner struct {
 
 // Plan works out the plan for a machine.
 func (p *Policy) Plan(means Means) *Plan {
-	l := &planner{Policy: p, means: means, git: p.Repo(p.Project.Root)}
+	l := &planner{Policy: p, means: means, git: p.ProjectRepo()}
 	l.Hidden = map[string]eval.Reason{}
 	l.ReadOnly = p.File(rule.Edit, p.Project.Root, true).Action == rule.Deny
 	l.addScratch()
@@ -90,7 +89,8 @@ func (l *planner) protect(name string) {
 }
 
 func (l *planner) addScratch() {
-	for _, dir := range slices.Concat([]string{"/tmp", "/var/tmp", "/dev/shm", l.Getenv("TMPDIR")}, l.toolFolders()) {
+	temp := []string{"/tmp", "/var/tmp", "/dev/shm", l.Getenv("TMPDIR")}
+	for _, dir := range append(temp, l.toolFolders()...) {
 		if !filepath.IsAbs(dir) {
 			continue
 		}
@@ -114,7 +114,8 @@ func (l *planner) addListed() {
 		if Forbids(l.File(rule.Edit, path.Real, path.IsDir || !path.Exists)) {
 			continue
 		}
-		if l.Listed = append(l.Listed, path.Real); !path.Exists {
+		l.Listed = append(l.Listed, path.Real)
+		if !path.Exists {
 			l.Missing = append(l.Missing, path.Real)
 		}
 		l.add(path.Real, Write)

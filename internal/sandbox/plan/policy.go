@@ -68,13 +68,15 @@ func NewPolicy(rules Rules, req Request, dir string) (*Policy, error) {
 				return nil, err
 			}
 			p.current, p.Agents = cmp.Or(p.current, policy), append(p.Agents, agent)
-			if p.sources = append(p.sources, agent); c.Via != "" {
+			p.sources = append(p.sources, agent)
+			if c.Via != "" {
 				caller, _ := policy.For(c.Via, "") // it is part of agent
 				p.sources = append(p.sources, caller)
 			}
 		}
 	}
-	if p.Project = p.current.Project; rules.Home != "" {
+	p.Project = p.current.Project
+	if rules.Home != "" {
 		p.home = p.Real(rules.Home)
 	}
 	p.Launchers = sync.OnceValue(p.current.Launchers)
@@ -159,10 +161,13 @@ func (p *Policy) Repo(dir string) *git.Repo {
 	return p.repos[root]
 }
 
+// ProjectRepo returns the project's own worktree.
+func (p *Policy) ProjectRepo() *git.Repo { return p.Repo(p.Project.Root) }
+
 // Ignored reports whether git ignores a path, or all that a folder may hold, and
 // does not track it.
 func (p *Policy) Ignored(name string, isDir bool) bool {
-	own := p.Repo(p.Project.Root)
+	own := p.ProjectRepo()
 	emptied := isDir && own.Ignored(subject.Join(name, anyName), false)
 	if emptied || own.Ignored(name, isDir) {
 		return !own.Tracked(name)

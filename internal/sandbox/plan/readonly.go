@@ -22,7 +22,8 @@ const maxMounts = 1000
 //
 // Builds make and remove their output folders, which a read-only folder does not
 // let them do. So a folder in which builds run stays open, with each source in it
-// made read-only by itself, and the judge refuses new sources there.
+// made read-only by itself, and the judge refuses new sources there. Anywhere else,
+// the supervisor makes ignored files for the command.
 type readOnlyProject struct {
 	*planner
 	ignore   *git.Ignore

@@ -71,7 +71,7 @@ func (p *Policy) OwnDotenv(name string) bool {
 		// The home folder is no project, and holds the user's other projects.
 		return !subject.Within(p.home, p.Project.Root) || filepath.Dir(name) == p.Project.Root
 	}
-	return root != "" && p.Real(p.Repo(root).CommonDir) == p.Real(p.Repo(p.Project.Root).CommonDir)
+	return root != "" && p.Real(p.Repo(root).CommonDir) == p.Real(p.ProjectRepo().CommonDir)
 }
 
 // Credential reports whether a file is one of the user's credentials.
@@ -210,9 +210,10 @@ func (l *planner) hideFolder(dir string) bool {
 // supervisor, where there is one.
 func (l *planner) hide(name string, r eval.Reason, exceptions bool) {
 	if r.Permission == rule.Read && l.NamesSecretsCommand() {
-		if exceptions = true; !l.means.Supervisor {
+		if !l.means.Supervisor {
 			return
 		}
+		exceptions = true
 	}
 	l.Hidden[name] = r
 	l.Paths = append(l.Paths, Path{

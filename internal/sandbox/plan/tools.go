@@ -39,6 +39,8 @@ func (l *planner) tools() []tool {
 		t("bun bunx bun.lock bun.lockb", l.folder("BUN_INSTALL", ".bun")+"/install/cache"),
 		t("astro create-astro", settings+"/astro"),
 		t("next create-next-app", settings+"/nextjs-nodejs", settings+"/create-next-app-nodejs"),
+		t("vitest", data+"/vitest"),
+		t("prisma", settings+"/prisma-nodejs"),
 		t("gatsby", settings+"/gatsby"),
 		t("turbo turbo.json", settings+"/turborepo"),
 		t("cypress", settings+"/Cypress"),
@@ -63,7 +65,7 @@ func (l *planner) tools() []tool {
 			l.folder("PIP_CACHE_DIR", cache), l.folder("YARN_CACHE_FOLDER", cache), l.folder("CCACHE_DIR", ".ccache"),
 			l.folder("COMPOSER_CACHE_DIR", ".composer/cache"), runtime+"/fnm_multishells", data+"/virtualenv",
 			".node-gyp", ".pnpm-store", ".gem/specs", ".conda/pkgs", ".cabal/packages", ".stack/pantry", ".konan",
-			".terraform.d/plugin-cache", ".kube/cache", ".docker/buildx"),
+			".terraform.d/plugin-cache", ".kube/cache", ".docker/buildx", "/var/lib/php/sessions"),
 	}
 }
 
