@@ -91,7 +91,9 @@ func (j *judge) secret(name, written string) (s secretFile, ok bool) {
 	if !ok || j.fresh(name) || j.fixture(name) {
 		return s, false
 	}
-	s.dotenv = j.policy.OwnDotenv(name) || j.policy.OwnDotenv(written)
+	// The project's .env may be a link, but a link to another project makes nothing of it ours.
+	entry := filepath.Join(j.policy.Real(filepath.Dir(written)), filepath.Base(written))
+	s.dotenv = j.policy.OwnDotenv(name) || j.policy.OwnDotenv(entry)
 	return s, true
 }
 

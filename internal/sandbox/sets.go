@@ -11,8 +11,11 @@ import (
 	"github.com/leitplanke/planke/internal/sandbox/linux"
 )
 
-// fewMembers is the size below which a set forgets nothing.
-const fewMembers = 1000
+// Below these sizes a set forgets nothing.
+const (
+	fewPaths     = 10_000
+	fewProcesses = 1000
+)
 
 // A pathSet holds files, and folders with all that is in them.
 type pathSet struct {
@@ -24,7 +27,7 @@ func (s *pathSet) add(name string) {
 	if s.names == nil {
 		s.names = map[string]bool{}
 	}
-	if len(s.names) >= 2*s.kept+10*fewMembers {
+	if len(s.names) >= 2*s.kept+fewPaths {
 		maps.DeleteFunc(s.names, func(name string, _ bool) bool { _, err := os.Lstat(name); return err != nil })
 		s.kept = len(s.names)
 	}
@@ -50,7 +53,7 @@ func (s *processSet) add(p linux.Process) {
 	if s.started == nil {
 		s.started = map[linux.Process]uint64{}
 	}
-	if len(s.started) >= 2*s.kept+fewMembers {
+	if len(s.started) >= 2*s.kept+fewProcesses {
 		maps.DeleteFunc(s.started, func(p linux.Process, at uint64) bool { return p.Started() != at })
 		s.kept = len(s.started)
 	}
