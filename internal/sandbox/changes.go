@@ -33,10 +33,7 @@ func (j *judge) changes(p linux.Process, changes []linux.Change) linux.Verdict {
 			return linux.Verdict{Errno: errno}
 		}
 	}
-	if slices.ContainsFunc(changes, j.kernelStops) {
-		return j.standIn(p, changes)
-	}
-	return linux.Verdict{}
+	return j.standIn(p, changes)
 }
 
 // change returns the error of a change that is refused, or 0.

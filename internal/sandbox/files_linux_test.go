@@ -2,6 +2,7 @@ package sandbox_test
 
 import (
 	"fmt"
+	"os/exec"
 	"strings"
 	"testing"
 )
@@ -136,5 +137,17 @@ func TestToolsGetTheirSettingsFolder(t *testing.T) {
 		w.fails(job, "~/.config/astro is read-only")
 		w.write("package.json", `{"dependencies": {"astro": "^5"}}`)
 		w.works(job)
+	})
+}
+
+func TestRenameFromTempIntoTheProject(t *testing.T) {
+	on(t, all, func(w *world) {
+		if _, err := exec.LookPath("perl"); err != nil {
+			w.Skip(err)
+		}
+		w.works(w.script(`echo upload >"$TMPDIR/file"; perl -e 'rename "$ENV{TMPDIR}/file", "src/photo" or die $!'`))
+		w.holds("src/photo", "upload")
+		w.sh("planke undo --yes")
+		w.holds("src/photo", "")
 	})
 }

@@ -47,7 +47,8 @@ func (j *judge) excludeSecrets(p linux.Process, file string) linux.Verdict {
 	defer j.mu.Unlock()
 	stashes := j.stashing && (gitRuns(inv, "stash") || j.remover(p).gitsOwn)
 	repo := j.policy.Repo(p.Dir())
-	if picksUp := stashes || j.stages(p, inv); !picksUp || j.policy.Real(file) != j.policy.Real(repo.CommonDir)+excludeFile {
+	picksUp := stashes || j.stages(p, inv)
+	if !picksUp || j.policy.Real(file) != j.policy.Real(repo.CommonDir)+excludeFile {
 		return linux.Verdict{}
 	}
 	names := slices.Sorted(maps.Keys(j.policy.SecretsIn(repo.Root)))

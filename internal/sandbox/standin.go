@@ -5,11 +5,46 @@ package sandbox
 
 import (
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/leitplanke/planke/internal/sandbox/linux"
 	"github.com/leitplanke/planke/internal/sandbox/plan"
 )
+
+// standIn returns the verdict on changes that are allowed.
+func (j *judge) standIn(p linux.Process, changes []linux.Change) linux.Verdict {
+	// Within a writable mount, a command can rename the folders above a covered file,
+	// and the supervisor sees no covers. So it moves nothing out of a mount that has any.
+	if first := changes[0]; j.features.Mounts && first.Op == linux.Move && !j.kernelStops(first) {
+		return linux.Verdict{Perform: j.bringsInFromTemp(first)}
+	}
+	if !slices.ContainsFunc(changes, j.kernelStops) {
+		return linux.Verdict{}
+	}
+	for _, c := range changes {
+		if !j.mayStandIn(c) {
+			j.block(p, c)
+			return linux.Verdict{Errno: syscall.EROFS}
+		}
+	}
+	for _, c := range changes {
+		if arrives := changesFolder(c) && !takesAway(c); arrives && !j.ungranted.holds(c.Path) {
+			j.ungranted.add(c.Path)
+		}
+	}
+	return linux.Verdict{Perform: true}
+}
+
+// bringsInFromTemp reports whether a rename leads from a temp folder into the project,
+// as that of an upload does. The kernel renames nothing from one mount to another.
+func (j *judge) bringsInFromTemp(c linux.Change) bool {
+	if c.Swap || j.plan.ReadOnly || !j.policy.Inside(c.To) {
+		return false
+	}
+	from := j.view.Find(c.Path)
+	return j.isScratch(from, c.Path) && !j.view.Split(from.Name) && j.view.Find(c.To).Access == plan.Write
+}
 
 // kernelStops reports whether the kernel would refuse a change. It knows only the
 // paths that existed when the command began, and without mounts it cannot let a
@@ -36,22 +71,6 @@ func (j *judge) kernelStops(c linux.Change) bool {
 
 // changesFolder reports whether a change adds, removes or replaces an entry of its folder.
 func changesFolder(c linux.Change) bool { return c.Op == linux.Create || takesAway(c) || c.From != "" }
-
-// standIn has the supervisor make allowed changes that the kernel would refuse.
-func (j *judge) standIn(p linux.Process, changes []linux.Change) linux.Verdict {
-	for _, c := range changes {
-		if !j.mayStandIn(c) {
-			j.block(p, c)
-			return linux.Verdict{Errno: syscall.EROFS}
-		}
-	}
-	for _, c := range changes {
-		if arrives := changesFolder(c) && !takesAway(c); arrives && !j.ungranted.holds(c.Path) {
-			j.ungranted.add(c.Path)
-		}
-	}
-	return linux.Verdict{Perform: true}
-}
 
 // mayStandIn keeps up what is otherwise the kernel's to refuse: taking away a writable
 // folder itself, such as the project, and moving what is read-only or hidden.
