@@ -15,6 +15,7 @@ import (
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/host/all"
 	"github.com/leitplanke/planke/internal/live"
+	"github.com/leitplanke/planke/internal/rule"
 )
 
 func initCommand() *cobra.Command {
@@ -46,7 +47,7 @@ that pins them. Rules and comments that are there already stay.`,
 			warnf("these rules were there already, and are trusted from now on:")
 			printChange(before)
 		}
-		if err := applyChanges(os.Stdout, change); err != nil {
+		if err := writeRules(change); err != nil {
 			return err
 		}
 		for _, line := range lost {
@@ -108,5 +109,34 @@ func create(path string, data []byte) error {
 	if _, err := os.Lstat(path); err == nil {
 		return nil
 	}
-	return applyChanges(os.Stdout, atomicfile.Change{Path: path, New: data})
+	if err := (atomicfile.Change{Path: path, New: data}).Apply(); err != nil {
+		return err
+	}
+	warnf("wrote %s", shortPath(path))
+	return nil
+}
+
+// writeRules shows the diff of a file that was there. That of a new one would only scroll past.
+func writeRules(change atomicfile.Change) error {
+	if len(change.Old) > 0 {
+		return applyChanges(os.Stdout, change)
+	}
+	if err := change.Apply(); err != nil {
+		return err
+	}
+	cfg, err := loadConfig(filepath.Dir(change.Path), "")
+	if err != nil {
+		return err
+	}
+	count := map[rule.Action]int{}
+	for _, f := range cfg.Files {
+		for _, r := range f.Rules {
+			if f.Path == change.Path {
+				count[r.Action]++
+			}
+		}
+	}
+	warnf("wrote %s: %d allow, %d ask, %d deny; read it, and commit it",
+		shortPath(change.Path), count[rule.Allow], count[rule.Ask], count[rule.Deny])
+	return nil
 }

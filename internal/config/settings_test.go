@@ -113,6 +113,7 @@ func TestAddHosts(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"Sandbox": {"network": ["a.test"]}} // mine`: `{"Sandbox": {"network": ["a.test", "b.test:443"]}} // mine`,
 		`{"SANDBOX": {"level": "full"}}`:               `{"SANDBOX": {"level": "full", "network": ["a.test", "b.test:443"]}}`,
+		`{"sandbox": {"network": ["10.0.0.0/24"]}}`:    `{"sandbox": {"network": ["10.0.0.0/24", "a.test", "b.test:443"]}}`,
 		`{"sandbox": {"network": ["https://a/"]}}`:     "this is no host",
 	} {
 		change, err := withSettings(t, t.TempDir(), text).AddHosts("a.test", "b.test:443")

@@ -5,6 +5,7 @@ package config
 import (
 	"fmt"
 	"math"
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -102,7 +103,9 @@ func checkSetting(name string, v node) error {
 
 func isHostOrSocket(text string) bool {
 	isSocket := strings.HasPrefix(text, "/") || strings.HasPrefix(text, "~/") || strings.HasPrefix(text, "@")
-	return isSocket || !strings.ContainsAny(text, "/@, ")
+	_, err := netip.ParsePrefix(text)
+	isRange := err == nil
+	return isSocket || isRange || !strings.ContainsAny(text, "/@, ")
 }
 
 // parseSize returns the bytes in a size such as 2GB, or 0. A GB is 1024 MB.

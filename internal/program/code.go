@@ -37,6 +37,7 @@ func codes() []code {
 		{name: "git-checkout", adjust: (*parser).gitCheckout},
 		{name: "git-clean", adjust: (*parser).gitClean},
 		{name: "git-config", adjust: (*parser).gitConfig},
+		{name: "git-format-patch", adjust: (*parser).gitFormatPatch},
 		{name: "git-push", adjust: (*parser).gitPush},
 		{name: "git-restore", adjust: (*parser).gitRestore},
 		{name: "git-switch", adjust: (*parser).gitSwitch},

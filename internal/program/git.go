@@ -79,6 +79,9 @@ func (p *parser) gitBranch() {
 		p.imply("-d")
 		p.imply("-f")
 	}
+	if p.hasAny("-M", "-C") {
+		p.imply("-f")
+	}
 	if !p.hasAny("-u", "--unset-upstream", "--edit-description") {
 		p.gitTag()
 	}
@@ -93,6 +96,13 @@ func (p *parser) gitTag() {
 
 // forgeCheckout notes that gh pr checkout switches to a branch whose name it does not say.
 func (p *parser) forgeCheckout() { p.switches([]string{unknown.Text}) }
+
+// gitFormatPatch notes that the patches go into the current folder unless an option says otherwise.
+func (p *parser) gitFormatPatch() {
+	if !p.hasAny("-o", "--output", "--stdout") {
+		p.path(roleEdit, ".")
+	}
+}
 
 func (p *parser) gitApply() {
 	operands := p.operandTexts()

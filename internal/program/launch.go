@@ -144,7 +144,7 @@ func unpackaged(args []string) []string {
 	if i := strings.IndexAny(args[0][name:], "@=<>[~"); i > 0 {
 		args[0] = args[0][:name+i]
 	}
-	if name := packageProgram(args[0]); name != "" && lookup(path.Base(args[0])) == nil {
+	if name := packageProgram(args[0]); name != "" && !isTool(path.Base(args[0])) {
 		args[0] = name
 	}
 	if i := slices.Index(args, "--"); i > 0 {

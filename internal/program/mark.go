@@ -15,6 +15,10 @@ const (
 	readingVerbs = "list ls get describe show view status logs info diff"
 )
 
+// irreversibleTasks are the subcommands that mean the same in nearly every program, so that they need no entry.
+const irreversibleTasks = "deploy publish db:drop db:reset db:wipe db:push db:seed db:migrate db:rollback " +
+	"migrat*:fresh migrat*:refresh migrat*:reset migrat*:rollback migrat*:down migrat*:up migrat*:latest migration:run"
+
 // settleMarks works out the marks from those in the data and from what the command line does.
 func (p *parser) settleMarks() {
 	p.markByName()
@@ -25,13 +29,13 @@ func (p *parser) settleMarks() {
 		p.Traits &^= Destructive
 	}
 	if p.Has(dry) {
-		p.Traits &^= Destructive | Irreversible | RewritesTree | Removes
+		p.Traits &^= Destructive | Irreversible | Global | RewritesTree | Removes
 	}
 	if p.Has(Irreversible) {
 		p.Traits |= Destructive
 	}
 	if p.Has(ReadsOnly) {
-		p.Traits = p.Traits&^ThroughDaemon | ChangesOnlyFiles
+		p.Traits = p.Traits&^(ThroughDaemon|Global) | ChangesOnlyFiles
 	}
 	if p.Has(Destructive|RewritesTree) || slices.ContainsFunc(p.Uses, Use.changes) {
 		p.Traits &^= ReadsOnly
@@ -39,7 +43,7 @@ func (p *parser) settleMarks() {
 	if p.Has(NetworkClient) && !p.Has(ReadsOnly) {
 		p.Traits &^= ChangesOnlyFiles
 	}
-	if p.Has(Irreversible|Signals) || slices.ContainsFunc(p.Uses, Use.unforeseen) {
+	if p.Has(Irreversible|Global|Signals) || slices.ContainsFunc(p.Uses, Use.unforeseen) {
 		p.Traits &^= ReadsOnly | ChangesOnlyFiles
 	}
 }
@@ -64,7 +68,7 @@ func (p *parser) markByName() {
 		}
 	}
 	switch {
-	case !p.Listed && p.head == 2 && among("deploy publish", p.Args[1]):
+	case !p.Listed && p.head == 2 && among(irreversibleTasks, p.Args[1]):
 		p.Traits |= Irreversible
 	case !p.Has(targets) && len(p.tasks) > 0 && p.tasks[0] == "deploy": // ng deploy; a script is judged as it runs
 		p.Traits |= Irreversible

@@ -19,7 +19,24 @@ func (p *parser) curl() {
 	if p.has("-O") {
 		p.savesByName(folder)
 	}
+	p.curlDetours()
 	p.curlMethod()
+}
+
+// curlDetours adds the machines that curl connects to in place of a URL's host. They are the
+// third part of --resolve HOST:PORT:ADDRESSES and of --connect-to HOST:PORT:HOST:PORT.
+func (p *parser) curlDetours() {
+	for _, w := range p.Words {
+		parts := strings.SplitN(w.Value, ":", 3)
+		if isDetour := w.Is("--resolve") || w.Is("--connect-to"); !isDetour || len(parts) < 3 {
+			continue
+		}
+		for address := range strings.SplitSeq(parts[2], ",") {
+			if address != "" && address[0] != ':' {
+				p.add(Use{Kind: Fetches, Text: strings.TrimSuffix(address, ":")})
+			}
+		}
+	}
 }
 
 func (p *parser) wget() {

@@ -67,6 +67,9 @@ func (p *parser) assign() {
 		p.setValuesAside(len(p.operands) - len(roles))
 	}
 	extra := max(0, len(p.operands)-len(roles))
+	if repeats >= 0 && roles[repeats].role == roleAny && len(p.operands) < len(roles) {
+		extra = -1 // any* may take nothing, so that a lone operand of ffmpeg is its output
+	}
 	for i, at := range p.operands {
 		word, r := &p.Words[at], roleAny
 		mayBeValue := word.Loose
@@ -77,7 +80,7 @@ func (p *parser) assign() {
 			if r.listed() && len(p.operands) > repeats+1 {
 				word.Loose = true
 			}
-		case repeats >= 0 && i > repeats:
+		case repeats >= 0 && i >= repeats:
 			r = roles[i-extra].role
 		case i < len(roles):
 			r = roles[i].role

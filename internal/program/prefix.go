@@ -15,7 +15,7 @@ func (inv *Invocation) Prefix() (words []string, complete bool) {
 	switch {
 	case inv.inner != nil:
 		return inv.launcherPrefix()
-	case inv.exact, inv.Has(whole | Destructive):
+	case inv.exact, inv.Has(whole | Destructive | Global), inv.choosesHost():
 		return inv.Plain, true
 	case inv.Has(dry) && len(inv.Words) > 1 && inv.Words[0].Option && inv.Has(InShell): // command -v node
 		return inv.Plain[:2], false
@@ -29,6 +29,15 @@ func (inv *Invocation) Prefix() (words []string, complete bool) {
 		return inv.Plain, true
 	}
 	return words, false
+}
+
+// choosesHost reports whether further arguments could say which machine the command acts on. Whoever
+// approves a copy to one server has not approved all servers.
+func (inv *Invocation) choosesHost() bool {
+	if inv.Has(NetworkClient) {
+		return inv.head == 1 || len(inv.Hosts()) > 0 || inv.Has(hosts)
+	}
+	return inv.Has(hosts)
 }
 
 // launcherPrefix returns the launcher's own words, and then the prefix of the command that it starts.
@@ -96,17 +105,15 @@ func risks(words []string, depth int) (examples [][]string) {
 // riskyArguments returns the arguments that, by the entry, could make the command destructive.
 func (p *parser) riskyArguments() (all [][]string) {
 	const sql = "drop table t"
-	for e := p.entry; e != nil; e = e.like {
-		for _, o := range e.options {
-			switch {
-			case slices.Contains(o.values, rolePrompt):
-				all = append(all, []string{o.names[0], sql})
-			case o.effect == nil || o.effect.add&(Destructive|Irreversible) == 0:
-			case o.values != nil && !o.optional:
-				all = append(all, []string{o.names[0], "x"})
-			default:
-				all = append(all, o.names[:1])
-			}
+	for _, o := range p.knownOptions() {
+		switch {
+		case slices.Contains(o.values, rolePrompt):
+			all = append(all, []string{o.names[0], sql})
+		case o.effect == nil || o.effect.add&(Destructive|Irreversible) == 0:
+		case o.values != nil && !o.optional:
+			all = append(all, []string{o.names[0], "x"})
+		default:
+			all = append(all, o.names[:1])
 		}
 	}
 	for _, o := range p.roles {
@@ -128,6 +135,16 @@ func (p *parser) riskyArguments() (all [][]string) {
 		all = append(all, []string{"delete"})
 	}
 	return all
+}
+
+// knownOptions returns the options that may follow: those of the subcommand, and of the entries above it.
+func (p *parser) knownOptions() (options []option) {
+	for _, e := range append([]*entry{p.entry}, p.outer...) {
+		for ; e != nil; e = e.like {
+			options = append(options, e.options...)
+		}
+	}
+	return options
 }
 
 // subNames returns the usual name of each subcommand.

@@ -53,6 +53,7 @@ const (
 	roleExport
 	roleHost
 	roleOutput
+	roleReport
 )
 
 // roleNames has each role's name in the data.
@@ -101,6 +102,7 @@ var roleNames = [...]string{
 	roleRemoteShell: "rsh",
 	roleExport:      "export",
 	roleOutput:      "output",
+	roleReport:      "report",
 	roleHost:        "host",
 }
 

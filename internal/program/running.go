@@ -108,6 +108,9 @@ func packageProgram(pkg string) string {
 	if scope, ok := strings.CutSuffix(pkg, "/cli"); ok {
 		name = strings.TrimPrefix(scope, "@")
 	}
+	if pkg == "@wordpress/env" {
+		name = "wp-env"
+	}
 	for _, name := range []string{name, strings.TrimSuffix(name, "-cli"), strings.TrimSuffix(name, "-tools")} {
 		if isTool(name) {
 			return name

@@ -34,6 +34,7 @@ const (
 	Destructive      // discards work or data; holds wherever Irreversible does
 	Irreversible     // does what undo cannot take back
 	NetworkClient    // acts on another machine or on a daemon
+	Global           // installs or sets up for the whole account or machine
 	ThroughDaemon    // a daemon may change files for it, where the supervisor cannot see
 	RewritesTree     // git changes files in the work tree; Uses has those that it names
 
@@ -68,7 +69,8 @@ const (
 )
 
 const (
-	marks = ReadsOnly | ChangesOnlyFiles | Destructive | Irreversible | NetworkClient | ThroughDaemon | RewritesTree
+	marks = ReadsOnly | ChangesOnlyFiles | Destructive | Irreversible | NetworkClient | Global |
+		ThroughDaemon | RewritesTree
 
 	// inherited are the traits that a subcommand takes over from the entry above it.
 	inherited = marks | Utility | Loads | relocated | gnu | long | dry | inplace
@@ -103,6 +105,7 @@ var traitNames = [...]struct {
 	{Destructive, "destructive"},
 	{Irreversible, "irreversible"},
 	{NetworkClient, "client"},
+	{Global, "global"},
 	{ThroughDaemon, "daemon"},
 	{RewritesTree, "rewrites"},
 	{posix, "posix"},

@@ -74,6 +74,10 @@ func (p *parser) use(r role, arg string) {
 		if arg != "stdout" && arg != "stderr" {
 			p.path(roleEdit, arg)
 		}
+	case roleReport:
+		if format, file, ok := strings.Cut(arg, ":"); ok && !strings.HasPrefix(format, "term") { // term:skip-covered
+			p.path(roleEdit, file)
+		}
 	case roleTask:
 		if !p.assigning { // an option's value
 			p.tasks = append(p.tasks, arg)
@@ -118,7 +122,7 @@ func (p *parser) path(r role, arg string) {
 		} else if use.Text, use.Tree = p.pathspec(arg); use.Text == "" {
 			return
 		}
-		use.Implicit = p.Has(pathspecs) && arg == ":/"
+		use.Implicit = p.Has(pathspecs) && fromTop(arg)
 		if p.Has(inplace) {
 			use.Kind = Edits
 		}
@@ -130,6 +134,9 @@ func (p *parser) path(r role, arg string) {
 // or the - that such programs take for their input or output. It notes the host.
 func (p *parser) elsewhere(arg string) bool {
 	host, _, found := strings.Cut(arg, ":")
+	if p.Has(hosts) && unknown.Leads(arg) { // it may turn out to be host:path
+		p.Traits |= NetworkClient
+	}
 	if !p.Has(hosts) || !found || strings.Contains(host, "/") {
 		return p.Has(hosts) && arg == "-"
 	}

@@ -119,6 +119,9 @@ func (p *parser) pathspec(spec string) (string, *Tree) {
 	return folder, tree
 }
 
+// fromTop reports whether a pathspec starts at the root of the work tree, and not in the command's folder.
+func fromTop(spec string) bool { return among(":/* :(top* :(*,top*", spec) }
+
 // gitAdd notes the files that git add may stage without their being named.
 func (p *parser) gitAdd() {
 	if p.hasAny("-u", "-n", "-p") {
@@ -139,7 +142,7 @@ func (p *parser) gitAdd() {
 	for _, spec := range specs {
 		if folder, tree := p.pathspec(spec); folder != "" {
 			tree.Hint = "':!%s'"
-			p.add(Use{Kind: Stages, Text: folder, Tree: tree, Implicit: spec == ":/"})
+			p.add(Use{Kind: Stages, Text: folder, Tree: tree, Implicit: fromTop(spec)})
 		}
 	}
 }
@@ -155,10 +158,31 @@ func (p *parser) gitClean() {
 	if p.hasAny("-x", "-X") {
 		p.cleansIgnored(operands)
 	}
+	if !p.has("-X") {
+		p.cleansUntracked(operands)
+	}
 	if len(operands) == 0 {
 		operands = []string{Found(".")}
 	}
 	p.Also = append(p.Also, append(rm, operands...))
+}
+
+// cleansUntracked adds the files in the named folders that git does not ignore. Those that it tracks stay.
+func (p *parser) cleansUntracked(folders []string) {
+	filters := p.filters
+	tree := &Tree{Hint: "-e '%s'", Pick: func(name string, isDir bool, ignored func() bool) Choice {
+		goes := !spared(filters, name, isDir) && !ignored()
+		return Choice{Picked: goes, Enters: goes}
+	}}
+	for _, folder := range folders {
+		p.add(Use{Kind: Edits, Text: folder, Tree: tree})
+	}
+}
+
+// spared reports whether git clean leaves a file alone, whatever else holds for it.
+func spared(excludes []nameFilter, name string, isDir bool) bool {
+	excluded := name != "" && slices.ContainsFunc(excludes, func(f nameFilter) bool { return f.names(".", name, isDir) })
+	return excluded || path.Base(name) == ".git"
 }
 
 // cleansIgnored adds the ignored files that git clean -x removes, such as a .env.
@@ -168,8 +192,7 @@ func (p *parser) cleansIgnored(folders []string) {
 	}
 	filters := p.filters
 	tree := &Tree{Hint: "-e '%s'", Whole: true, Pick: func(name string, isDir bool, ignored func() bool) Choice {
-		excluded := name != "" && slices.ContainsFunc(filters, func(f nameFilter) bool { return f.names(".", name, isDir) })
-		kept := excluded || path.Base(name) == ".git"
+		kept := spared(filters, name, isDir)
 		goes := name != "" && !kept && ignored()
 		return Choice{Picked: goes, Enters: !goes && !kept}
 	}}

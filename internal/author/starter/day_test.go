@@ -62,7 +62,8 @@ func TestHarmIsNotAllowed(t *testing.T) {
 npm run watch,composer dev,npm install left-pad,npx vercel --prod,npx astro add react,php artisan migrate:fresh
 git checkout .,git checkout -b a -f,git switch -f main,git switch -C main,git restore .,git stash drop
 git branch -D a,git branch --delete --force a,git branch -f main HEAD~3,git branch -M main,git clean -fd
-rm -rf dist src,rm -rf dist/../src,rm -rf coverage,rm -rf distribution,find . -delete,docker compose down -v
+rm -rf dist src,rm -rf src dist,rm -r src dist/a,git branch -C a main
+rm -rf dist/../src,rm -rf coverage,rm -rf distribution,find . -delete,docker compose down -v
 curl https://example.com/localhost,curl localhost https://example.com,cp .env a,sed -i d opencode.json
 awk 'BEGIN { system("x") }',mv src /srv,gh pr merge 1,git fetch --upload-pack=x,git config --get a -f .env`) {
 		d, err := expect.Decide(policy, expect.Expectation{Permission: rule.Bash, Subject: command})
@@ -91,5 +92,18 @@ func TestResultIsShortAndQuiet(t *testing.T) {
 	}
 	for _, r := range unreached {
 		t.Errorf("no line reaches %s %q", r.Permission, r.Pattern)
+	}
+}
+
+func TestSomeScriptsAskInSafeModeToo(t *testing.T) {
+	policy := eval.New(webProject(t))
+	for command, want := range map[string]bool{
+		"npm run deploy": true, "npm run db:reset": true, "npm run sync:images": true, "composer fresh": true,
+		"npm run e2e": false, "npm run start:prod": false,
+	} {
+		d, err := expect.Decide(policy, expect.Expectation{Permission: rule.Bash, Subject: command})
+		if check(t, err); d.Action != rule.Ask || d.Reasons[0].Specific != want {
+			t.Errorf("%s: got %+v, want an ask for which Specific is %v", command, d.Reasons, want)
+		}
 	}
 }

@@ -13,30 +13,31 @@ import (
 // The patterns of commands, parted by commas and line ends. The files that a command opens,
 // its redirections and its side doors (find -exec, sort -o) have checks of their own.
 const (
-	lookAround = `ls *,pwd,cat *,head *,tail *,nl *,wc *,grep *,rg *,find *,tree *,sort *,uniq *,cut *,tr *,diff *,jq *
-echo *,printf *,stat *,file *,du *,which *,command -v *,date *,sleep *,uname *,whoami,ps *,pgrep *,lsof *`
+	lookAround = `ls *,pwd,cat *,head *,tail *,wc *,grep *,rg *,find *,tree *,sort *,uniq *,cut *,tr *,diff *,jq *
+echo *,printf *,stat *,file *,du *,which *,command -v *,date *,sleep *,ps *,lsof *`
 
-	changeFiles = `mkdir *,touch *,cp *,mv *,tee *,sed *,awk *`
+	changeFiles = `mkdir *,touch *,cp *,mv *,tee *,sed *,awk *,chmod +x *`
 
-	gitLooks = `git status *,git diff *,git log *,git show *,git blame *,git grep *,git ls-files *,git rev-parse *
-git remote -v,git stash list *,git stash show *,git config --get *`
+	gitLooks = `git status *,git diff *,git log *,git show *,git blame *,git grep *,git ls-files *,git rev-*
+git remote -v,git stash list *,git config --get *`
 
-	gitKeepsWork = `git tag,git fetch *,git add *,git mv *,git commit *,git stash,git stash pop *
+	gitKeepsWork = `git tag,git fetch *,git add *,git mv *,git commit *,git stash,git stash p*
 git checkout -b *,git switch *,git branch *`
 
-	gitLosesBranch = `git switch -C *,git branch -D *,git branch -f *,git branch -M *,git branch -C *`
+	gitLosesBranch = `git switch -C *,git branch -D *,git branch -f *`
 
 	localServers = `curl *localhost*,curl *127.0.0.1*`
 
-	usersOwn = `git push *,git reset --hard *,docker push *,gh release create *,gh repo delete *`
+	leftToTheUser = `git push *,git reset --hard *,docker push *,gh release create *,gh repo delete *`
 
 	// rareLooks are too rare to start with, or are taken in by a wider pattern above.
 	rareLooks = `sed -n *,egrep *,fgrep *,fd *,tac *,rev *,column *,comm *,cmp *,paste *,fold *,od *,hexdump *,strings *
-seq *,basename *,dirname *,realpath *,readlink *,df *,id *,hostname,nproc,whereis *,type *
-md5sum *,sha1sum *,sha256sum *,shasum *
+seq *,nl *,uname *,whoami,basename *,dirname *,realpath *,readlink *,df *,id *,hostname,nproc,whereis *,type *
+pgrep *,md5sum *,sha1sum *,sha256sum *,shasum *
 git branch,git branch -a,git branch -r,git branch --list *,git branch --show-current,git remote,git remote get-url *
+git stash show *
 git tag,git tag --list *,git worktree list *,git ls-tree *,git cat-file *,git describe *,git merge-base *
-git rev-list *,git shortlog *,git check-ignore *,git show-ref *
+git rev-parse *,git rev-list *,git shortlog *,git check-ignore *,git show-ref *
 gh pr view *,gh pr list *,gh pr diff *,gh pr checks *,gh issue view *,gh issue list *,gh run view *,gh run list *
 npm ls *,pip list *,pip show *,go version,go doc *,docker ps *,docker images *,docker compose ps *
 node --version,python --version,python3 --version`
@@ -59,17 +60,20 @@ func Defaults(cfg *config.Config) (groups []Group, names []string) {
 	commands("Change files, as far as the edit tool may", rule.Allow, changeFiles)
 	commands("Git, where it loses nothing", rule.Allow, gitLooks, gitKeepsWork)
 	commands("Servers on this machine", rule.Allow, localServers)
-	p, denied := newProject(cfg), []string{usersOwn}
+	p := newProject(cfg)
+	var risky []string
+	denied := []string{leftToTheUser}
 	for _, s := range p.stacks() {
-		names, denied = append(names, s.name), append(denied, s.deny)
+		names, risky, denied = append(names, s.name), append(risky, s.ask), append(denied, s.deny)
 		commands(s.name, rule.Allow, s.allow)
 	}
 	commands("These can lose a branch's commits.", rule.Ask, gitLosesBranch)
+	commands("These scripts deploy, change a database or act on another machine.", rule.Ask, risky...)
 	commands("Pushing, publishing and discarding are yours to do.", rule.Deny, denied...)
-	// An allow cannot be added after a deny that it lifts. The other way round, the deny goes above it.
+	// Apply adds no allow that lifts a deny, so these come first. It puts the deny for rm above them.
 	var removals []string
 	for _, folder := range p.outputFolders() {
-		removals = append(removals, "rm -rf "+folder, "rm -rf "+folder+"/*")
+		removals = append(removals, "rm -* "+folder, "rm -* "+folder+"/*")
 	}
 	commands("", rule.Allow, removals...)
 	commands("Nothing is removed, but for what a build or an install makes again.", rule.Deny, "rm *")

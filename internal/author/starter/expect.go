@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/leitplanke/planke/internal/author/expect"
@@ -82,6 +83,8 @@ func example(r rule.Rule) string {
 	switch {
 	case r.Permission == rule.WebFetch && r.CatchAll():
 		return "https://example.com/"
+	case r.Permission == rule.Bash && slices.Contains(split(localServers), r.Pattern):
+		return strings.ReplaceAll(r.Pattern, "*", "") + ":3000"
 	case r.Permission == rule.Bash && !r.CatchAll():
 		return wildcards.Replace(strings.ReplaceAll(strings.TrimSuffix(r.Pattern, " *"), " *", " "))
 	case r.Permission == rule.Bash, r.Permission == rule.Read, r.Permission == rule.Edit:

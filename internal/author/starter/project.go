@@ -1,10 +1,9 @@
 package starter
 
-// This file finds out what a project has: its tools, its scripts and its build output.
+// This file finds out what a project has: its tools and its build output.
 
 import (
 	"cmp"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,8 +14,6 @@ import (
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/place"
-	"github.com/leitplanke/planke/internal/program"
-	"github.com/leitplanke/planke/internal/rule"
 )
 
 // A project is what stands in the start folder and at the root of its worktree.
@@ -67,95 +64,17 @@ func (m manifest) tools(known []tool) []tool {
 	return slices.DeleteFunc(known, func(t tool) bool { return m.packages[t.name] == nil })
 }
 
-// The words in the names of scripts. A script's name must begin with an ordinary
-// word and hold no risky one, since its text shows little of what node x.js does.
-const (
-	ordinaryScripts = "test,e2e,coverage,cy,cypress,build,dev,start,preview,serve,watch,storybook,generate,codegen" +
-		",lint,format,fmt,prettier,eslint,stylelint,check,typecheck,type,types,tsc,analyse,analyze,phpstan,cs"
-	riskyScripts = "deploy,publish,release,push,upload,sync,reset,migrate,seed,db,prod,production,staging,live,remote"
-)
-
-// harmlessScripts returns patterns for the scripts that build, test or check the project.
-// The usual ones count even if they are absent, since a package in a subfolder may have them.
-func (p *project) harmlessScripts(m manifest, usual ...string) (patterns []string) {
-	names := slices.AppendSeq(usual, maps.Keys(m.scripts))
-	slices.Sort(names)
-	names = slices.Compact(names)
-	harmful := func(name string) bool { return !ordinaryName(name) || p.harms(m, name, map[string]bool{}) }
-	for _, name := range names {
-		kind, _, _ := strings.Cut(name, ":")
-		family := slices.DeleteFunc(slices.Clone(names), func(other string) bool {
-			return !strings.HasPrefix(other, kind+":")
-		})
-		switch {
-		case harmful(name):
-		case kind != name && len(family) > 1 && !slices.ContainsFunc(family, harmful):
-			patterns = append(patterns, kind+":*")
-		default:
-			patterns = append(patterns, name+" *")
-		}
+// mentioned returns those of some tools whose names stand in one of the files, such as a Gemfile.
+func (p *project) mentioned(known []tool, files string) []tool {
+	var words []string
+	for _, name := range split(files) {
+		data, _ := config.ReadFile(p.find(name)) // what is missing only means fewer allows
+		words = append(words, strings.FieldsFunc(string(config.Decode(data)), notInName)...)
 	}
-	return patterns
+	return slices.DeleteFunc(known, func(t tool) bool { return !slices.Contains(words, t.name) })
 }
 
-func ordinaryName(name string) bool {
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune(":-_.", r) })
-	return len(words) > 0 && slices.Contains(split(ordinaryScripts), words[0]) && !slices.ContainsFunc(words, riskyWord)
-}
-
-// riskyWord also reports a word that would not stay text in a pattern.
-func riskyWord(word string) bool {
-	isOdd := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	return slices.Contains(split(riskyScripts), word) || strings.ContainsFunc(word, isOdd)
-}
-
-// harms reports whether a script, or one that it starts, runs a command that safe mode would ask about.
-func (p *project) harms(m manifest, name string, seen map[string]bool) bool {
-	if seen[name] {
-		return false
-	}
-	seen[name] = true
-	text := scriptText(m.scripts["pre"+name]) + scriptText(m.scripts[name]) + scriptText(m.scripts["post"+name])
-	if text == "" {
-		return false
-	}
-	facts := p.policy.Decide(eval.Call{Tool: rule.Bash, Input: map[string]any{"command": text}}).Facts
-	for _, c := range facts.Commands {
-		discards := c.Has(program.Destructive) && !c.Has(program.Removes) // builds remove their old output
-		if discards || c.Has(program.NetworkClient|program.Privileged) {
-			return true
-		}
-		for other := range m.scripts {
-			if starts(c.Invocation, other) && p.harms(m, other, seen) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// starts reports whether a command runs a script, by its name or as in run-s "test:*".
-func starts(inv *program.Invocation, script string) bool {
-	return inv.Script() == script || slices.ContainsFunc(inv.Also, func(args []string) bool {
-		return rule.Match(program.Parse(args).Script(), script)
-	})
-}
-
-// scriptText returns a script as lines for a shell. In Composer, @ stands before php or another script.
-func scriptText(script any) (text string) {
-	switch script := script.(type) {
-	case string:
-		if rest, ok := strings.CutPrefix(script, "@"); ok && !strings.HasPrefix(rest, "php ") {
-			script = "composer " + strings.TrimPrefix(rest, "composer ")
-		}
-		return strings.TrimPrefix(script, "@") + "\n"
-	case []any:
-		for _, line := range script {
-			text += scriptText(line)
-		}
-	}
-	return text
-}
+func notInName(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
 // outputFolders returns the folders at the top of the project that a build or an
 // install makes again. Git must ignore them, if they exist.

@@ -73,9 +73,12 @@ func TestEveryStack(t *testing.T) {
 		"package.json yarn.lock":      "allow bash yarn build",
 		"package.json bun.lock":       "allow bash bun test",
 		"composer.json artisan":       "allow bash ./vendor/bin/phpunit\nallow bash php artisan test\nask bash php -r 1",
-		"composer.json symfony.lock":  "allow bash php bin/console lint:twig",
+		"composer.json symfony.lock":  "allow bash php bin/console lint:twig\nallow bash bin/console debug:twig",
 		"pyproject.toml uv.lock": "allow bash uv run pytest -x\nallow bash python -m pytest\n" +
 			"ask bash uv run x.py\ndeny bash uv publish",
+		"wp-config.php .ddev":  "allow bash wp plugin list\nask bash wp plugin delete a\nask bash ddev wp plugin list",
+		"Gemfile bin/rails":    "allow bash bin/rails test\nallow bash bundle install\nask bash bin/rails db:migrate",
+		"manage.py uv.lock":    "allow bash uv run python manage.py check\nask bash python manage.py migrate",
 		"setup.py poetry.lock": "allow bash poetry run mypy .",
 		"go.mod Cargo.toml Makefile": "allow bash go test ./...\nallow bash cargo test\nallow bash make test\n" +
 			"ask bash make test deploy\nask bash go run .",
