@@ -122,7 +122,7 @@ func (p *parser) path(r role, arg string) {
 		} else if use.Text, use.Tree = p.pathspec(arg); use.Text == "" {
 			return
 		}
-		use.Implicit = p.Has(pathspecs) && fromTop(arg)
+		use.Implicit = p.Has(pathspecs) && p.Has(RewritesTree) && fromTop(arg)
 		if p.Has(inplace) {
 			use.Kind = Edits
 		}

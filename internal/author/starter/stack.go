@@ -27,7 +27,7 @@ post-type list *,user list *,cron event list *,rewrite list *,rewrite flush *,ca
 	djangoCommands = `test *,check *,runserver *,makemigrations *,showmigrations *,sqlmigrate *,makemessages *
 collectstatic *,startapp *`
 
-	railsCommands = `-v,about,test *,test:system *,routes *,server *,s *,generate *,g *,db:migrate:status,zeitwerk:check
+	railsCommands = `-v,about,test *,test:system,routes *,server *,s *,generate *,g *,db:migrate:status,zeitwerk:check
 assets:precompile`
 
 	forgeCommands = `pr view *,pr list *,pr diff *,pr checks *,issue view *,run view *,run list *`
@@ -160,7 +160,7 @@ func (p *project) django() stack {
 
 func (p *project) ruby() stack {
 	allow := []string{
-		"ruby -v,ruby -c *", prefixed("bundle ", "install,check *,list *,info *,outdated *,exec rake test,exec rake -T"),
+		"ruby -v,ruby -c *", prefixed("bundle ", "install *,check *,list *,info *,outdated *,exec rake test,exec rake -T"),
 		prefixed("bundle exec ,bin/", toolCommands(p.mentioned(rubyTools(), "Gemfile"))),
 	}
 	return stack{name: "Ruby", markers: "Gemfile", allow: strings.Join(allow, ","), deny: "gem push *"}
