@@ -88,7 +88,7 @@ func (j *judge) block(p linux.Process, c linux.Change) {
 	if c.Op == linux.Modify || c.Op == linux.Chmod {
 		needed = c.Path
 	}
-	optional := []string{"/__pycache__", "_history", "/.rustup/", "/.pyenv/shims", "/.cargo/.", "/.yarn/bin"}
+	optional := []string{"/__pycache__", "_history", "/.rustup", "/.pyenv/shims", "/.cargo/.", "/.yarn/bin"}
 	switch {
 	case len(j.blocked) >= maxNotes:
 	case slices.ContainsFunc(j.blocked, func(b linux.Change) bool { return filepath.Dir(b.Path) == dir }):

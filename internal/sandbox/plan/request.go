@@ -31,6 +31,10 @@ type Request struct {
 	// works, and nothing is recorded or logged.
 	Nested bool
 
+	// Recorded says that the hook records the call's changes, since it could not be
+	// sure that the command would reach the sandbox.
+	Recorded bool
+
 	// Needs is what the decision has relied on. The command does not run with less.
 	Needs Containment
 }
