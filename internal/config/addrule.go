@@ -68,7 +68,8 @@ func (c *Config) Lifted(path, agent string, r rule.Rule) *rule.Rule {
 		overridden := slices.ContainsFunc(earlier[i+1:], func(later rule.Rule) bool {
 			return !later.CatchAll() && overrides(&later, *other)
 		})
-		if stricter := strictest == nil || other.Action < strictest.Action; stricter && !overridden {
+		stricter := strictest == nil || other.Action < strictest.Action
+		if stricter && !overridden {
 			strictest = other
 		}
 	}

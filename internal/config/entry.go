@@ -34,7 +34,7 @@ type Entry struct {
 	permission, action spot // not stored
 }
 
-// A spot is a position within a file, in a quarter of a rule.Pos's space.
+// A spot is a rule.Pos without the file's name, which keeps entries small.
 type spot struct {
 	Line   int32 `json:"line"`
 	Column int32 `json:"column"`
@@ -227,7 +227,7 @@ func (f *File) add(e Entry, pattern, action node) error {
 	return nil
 }
 
-// fix says which actions the form takes.
+// fix returns the advice for a wrong action: the actions that the form takes.
 func (form Form) fix() string {
 	if form == FormTools {
 		return `write true or false, or move the rule to "permission"`

@@ -89,7 +89,8 @@ func ruleLines(front []byte) []string {
 			describing = false
 		}
 		oneLine := len(value) > 0 && strings.IndexByte("&|>", value[0]) < 0 && strings.TrimLeft(next, " \t") == next
-		if freeText := key != "" && !holdsRules && oneLine; describing || freeText {
+		freeText := key != "" && !holdsRules && oneLine
+		if describing || freeText {
 			lines[i] = ""
 		}
 	}

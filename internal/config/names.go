@@ -7,7 +7,7 @@ import (
 )
 
 // readNames finds the name that each file gives itself. Any of them can be the
-// agent at hand, so every call pays for this.
+// agent at hand, so this runs on every call.
 func (a *agentFolder) readNames() {
 	head := make([]byte, 4096)
 	for i := range a.files {

@@ -63,7 +63,8 @@ func ordered(n node) []member {
 
 // arrayIndex returns the number that a key spells, or math.MaxUint32.
 func arrayIndex(key string) uint64 {
-	if isNumber := key != "" && '1' <= key[0] && key[0] <= '9'; isNumber || key == "0" {
+	isNumber := key != "" && '1' <= key[0] && key[0] <= '9'
+	if isNumber || key == "0" {
 		if n, err := strconv.ParseUint(key, 10, 32); err == nil {
 			return n
 		}

@@ -140,7 +140,7 @@ func (x *expander) add(e *Entry, variable string) error {
 	return nil
 }
 
-// rule returns an entry's rule, unless there is an error or the rule is void.
+// rule returns an entry's rule, unless there is an error or an empty variable drops the rule.
 func (x *expander) rule(e *Entry) (r rule.Rule, ok bool, err error) {
 	r.Pos = x.file.Pos(e)
 	x.empty, x.hole = false, ""
@@ -188,7 +188,7 @@ func emptyValue(pos rule.Pos, placeholder string) error {
 	return &Error{pos, placeholder + " is empty, so this rule cannot hold", fix}
 }
 
-// grow counts a value towards the limit.
+// grow counts a value towards the limit on a file's expanded size.
 func (x *expander) grow(value string, pos rule.Pos) error {
 	if x.size += len(value); x.size > maxSize {
 		return &Error{pos, fmt.Sprintf("the rules expand past the limit of %d MB", maxSize>>20), "use shorter values"}

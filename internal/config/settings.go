@@ -114,7 +114,8 @@ func (c *Config) Settings(trusted Snapshot) (Settings, error) {
 			kept := slices.ContainsFunc(settings[:current], func(now Setting) bool {
 				return now.Name == s.Name && now.Value == s.Value && now.Pos.File == b.Path
 			})
-			if dropped := s.tightens() && !kept; dropped || s.Name == Level {
+			dropped := s.tightens() && !kept
+			if dropped || s.Name == Level {
 				settings = append(settings, s)
 			}
 		}

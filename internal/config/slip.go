@@ -1,6 +1,6 @@
 package config
 
-// This file finds the slips after which a file that is meant to hold rules would yield none.
+// This file finds the mistakes that would leave OpenCode with no rules from a file that is meant to hold some.
 
 import (
 	"bytes"

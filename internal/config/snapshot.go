@@ -40,7 +40,8 @@ func (c *Config) Snapshot() Snapshot {
 func snapshot(files []*File) Snapshot {
 	var s Snapshot
 	for _, f := range files {
-		if empty := len(f.Entries) == 0 && f.Err == nil; empty || f.Scope != Project {
+		empty := len(f.Entries) == 0 && f.Err == nil
+		if empty || f.Scope != Project {
 			continue
 		}
 		b := Block{Path: f.Path, Agent: f.Agent, Name: f.alias, Entries: f.Entries, Includes: f.includes}

@@ -59,7 +59,8 @@ func (d *Document) rulesPath(agent string) []string {
 	_, agents := d.spelt([]string{"agents"})
 	list, ok := d.spelt([]string{string(FormList)})
 	n, _ := d.walk(list)
-	if hasList := ok && n.kind() == kindList; agents || hasList {
+	hasList := ok && n.kind() == kindList
+	if agents || hasList {
 		path := slices.Concat(blocks[0], []string{string(FormList)})
 		_ = d.Set([]any{}, path...) // addSome meets the same obstacle
 		return path
@@ -107,7 +108,8 @@ func (d *Document) addSome(path []string, rules []rule.Rule, note string) []erro
 	for _, m := range members {
 		name := Canonical(m.name)
 		takesPattern := !TakesNoPatterns(name) || r.Pattern == "*" || m.value.kind() == kindMap
-		if ownKey := name == r.Permission && takesPattern; ownKey || name == r.Permission+"*" {
+		ownKey := name == r.Permission && takesPattern
+		if ownKey || name == r.Permission+"*" {
 			key, exists = m.name, true
 		} else if exists && name != r.Permission && rule.Match(name, r.Permission) {
 			later = append(later, written(m)...)

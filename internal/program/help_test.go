@@ -43,7 +43,8 @@ func TestOptionsThatNameFiles(t *testing.T) {
 			start := args[:slices.IndexFunc(args, func(arg string) bool { return arg[0] == '-' })]
 			for _, m := range option.FindAllStringSubmatch(string(help), -1) {
 				judged, changed := judges(slices.Concat(start, []string{"--" + m[1] + "=d/f.x", "a"}), "d/f.x")
-				if missesChange := writes.MatchString(m[2]) && !changed; !judged || missesChange {
+				missesChange := writes.MatchString(m[2]) && !changed
+				if !judged || missesChange {
 					t.Errorf("the entry misses %s", strings.Join(strings.Fields(m[0]), " "))
 				}
 			}

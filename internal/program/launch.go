@@ -198,7 +198,8 @@ func (inv *Invocation) Wrapped() []string {
 	if inv.inner == nil || !inv.Has(Runner|Interpreter|Shell|environment) || elsewhere {
 		return nil
 	}
-	if loneName := len(inv.inner) == 1 || inv.inner[1] == "*"; loneName && inv.Has(scripts) {
+	loneName := len(inv.inner) == 1 || inv.inner[1] == "*"
+	if loneName && inv.Has(scripts) {
 		return nil
 	}
 	for _, w := range inv.Words {

@@ -123,7 +123,7 @@ func TestRisks(t *testing.T) {
 		"docker compose": "docker compose down -v", "gh pr": "gh pr merge", "aws ec2": "aws ec2 delete",
 		"psql": "psql -c drop table t", "supabase db": "supabase db delete", "npm": "npm publish",
 		"git status": "", "git stash list": "", "npm run": "", "npx": "", "gh pr view": "", "ls": "", "git add": "",
-		"aws s3 sync": "aws s3 sync --delete", "npm audit": "", "uv tool": "", "pnpm store": "",
+		"ddev snapshot": "ddev snapshot -C", "npm audit": "", "uv tool": "", "pnpm store": "",
 	} {
 		var got []string
 		for _, example := range Risks(strings.Fields(prefix)) {

@@ -113,7 +113,8 @@ func (p *parser) task(word *Word, first, repeated, mayBeValue bool) role {
 		p.head = max(p.head, word.Arg+1)
 	}
 	p.tasks = append(p.tasks, word.Text)
-	if mayBePath := !first && !repeated && !namesCommand; mayBeValue || mayBePath {
+	mayBePath := !first && !repeated && !namesCommand
+	if mayBeValue || mayBePath {
 		return roleAny
 	}
 	return roleTask

@@ -29,7 +29,8 @@ func (p *parser) option(arg string) bool {
 		return true
 	}
 	isDash := arg == "-" && p.lookup(arg) != nil // env - is env -i
-	if tooShort := len(arg) < 2 && !isDash; p.closed || tooShort {
+	tooShort := len(arg) < 2 && !isDash
+	if p.closed || tooShort {
 		return false
 	}
 	name, value, attached := strings.Cut(arg, "=")

@@ -10,7 +10,8 @@ func (p *parser) sedSuffix() {
 		return
 	}
 	first := p.Words[p.operands[0]]
-	if isSuffix := first.Text == "" || first.Text[0] == '.'; isSuffix && first.Arg == inPlace.Arg+1 {
+	isSuffix := first.Text == "" || first.Text[0] == '.'
+	if isSuffix && first.Arg == inPlace.Arg+1 {
 		p.operands = p.operands[1:]
 	}
 }

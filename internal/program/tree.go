@@ -86,7 +86,8 @@ func passes(filters []nameFilter, folder, name string, isDir bool, skipped func(
 		}
 		switch {
 		case unknown.In(pattern) || strings.Count(pattern, "{") > maxAlternatives:
-			if includes := f.role == roleGlob && !negated; includes || f.role == roleInclude {
+			includes := f.role == roleGlob && !negated
+			if includes || f.role == roleInclude {
 				return true
 			}
 		case f.role == roleGlob:
@@ -108,7 +109,8 @@ func passes(filters []nameFilter, folder, name string, isDir bool, skipped func(
 			}
 		}
 	}
-	if leftOut := narrowed || typed != (ofType != no); leftOut && !isDir {
+	leftOut := narrowed || typed != (ofType != no)
+	if leftOut && !isDir {
 		return false
 	}
 	return !skipped(ofType == yes && !isDir)

@@ -157,7 +157,8 @@ func (p *parser) attachment(arg string) {
 		arg = "@" + value[1:]
 	}
 	before, file, ok := strings.Cut(arg, "@")
-	if afterName := before == "" || subcommandLike(before); ok && afterName {
+	afterName := before == "" || subcommandLike(before)
+	if ok && afterName {
 		file, _, _ = strings.Cut(file, ";")
 		p.path(roleRead, strings.Trim(file, `"`))
 	}

@@ -63,6 +63,7 @@ npm run watch,composer dev,npm install left-pad,npx vercel --prod,npx astro add 
 git checkout .,git checkout -b a -f,git switch -f main,git switch -C main,git restore .,git stash drop
 git branch -D a,git branch --delete --force a,git branch -f main HEAD~3,git branch -M main,git clean -fd
 rm -rf dist src,rm -rf src dist,rm -r src dist/a,git branch -C a main
+rm -rf $(ls) dist,rm -rf $X dist/a,rm -f dist/a src/pages/index.astro,rm -rf * dist
 rm -rf dist/../src,rm -rf coverage,rm -rf distribution,find . -delete,docker compose down -v
 curl https://example.com/localhost,curl localhost https://example.com,cp .env a,sed -i d opencode.json
 awk 'BEGIN { system("x") }',mv src /srv,gh pr merge 1,git fetch --upload-pack=x,git config --get a -f .env`) {
@@ -95,11 +96,10 @@ func TestResultIsShortAndQuiet(t *testing.T) {
 	}
 }
 
-func TestSomeScriptsAskInSafeModeToo(t *testing.T) {
+func TestDeployHasItsOwnAsk(t *testing.T) {
 	policy := eval.New(webProject(t))
 	for command, want := range map[string]bool{
-		"npm run deploy": true, "npm run db:reset": true, "npm run sync:images": true, "composer fresh": true,
-		"npm run e2e": false, "npm run start:prod": false,
+		"npm run deploy": true, "npm run start:prod": false,
 	} {
 		d, err := expect.Decide(policy, expect.Expectation{Permission: rule.Bash, Subject: command})
 		if check(t, err); d.Action != rule.Ask || d.Reasons[0].Specific != want {

@@ -19,7 +19,7 @@ echo *,printf *,stat *,file *,du *,which *,command -v *,date *,sleep *,ps *,lsof
 	changeFiles = `mkdir *,touch *,cp *,mv *,tee *,sed *,awk *,chmod +x *`
 
 	gitLooks = `git status *,git diff *,git log *,git show *,git blame *,git grep *,git ls-files *,git rev-*
-git remote -v,git stash list *,git config --get *`
+git check-ignore *,git remote -v,git stash list *,git config --get *`
 
 	gitKeepsWork = `git tag,git fetch *,git add *,git mv *,git commit *,git stash,git stash p*
 git checkout -b *,git switch *,git branch *`
@@ -35,9 +35,8 @@ git checkout -b *,git switch *,git branch *`
 seq *,nl *,uname *,whoami,basename *,dirname *,realpath *,readlink *,df *,id *,hostname,nproc,whereis *,type *
 pgrep *,md5sum *,sha1sum *,sha256sum *,shasum *
 git branch,git branch -a,git branch -r,git branch --list *,git branch --show-current,git remote,git remote get-url *
-git stash show *
-git tag,git tag --list *,git worktree list *,git ls-tree *,git cat-file *,git describe *,git merge-base *
-git rev-parse *,git rev-list *,git shortlog *,git check-ignore *,git show-ref *
+git stash show *,git tag,git tag --list *,git worktree list *,git ls-tree *,git cat-file *,git describe *
+git merge-base *,git rev-parse *,git rev-list *,git shortlog *,git show-ref *
 gh pr view *,gh pr list *,gh pr diff *,gh pr checks *,gh issue view *,gh issue list *,gh run view *,gh run list *
 npm ls *,pip list *,pip show *,go version,go doc *,docker ps *,docker images *,docker compose ps *
 node --version,python --version,python3 --version`
@@ -61,14 +60,14 @@ func Defaults(cfg *config.Config) (groups []Group, names []string) {
 	commands("Git, where it loses nothing", rule.Allow, gitLooks, gitKeepsWork)
 	commands("Servers on this machine", rule.Allow, localServers)
 	p := newProject(cfg)
-	var risky []string
+	var deploys []string
 	denied := []string{leftToTheUser}
 	for _, s := range p.stacks() {
-		names, risky, denied = append(names, s.name), append(risky, s.ask), append(denied, s.deny)
+		names, deploys, denied = append(names, s.name), append(deploys, s.ask), append(denied, s.deny)
 		commands(s.name, rule.Allow, s.allow)
 	}
 	commands("These can lose a branch's commits.", rule.Ask, gitLosesBranch)
-	commands("These scripts deploy, change a database or act on another machine.", rule.Ask, risky...)
+	commands("A deploy asks in safe mode too.", rule.Ask, deploys...)
 	commands("Pushing, publishing and discarding are yours to do.", rule.Deny, denied...)
 	// Apply adds no allow that lifts a deny, so these come first. It puts the deny for rm above them.
 	var removals []string

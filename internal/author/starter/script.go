@@ -44,32 +44,16 @@ func (p *project) harmlessScripts(m manifest, usual ...string) (patterns []strin
 	return patterns
 }
 
-// harmfulScripts returns patterns for the scripts that safe mode should ask about before they start, and
-// not halfway through. One with an ordinary name is run too often for that.
-func (p *project) harmfulScripts(m manifest) (patterns []string) {
+// deployScripts returns patterns for the scripts whose names say that they deploy. Safe mode
+// goes by a script's text, which shows nothing of what node deploy.js does.
+func deployScripts(m manifest) (patterns []string) {
 	for _, name := range slices.Sorted(maps.Keys(m.scripts)) {
 		words := nameWords(name)
-		isPlain := len(words) > 0 && !strings.ContainsFunc(strings.Join(words, ""), notInName)
-		if !isPlain || ordinaryName(name) || isHook(m, name) {
-			continue
-		}
-		if words[0] == "deploy" || p.harms(m, name, map[string]bool{}) {
+		if len(words) > 0 && words[0] == "deploy" && !strings.ContainsFunc(strings.Join(words, ""), notInName) {
 			patterns = append(patterns, name+" *")
 		}
 	}
 	return patterns
-}
-
-// isHook reports whether a script is one that the package manager starts before or after another.
-func isHook(m manifest, name string) bool {
-	for _, hook := range []string{"pre", "post"} {
-		rest, ok := strings.CutPrefix(name, hook)
-		hooked := m.scripts[rest] != nil || strings.HasPrefix(rest, "-") // Composer has post-install-cmd
-		if ok && hooked {
-			return true
-		}
-	}
-	return false
 }
 
 func nameWords(name string) []string {

@@ -83,7 +83,7 @@ func (p *project) node() stack {
 	// With a " *", install would add any package.
 	own := "-v,--version,install,outdated *,audit *,ls *,list *,"
 	if manager == "npm" {
-		own += "install --no-audit --no-fund,ci *,view *"
+		own += "install --no-audit --no-fund,i,i --no-audit --no-fund,ci *,view *"
 	} else {
 		own += "install --frozen-lockfile,why *"
 	}
@@ -99,7 +99,7 @@ func (p *project) node() stack {
 	allow = append(allow, prefixed(runners, toolCommands(m.tools(nodeTools()))))
 	return stack{
 		name: "Node", markers: "package.json", allow: strings.Join(allow, ","),
-		ask:  prefixed(manager+" run ", strings.Join(p.harmfulScripts(m), ",")),
+		ask:  prefixed(manager+" run ", strings.Join(deployScripts(m), ",")),
 		deny: "npm publish *,npm unpublish *," + manager + " publish *",
 	}
 }
@@ -114,7 +114,7 @@ func (p *project) php() stack {
 	}
 	return stack{
 		name: "PHP", markers: "composer.json", allow: strings.Join(allow, ","),
-		ask: prefixed("composer run ", strings.Join(p.harmfulScripts(m), ",")),
+		ask: prefixed("composer run ", strings.Join(deployScripts(m), ",")),
 	}
 }
 
