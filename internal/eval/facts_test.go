@@ -102,6 +102,7 @@ func TestStakes(t *testing.T) {
 		"rm -rf dist":             "",
 		"git stash drop":          "it discards work or data",
 		"gh pr merge 1":           "undo cannot take it back",
+		"npm install -g x":        "it changes the setup outside the project",
 		"git branch -a":           "",
 		"npm run db:reset":        "it runs `prisma migrate reset`",
 		"cd src && npm test":      "it runs `tsc`, then `vitest`",

@@ -111,6 +111,8 @@ func (c *checker) ownStake(command *shell.Command) string {
 		return "it discards the changes in " + listed(lost, maxStakeFiles)
 	case len(lost) > 0:
 		return "git cannot restore " + listed(lost, maxStakeFiles)
+	case command.Has(program.Global):
+		return "it changes the setup outside the project"
 	case command.Has(program.Irreversible):
 		return "undo cannot take it back"
 	case command.Has(program.Destructive) && len(losses) == 0:
