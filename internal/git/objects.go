@@ -6,6 +6,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -38,19 +40,57 @@ func blobIDs(content []byte, idSize int) (ids []string) {
 	return ids
 }
 
-// Missing returns those of the ids that the git folder dir has no object for. It
-// reports false if git cannot tell, as when dir is no repository.
-func Missing(dir string, ids []string, getenv func(string) string) (missing map[string]bool, ok bool) {
-	cmd := command("/", getenv, "--git-dir="+dir, "cat-file", "--batch-check=%(objectname)", "--buffer")
-	cmd.Stdin = strings.NewReader(strings.Join(ids, "\n") + "\n")
-	out, err := cmd.Output()
-	missing = map[string]bool{}
-	for line := range strings.Lines(string(out)) {
-		if id, found := strings.CutSuffix(line, " missing\n"); found {
-			missing[id] = true
+// Lookup returns the id of each object that the git folder dir has under one of
+// the names, which are ids or such as "HEAD:README.md". It reports false if git
+// cannot tell, as when dir is no repository.
+func Lookup(dir string, names []string, getenv func(string) string) (ids map[string]string, ok bool) {
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.Contains(name, "\n") })
+	out, err := catFile(dir, "--batch-check=%(objectname)", names, getenv)
+	ids = map[string]string{}
+	for i, line := range strings.SplitN(string(out), "\n", len(names)) {
+		if id := strings.TrimSuffix(line, "\n"); isID(id) {
+			ids[names[i]] = id
 		}
 	}
-	return missing, err == nil
+	return ids, err == nil
+}
+
+// Blobs returns the content of objects that the repository has, by their ids.
+func (r *Repo) Blobs(ids []string) map[string][]byte {
+	out, _ := catFile(r.Dir, "--batch=%(objectname) %(objectsize)", ids, r.getenv)
+	blobs := map[string][]byte{}
+	for {
+		header, rest, _ := bytes.Cut(out, []byte("\n"))
+		id, digits, _ := strings.Cut(string(header), " ")
+		size, err := strconv.Atoi(digits)
+		if err != nil || size >= len(rest) {
+			return blobs
+		}
+		blobs[id], out = rest[:size], rest[size+1:]
+	}
+}
+
+func catFile(dir, batch string, names []string, getenv func(string) string) ([]byte, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	cmd := command("/", getenv, "--git-dir="+dir, "cat-file", batch, "--buffer")
+	cmd.Stdin = strings.NewReader(strings.Join(names, "\n") + "\n")
+	return cmd.Output()
+}
+
+// Reachable reports whether a ref of the git folder dir leads to a commit.
+func Reachable(dir, commit string, getenv func(string) string) bool {
+	if !isID(commit) {
+		return false
+	}
+	out, err := command("/", getenv, "--git-dir="+dir, "rev-list", "-1", commit, "--not", "--all", "--").Output()
+	return err == nil && len(out) == 0
+}
+
+// Stashed returns the names of the tracked files that a stash has changes to.
+func Stashed(dir, stash string, getenv func(string) string) []string {
+	return fields(ask("/", getenv, "--git-dir="+dir, "diff-tree", "-r", "-z", "--name-only", stash+"^", stash, "--"))
 }
 
 // NamedIDs returns the objects that an index, a ref, a ref's log or packed-refs

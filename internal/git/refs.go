@@ -70,3 +70,26 @@ func (p PackedRefs) String() string {
 	}
 	return b.String()
 }
+
+// A LogEntry is a line of a ref's log, such as one stash.
+type LogEntry struct {
+	ID   string // what the ref was set to
+	Line string
+}
+
+// ParseLog returns the entries of a ref's log, oldest first.
+func ParseLog(content string) (entries []LogEntry) {
+	for line := range strings.Lines(content) {
+		if words := strings.SplitN(line, " ", 3); len(words) == 3 && isID(words[1]) {
+			entries = append(entries, LogEntry{words[1], line})
+		}
+	}
+	return entries
+}
+
+// Without returns the entries of a log whose ids another log does not have.
+func Without(log, other []LogEntry) []LogEntry {
+	return slices.DeleteFunc(slices.Clone(log), func(e LogEntry) bool {
+		return slices.ContainsFunc(other, func(o LogEntry) bool { return o.ID == e.ID })
+	})
+}

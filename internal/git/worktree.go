@@ -34,7 +34,12 @@ func fields(out string) []string { return strings.FieldsFunc(out, func(c rune) b
 // Tracked reports whether git tracks the file at an absolute path.
 func (r *Repo) Tracked(path string) bool {
 	name, inside := strings.CutPrefix(path, r.Root+"/")
-	return inside && r.from(name) == name
+	return inside && r.from(name).name == name
+}
+
+// Unmodified reports whether git tracks a file, and the file holds what is staged.
+func (r *Repo) Unmodified(path string) bool {
+	return r.Tracked(path) && !r.from(path[len(r.Root)+1:]).differs(path, 0)
 }
 
 // TracksIn reports whether git tracks a file below an absolute path.
@@ -43,18 +48,18 @@ func (r *Repo) TracksIn(dir string) bool {
 	if !inside {
 		return false
 	}
-	first := r.from(prefix)
+	first := r.from(prefix).name
 	return first != "" && strings.HasPrefix(first, prefix)
 }
 
-// from returns the first tracked name that does not sort before name, or "".
-func (r *Repo) from(name string) string {
+// from returns the first entry that does not sort before name, or an empty one.
+func (r *Repo) from(name string) entry {
 	entries := r.index()
 	i, _ := slices.BinarySearchFunc(entries, name, func(e entry, name string) int { return strings.Compare(e.name, name) })
 	if i == len(entries) {
-		return ""
+		return entry{}
 	}
-	return entries[i].name
+	return entries[i]
 }
 
 // Modified returns the absolute paths of the tracked files that differ from the

@@ -65,7 +65,7 @@ func (c *liveCall) record() {
 		err = c.keepEdited(r, changed)
 	}
 	if err == nil {
-		err = r.Suspend(undoKey(c.req))
+		err = r.Suspend(undoKey(c.req), c.outcome == session.Asked)
 	}
 	switch r.Close(); {
 	case err == nil:

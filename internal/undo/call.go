@@ -33,6 +33,7 @@ type Call struct {
 	targets  []string
 	reversed map[string][]string // by path: the ids of calls
 	ended    bool
+	asked    bool
 
 	attempted bool // an undo or redo has set out to reverse it, and still stands
 }
@@ -61,6 +62,7 @@ type Change struct {
 	from, to int64 // when the two states were seen
 	open     bool  // After has not been seen yet
 	differs  bool
+	doubted  bool // it may well be somebody else's, so only force takes it back
 	expected State
 	lostRefs []string
 
@@ -97,6 +99,8 @@ func (c *Call) apply(r record) {
 		c.heads[r.path] = [2]string{r.word(0), r.word(1)}
 	case kindUnsure:
 		c.Unsure = true
+	case kindAsked:
+		c.asked = true
 	case kindTarget:
 		c.targets = append(c.targets, r.word(0))
 	case kindReversed:
@@ -149,7 +153,7 @@ func parseCall(id string, data []byte) (_ *Call, length int, _ error) {
 
 func (r record) hasItsPaths() bool {
 	switch r.kind {
-	case kindTarget, kindUnsure, kindEnd:
+	case kindTarget, kindUnsure, kindAsked, kindEnd:
 		return true
 	case kindMoved:
 		return isPath(r.path) && isPath(r.word(0))

@@ -50,6 +50,15 @@ func (c *Call) inDatabase(change *Change) bool {
 	return main != nil && (main.Before.database || main.After.database)
 }
 
+// main returns the change to the database that a changed file belongs to, or else
+// that change itself.
+func (c *Call) main(change *Change) *Change {
+	if c.inDatabase(change) {
+		return c.byPath[familyOf(change.Path)]
+	}
+	return change
+}
+
 // counts reports whether a change is one that a user would call one.
 func (c *Call) counts(change *Change) bool {
 	if !change.differs || !c.inDatabase(change) || familyOf(change.Path) == change.Path {

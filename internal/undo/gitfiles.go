@@ -58,6 +58,8 @@ func isGitsFolder(name string) bool {
 	return false
 }
 
+const stashLog = "logs/refs/stash"
+
 // These tell the files of a git folder apart by their names in it.
 
 // isObject is true of content that other files refer to. Having more is harmless.
@@ -84,7 +86,9 @@ func isCheckout(name string) bool {
 }
 
 // needsContent is true of the files whose new content undo has to read.
-func needsContent(name string) bool { return name == "index" || name == "packed-refs" || isRef(name) }
+func needsContent(name string) bool {
+	return name == "index" || name == "packed-refs" || name == stashLog || isRef(name)
+}
 
 // packedID returns what a ref stands for that has no file of its own, if anything.
 func (s *Store) packedID(path string, state State) []string {
@@ -112,7 +116,7 @@ func gitLabel(name string) string {
 		}
 	}
 	switch {
-	case name == "refs/stash" || name == "logs/refs/stash":
+	case name == "refs/stash" || name == stashLog:
 		return "stash"
 	case strings.HasPrefix(name, "refs/remotes/"):
 		return "remote branches"

@@ -65,6 +65,13 @@ func (h *History) closeOpenChanges() {
 		for c := range h.losses(call, guessed) {
 			c.Lost = true
 		}
+		switch {
+		case call.Running:
+		case call.ended:
+			call.doubt(guessed)
+		case !call.reverses():
+			call.doubt(call.changes)
+		}
 	}
 }
 
@@ -89,13 +96,39 @@ func (h *History) closeChange(call *Call, c, next *Change, now view) {
 	switch {
 	case !c.differs || call.Running:
 	case isLater:
-		c.After, c.to, call.heads[dir] = State{Kind: File}, c.from, [2]string{}
+		c.doubted, c.to = true, c.from
 	case c.expected.Kind == Absent:
 		call.Unsure = true
 	case c.After.Kind != File || !h.sameContent(c.expected, c.After):
 		// Somebody has changed the file since the tool did, or instead of it.
 		c.expected.Mode = cmp.Or(c.Before.Mode, c.After.Mode)
 		c.After, c.to = c.expected, c.from
+	}
+}
+
+// longestCall is how long hosts let a command run, unless they are told otherwise.
+const longestCall = 2 * time.Minute
+
+// doubt marks those of some changes, whose end was not seen, that came too late to
+// be the call's. If a person was asked, the call was most likely rejected, and any
+// time is too late. A removal is not doubted, since taking it back costs no work.
+func (c *Call) doubt(changes []*Change) {
+	repositories := map[string]bool{}
+	for _, change := range changes {
+		late := (c.asked && !c.ended) || change.After.changed > change.from+int64(longestCall)
+		foreseen := change.expected.Kind != Absent
+		if change.differs && late && !foreseen && change.After.Kind != Absent {
+			change.doubted = true
+		}
+		if dir, name := splitGit(change.Path); change.doubted && namesObjects(name) {
+			repositories[dir], c.heads[dir] = true, [2]string{}
+		}
+	}
+	// The files of a git folder only fit each other.
+	for _, change := range changes {
+		if dir, _ := splitGit(change.Path); repositories[dir] {
+			change.doubted = true
+		}
 	}
 }
 
@@ -177,18 +210,4 @@ func OneLine(command string) string {
 		runes = append(runes[:width-1], '…')
 	}
 	return text.Escape(string(runes))
-}
-
-// Contents returns what a file held before a change and after it.
-func (h *History) Contents(c *Change) (before, after []byte, err error) {
-	if before, err = h.Content(c.Before); err != nil {
-		return nil, nil, err
-	}
-	// The store keeps the new content of only so many files, but the file may still have it.
-	if after, err = h.Content(c.After); err != nil {
-		if now := (view{}).look(c.Path); now.Kind == File && h.sameContent(c.After, now) {
-			after, err = h.Content(now)
-		}
-	}
-	return before, after, err
 }

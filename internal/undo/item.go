@@ -134,10 +134,7 @@ func (s *Store) Items(call *Call) []Item {
 		if !call.shows(c) || arrived[c] {
 			continue
 		}
-		main := c
-		if call.inDatabase(c) {
-			main = call.byPath[familyOf(c.Path)]
-		}
+		main := call.main(c)
 		item := s.describe(main.Path, main.Before, main.After, whole)
 		item.Lost, item.Undone, item.Change = c.Lost, c.Undone, main
 		if err := s.holds(c.Before); err != nil {
@@ -148,7 +145,7 @@ func (s *Store) Items(call *Call) []Item {
 		case moved[c] != nil:
 			item.Verb, item.To = Moved, s.Short(moved[c].Path)
 		case dir == "" || whole(dir):
-		case name == "logs/refs/stash" && c.Lost:
+		case name == stashLog && c.Lost:
 			item.Verb = Removed
 		case len(c.lostRefs) > 0:
 			for _, ref := range c.lostRefs {

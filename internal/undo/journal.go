@@ -40,6 +40,7 @@ const (
 	kindMoved    = 'm' // a folder that is not kept went from this path to another
 	kindHead     = 'h' // a git folder; the ref and commit that it had checked out at the end
 	kindUnsure   = 'u' // some of the changes may be somebody else's
+	kindAsked    = 'q' // a person had yet to approve the call, so it may never have run
 	kindTarget   = 't' // an undo or redo set out to reverse all of the call with this id
 	kindReversed = 'r' // it has reversed a path's change by the calls with these ids
 	kindEnd      = 'e' // the call has ended

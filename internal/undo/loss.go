@@ -2,7 +2,6 @@ package undo
 
 import (
 	"bytes"
-	"fmt"
 	"iter"
 	"maps"
 	"path/filepath"
@@ -10,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/leitplanke/planke/internal/git"
-	"github.com/leitplanke/planke/internal/rule"
 )
 
 func (r *Recorder) markLosses(j *journal, sealed []*Change) {
@@ -41,7 +39,7 @@ func (s *Store) losses(call *Call, changes []*Change) iter.Seq2[*Change, []strin
 			files[roots[dir]] = append(files[roots[dir]], c)
 		}
 		for root, changes := range files {
-			for _, c := range s.notInGit(call, root, changes) {
+			for _, c := range s.lostFiles(call, root, changes) {
 				if !yield(c, nil) {
 					return
 				}
@@ -54,7 +52,7 @@ func (s *Store) losses(call *Call, changes []*Change) iter.Seq2[*Change, []strin
 func (s *Store) destroys(call *Call, c *Change) bool {
 	switch {
 	case call.inDatabase(c): // rows go by adding to the log
-		return call.byPath[familyOf(c.Path)].Before.Size > 0
+		return call.main(c).Before.Size > 0
 	case c.Before.Kind != File && c.Before.Kind != Symlink, filepath.Base(c.Path) == ".git":
 		return false
 	case c.After.Kind != c.Before.Kind:
@@ -83,59 +81,43 @@ func lastBytes(path string, end int64) []byte {
 	return data
 }
 
-// notInGit returns the changes whose old content the worktree at root has no object for.
-func (s *Store) notInGit(call *Call, root string, changes []*Change) (lost []*Change) {
-	if root == "" {
-		return changes
-	}
-	repo := git.Open(root, s.getenv)
-	asked, all := map[*Change][]string{}, []string(nil)
-	// Ignored files are many and large, and git has them only after `git stash --all`.
-	stashed := call.byPath[repo.CommonDir+"/refs/stash"] != nil
-	for _, c := range changes {
-		if !stashed && repo.Ignored(c.Path, false) && !repo.Tracked(c.Path) {
-			continue
-		}
-		if content, err := s.Content(c.Before); err == nil {
-			asked[c] = repo.BlobIDs(content)
-			all = append(all, asked[c]...)
-		}
-	}
-	if len(all) == 0 {
-		return changes
-	}
-	missing, ok := git.Missing(repo.Dir, all, s.getenv)
-	return slices.DeleteFunc(changes, func(c *Change) bool {
-		return ok && slices.ContainsFunc(asked[c], func(id string) bool { return !missing[id] })
-	})
-}
-
 // lostFromGit reports whether a change in a git folder removed the repository, a
-// branch, a tag or a stash.
+// tag, a branch that is not merged, or a stash that was not applied.
 func (s *Store) lostFromGit(call *Call, c *Change, dir, name string) (refs []string, lost bool) {
-	isGone := func(ref string) bool {
-		users := strings.HasPrefix(ref, "refs/heads/") || strings.HasPrefix(ref, "refs/tags/")
-		return users && s.packedRefs(dir)[ref] == "" && stat(dir+"/"+ref).Kind != File
+	isLost := func(ref, id string) bool {
+		if s.packedRefs(dir)[ref] != "" || stat(dir+"/"+ref).Kind == File {
+			return false
+		}
+		isBranch := strings.HasPrefix(ref, "refs/heads/")
+		return strings.HasPrefix(ref, "refs/tags/") || (isBranch && !git.Reachable(dir, id, s.getenv))
 	}
-	switch name {
-	case "HEAD":
+	switch {
+	case name == "HEAD":
 		return nil, c.After.Kind == Absent && filepath.Base(filepath.Dir(dir)) != "worktrees"
-	case "logs/refs/stash":
-		// A stash that was popped is in the work tree.
-		popped := slices.ContainsFunc(call.changes, func(other *Change) bool {
-			return !inGit(other.Path) && other.differs && other.After.Kind == File
-		})
-		return nil, c.After.Size < c.Before.Size && !popped
-	case "packed-refs":
-		before, _ := s.Content(c.Before)
-		for _, ref := range slices.Sorted(maps.Keys(git.ParsePackedRefs(string(before)))) {
-			if isGone(ref) {
+	case name == stashLog:
+		dropped := git.Without(git.ParseLog(s.text(c.Before)), git.ParseLog(s.text(stat(c.Path))))
+		return nil, slices.ContainsFunc(dropped, func(e git.LogEntry) bool { return !s.applied(call, dir, e.ID) })
+	case name == "packed-refs":
+		before := git.ParsePackedRefs(s.text(c.Before))
+		for _, ref := range slices.Sorted(maps.Keys(before)) {
+			if isLost(ref, before.ID(ref)) {
 				refs = append(refs, ref)
 			}
 		}
 		return refs, len(refs) > 0
 	}
-	return nil, isGone(name)
+	return nil, isRef(name) && isLost(name, strings.TrimSpace(s.text(c.Before)))
+}
+
+// applied reports whether a call has changed the files of a stash, as `git stash pop` does.
+func (s *Store) applied(call *Call, dir, stash string) bool {
+	changed := slices.DeleteFunc(slices.Clone(call.changes), func(c *Change) bool { return !c.differs || inGit(c.Path) })
+	for _, name := range git.Stashed(dir, stash, s.getenv) {
+		if !slices.ContainsFunc(changed, func(c *Change) bool { return strings.HasSuffix(c.Path, "/"+name) }) {
+			return false
+		}
+	}
+	return len(changed) > 0
 }
 
 // moved returns, for each change whose old content the call has put elsewhere,
@@ -160,55 +142,4 @@ func (c *Call) moved() map[*Change]*Change {
 		}
 	}
 	return moved
-}
-
-// notice returns the line for a call that destroyed what git could not restore,
-// or what could not be kept.
-func (r *Recorder) notice(call *Call) string {
-	if call.reverses() {
-		return ""
-	}
-	var unkept []Item
-	for _, c := range call.changes {
-		if c.differs && r.holds(c.Before) != nil {
-			unkept = append(unkept, Item{Name: r.Short(c.Path), Path: c.Path})
-		}
-	}
-	switch {
-	case len(unkept) > 0 && r.failure != nil:
-		return fmt.Sprintf("%s could not be kept, and undo cannot bring it back: %s.", sentence(unkept), r.failure)
-	case len(unkept) > 0:
-		return fmt.Sprintf("%s could not be kept, and undo cannot bring it back.", sentence(unkept))
-	case r.unwalked:
-		return fmt.Sprintf("this call cannot be undone: %s.", r.failure)
-	}
-	// Replacing a part of a file is what an edit is for.
-	lost := slices.DeleteFunc(r.Items(call), func(item Item) bool {
-		edited := item.Verb != Removed && call.Tool != rule.Bash && call.Tool != rule.Write
-		return !item.Lost || edited
-	})
-	if len(lost) == 0 {
-		return ""
-	}
-	var parts []string
-	for _, verb := range [...]Verb{Removed, Changed} {
-		if some := slices.DeleteFunc(slices.Clone(lost), func(item Item) bool { return item.Verb != verb }); len(some) > 0 {
-			parts = append(parts, map[Verb]string{Removed: "removed ", Changed: "overwrote "}[verb]+sentence(some))
-		}
-	}
-	return "this call " + strings.Join(parts, " and ") + ", which git cannot restore. The user can, with `planke undo`."
-}
-
-// sentence names the first few of some items.
-func sentence(items []Item) string {
-	const shown = 3
-	items = Fold(items, shown)
-	var list []string
-	for _, item := range items[:min(len(items), shown)] {
-		list = append(list, item.String())
-	}
-	if more := len(items) - shown; more > 0 {
-		list = append(list, fmt.Sprintf("%d more", more))
-	}
-	return strings.Join(list, ", ")
 }

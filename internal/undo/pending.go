@@ -23,10 +23,6 @@ import (
 const (
 	lateSuffix = ".late"
 
-	// longestCall bounds a call whose end was not seen. What was written later than
-	// this after its start is taken for somebody else's.
-	longestCall = 30 * time.Minute
-
 	maxPending = 32 // each may hold a walk over the whole project
 )
 
@@ -41,14 +37,18 @@ func (r *Recorder) Expect(path string, content []byte) {
 	}
 }
 
-// Suspend leaves the call's end to [Store.Finish]. It returns why the call cannot
-// be undone, if it cannot. The recorder is still to be closed.
-func (r *Recorder) Suspend(key string) error {
+// Suspend leaves the call's end to [Store.Finish]. Asked says that a person has yet
+// to approve the call. It returns why the call cannot be undone, if it cannot. The
+// recorder is still to be closed.
+func (r *Recorder) Suspend(key string, asked bool) error {
 	defer r.enter()()
 	j := r.current
 	r.journals = nil
 	if j.Time.IsZero() {
 		return nil // it concerns nothing that is recorded
+	}
+	if asked {
+		j.add(record{kind: kindAsked})
 	}
 	err := j.flush()
 	defer j.file.Close()
@@ -132,7 +132,6 @@ func (s *Store) settle(session *string) {
 		j := r.current
 		if r.walked != nil && (session == nil || *session == j.Session) {
 			r.compare()
-			r.disown(j)
 			r.seal(j, func(*Change) bool { return true })
 			// A call that has done nothing yet may be waiting for a person.
 			if waiting := session == nil && !j.changed(); !waiting && j.flush() == nil {
@@ -145,22 +144,6 @@ func (s *Store) settle(session *string) {
 		j.file.Close()
 		r.journals = nil
 		r.Close()
-	}
-}
-
-// disown seals the changes that came too late to be a call's. What the files held
-// before can still be had with force.
-func (r *Recorder) disown(j *journal) {
-	now, end := view{}, j.Time.Add(longestCall).UnixNano()
-	for _, c := range j.changes {
-		after := now.look(c.Path)
-		switch {
-		case !c.open || after.changed <= end:
-		case c.Before.Kind == Absent:
-			r.settleChange(j, c, State{}, end)
-		default:
-			r.settleChange(j, c, State{Kind: File}, end) // which no real file is the same as
-		}
 	}
 }
 

@@ -4,13 +4,9 @@ package undo
 // whatever has happened to the repository since the calls.
 
 import (
-	"cmp"
-	"fmt"
 	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/leitplanke/planke/internal/git"
 	"github.com/leitplanke/planke/internal/subject"
@@ -123,78 +119,6 @@ func (r repository) keepObjects(now view) {
 	}
 }
 
-func (r repository) text(s State) string {
-	content, _ := r.history.Content(s)
-	return string(content)
-}
-
-// checkRefs judges a ref by the commit that it names. Git moves refs between files
-// of their own and packed-refs as it likes, and a file of its own takes precedence.
-func (r repository) checkRefs() {
-	packedNow, packedAfter := r.history.packedRefs(r.dir), git.PackedRefs{}
-	if packed := r.files["packed-refs"]; packed != nil {
-		packedAfter = git.ParsePackedRefs(r.text(packed.after))
-		if packed.left == ChangedSince {
-			r.mergePacked(packed, packedAfter, packedNow)
-		}
-	}
-	for name, s := range r.files {
-		if !isRef(name) || s.from.Kind != Absent || s.to.Kind != File || r.halted[r.dir+"/packed-refs"] {
-			continue
-		}
-		asLeft := packedNow.ID(name) == strings.TrimSpace(r.text(s.after))
-		if s.after.Kind == Absent && r.files["packed-refs"] != nil {
-			asLeft = packedNow.ID(name) == packedAfter.ID(name)
-		}
-		if s.left = ""; !asLeft {
-			s.left = ChangedSince
-		}
-	}
-
-	// A ref and its log go together, and so do the files of a reftable.
-	const later = "it has later commits"
-	tablesLeft := r.files["reftable/tables.list"] != nil && r.files["reftable/tables.list"].left != ""
-	for name, s := range r.files {
-		ref := r.files[strings.TrimPrefix(name, "logs/")]
-		switch {
-		case isLog(name) && ref != nil && ref.left != "":
-			s.left = silently
-		case isLog(name) && s.left != "" && name != "logs/refs/stash":
-			s.left = silently
-		case tablesLeft && strings.HasPrefix(name, "reftable/"):
-			s.left = later
-		}
-	}
-	for name, s := range r.files {
-		if holdsCommits(name) && s.left == ChangedSince {
-			s.left = later
-			if was := r.text(s.to); isRef(name) && len(git.NamedIDs([]byte(was))) == 1 {
-				s.left += fmt.Sprintf("; before, it was at %.12s", was)
-			}
-		}
-	}
-}
-
-// mergePacked takes back the calls' changes to packed-refs ref by ref, where
-// others have changed the file since.
-func (r repository) mergePacked(s *step, after, now git.PackedRefs) {
-	if r.history.holds(s.to) != nil || r.history.holds(s.after) != nil {
-		return
-	}
-	before, merged := git.ParsePackedRefs(r.text(s.to)), maps.Clone(now)
-	for ref, line := range before {
-		if now.ID(ref) == after.ID(ref) {
-			merged[ref] = line
-		}
-	}
-	s.to = State{Kind: File, Mode: cmp.Or(s.from.Mode, s.to.Mode), owner: s.to.owner, group: s.to.group}
-	k := keeper{Store: r.history.Store}
-	defer k.close()
-	if k.keepContent(&s.to, []byte(merged.String())) == nil {
-		s.left, s.needless = "", maps.Equal(merged, now)
-	}
-}
-
 // checkCheckout leaves HEAD and the index alone if somebody has committed or
 // switched since, and keeps the branches that are checked out.
 func (r repository) checkCheckout() {
@@ -250,18 +174,18 @@ func (r repository) checkObjects() {
 			continue
 		}
 		present := map[string]bool{}
-		for _, id := range git.NamedIDs([]byte(r.text(s.from))) {
+		for _, id := range git.NamedIDs([]byte(r.history.text(s.from))) {
 			present[id] = true
 		}
-		named[name] = slices.DeleteFunc(git.NamedIDs([]byte(r.text(s.to))), func(id string) bool { return present[id] })
+		named[name] = slices.DeleteFunc(git.NamedIDs([]byte(r.history.text(s.to))), func(id string) bool { return present[id] })
 		all = append(all, named[name]...)
 	}
-	if len(all) == 0 {
+	found, ok := git.Lookup(r.dir, all, r.history.getenv)
+	if !ok { // a repository that comes back whole cannot be asked
 		return
 	}
-	missing, _ := git.Missing(r.dir, all, r.history.getenv) // a repository that comes back whole cannot be asked
 	for name, ids := range named {
-		if slices.ContainsFunc(ids, func(id string) bool { return missing[id] }) {
+		if slices.ContainsFunc(ids, func(id string) bool { return found[id] == "" }) {
 			r.files[name].leave("git has pruned what it held")
 			if log := r.files["logs/"+name]; log != nil {
 				log.leave(silently)

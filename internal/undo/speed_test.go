@@ -44,7 +44,7 @@ func BenchmarkWalked(b *testing.B) {
 		call := func(i int) {
 			r := p.Record(Call{Tool: "bash", Command: "npm test"})
 			p.must(r.Walk())
-			p.must(r.Suspend("key"))
+			p.must(r.Suspend("key", false))
 			r.Close()
 			p.write(files[i%len(files)], "changed "+strconv.Itoa(i))
 			p.Finish("key")

@@ -209,6 +209,26 @@ func (s *Store) Content(state State) ([]byte, error) {
 	return content, err
 }
 
+// Contents returns what a file held before a change and after it.
+func (s *Store) Contents(c *Change) (before, after []byte, err error) {
+	if before, err = s.Content(c.Before); err != nil {
+		return nil, nil, err
+	}
+	// The store keeps the new content of only so many files, but the file may still have it.
+	if after, err = s.Content(c.After); err != nil {
+		if now := (view{}).look(c.Path); now.Kind == File && s.sameContent(c.After, now) {
+			after, err = s.Content(now)
+		}
+	}
+	return before, after, err
+}
+
+// text returns a state's content, or "" if that cannot be had.
+func (s *Store) text(state State) string {
+	content, _ := s.Content(state)
+	return string(content)
+}
+
 // holds returns why the store cannot give back a state, or nil if it can.
 func (s *Store) holds(state State) error {
 	if state.Kind != File || state.Size == 0 {

@@ -24,7 +24,9 @@ func (c *Call) span(paths []string) span {
 	s := span{ids: []string{c.id}, before: make([]State, len(paths)), after: make([]State, len(paths))}
 	for i, path := range paths {
 		if change := c.byPath[path]; change != nil {
-			s.before[i], s.after[i] = change.Before, change.After
+			if s.before[i], s.after[i] = change.Before, change.After; change.doubted {
+				s.after[i] = State{Kind: File} // which no real file is the same as
+			}
 			s.from, s.to = min(cmp.Or(s.from, change.from), change.from), max(s.to, change.to)
 		}
 	}

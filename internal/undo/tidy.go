@@ -193,8 +193,9 @@ func (s *Store) appraise(files map[string]*storedFile, calls []*Call) {
 			}
 		}
 		for _, c := range call.changes {
-			// A database that was written to, or a file that was moved, is still the user's.
-			if c.differs && !call.inDatabase(c) && !call.reverses() {
+			// A file that was edited or moved is still the user's, and so is a database.
+			edited := isUsers(c) && !c.Lost
+			if c.differs && !edited && !call.inDatabase(c) && !call.reverses() {
 				made[c.After.version()] = true
 			}
 		}

@@ -71,6 +71,9 @@ func (p project) history() *History {
 func (p project) undo(choice Choice) []Item {
 	p.Helper()
 	plan := p.history().PlanUndo(choice)
+	if len(plan.Calls) == 0 {
+		return nil
+	}
 	p.must(plan.Apply(p.Context(), nil))
 	return plan.Items()
 }
@@ -218,20 +221,39 @@ func TestSplitGit(t *testing.T) {
 }
 
 func TestACallWithoutAnEndDoesNotTakeLaterWork(t *testing.T) {
-	p := newProject(t)
-	p.write("edited", "old")
-	p.write("removed", "old")
-	r := p.Record(Call{Tool: "bash"})
-	p.must(r.Walk())
-	r.add(r.current, record{
-		kind: kindCall, number: time.Now().Add(-2 * longestCall).UnixNano(), path: p.Project, words: []string{"", "", "bash"},
-	})
-	p.must(errors.Join(r.Suspend("key"), os.Remove(p.abs("removed"))))
-	r.Close()
-	p.write("edited", "the user's")
-	p.write("new", "the user's")
-	p.undo(Choice{})
-	if got := p.read("edited") + ", " + p.read("new") + ", " + p.read("removed"); got != "the user's, the user's, old" {
-		t.Errorf("the files hold %s", got)
+	for _, tt := range []struct {
+		name        string
+		age         time.Duration
+		asked, ends bool
+		want        string
+	}{
+		{"long ago", 2 * longestCall, false, false, "new new old"},
+		{"rejected", 0, true, false, "new new old"},
+		{"interrupted", 0, false, false, "old  old"},
+		{"approved late", 2 * longestCall, true, true, "old  old"},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			p := newProject(t)
+			p.write("edited", "old")
+			p.write("removed", "old")
+			r := p.Record(Call{Tool: "bash"})
+			p.must(r.Walk())
+			start := time.Now().Add(-tt.age).UnixNano()
+			r.add(r.current, record{kind: kindCall, number: start, path: p.Project, words: []string{"", "", "bash"}})
+			p.must(errors.Join(r.Suspend("key", tt.asked), os.Remove(p.abs("removed"))))
+			r.Close()
+			p.write("edited", "new")
+			p.write("created", "new")
+			if p.history(); tt.ends { // a review comes in between
+				p.Finish("key")
+			}
+			files := func() string { return p.read("edited") + " " + p.read("created") + " " + p.read("removed") }
+			if p.undo(Choice{}); files() != tt.want {
+				t.Errorf("the files hold %q, want %q", files(), tt.want)
+			}
+			if p.undo(Choice{All: true, Force: true}); files() != "old  old" {
+				t.Errorf("with force, the files hold %q", files())
+			}
+		})
 	}
 }
