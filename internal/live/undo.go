@@ -46,7 +46,7 @@ func (c *liveCall) record() {
 	changed, given := undo.Paths(c.decision)
 	changes := len(changed) > 0
 	if isBash {
-		changes = !c.req.supervised() && !c.decision.Facts.ReadsOnly
+		changes = !c.req.supervised() && undo.NeedsWalk(c.decision)
 	}
 	if !changes || c.outcome.Action() == rule.Deny {
 		return

@@ -11,6 +11,7 @@ import (
 	"github.com/leitplanke/planke/internal/program"
 	"github.com/leitplanke/planke/internal/rule"
 	"github.com/leitplanke/planke/internal/sandbox/linux"
+	"github.com/leitplanke/planke/internal/sandbox/plan"
 	"github.com/leitplanke/planke/internal/session"
 	"github.com/leitplanke/planke/internal/undo"
 )
@@ -25,12 +26,15 @@ type recording struct {
 // startRecord is called before the command starts. An error keeps it from running.
 func (s *supervisor) startRecord() error {
 	req, facts, supervised := s.policy.Request, s.policy.Decision.Facts, s.features.Supervised()
-	if nothingToWalkFor := facts.ReadsOnly && !supervised; nothingToWalkFor || req.Nested {
+	if needed := supervised || undo.NeedsWalk(s.policy.Decision); !needed || req.Nested {
 		return nil
 	}
 	store := undo.Open(s.policy.Project.Root, s.policy.Getenv)
 	store.MaxSize, store.MaxAge = s.policy.Rules.Settings.UndoLimits()
 	_, given := undo.Paths(s.policy.Decision)
+	if !supervised {
+		given = append(given, s.allowedFolders()...)
+	}
 	r := store.Record(undo.Call{Host: req.Host, Session: req.Session, Tool: rule.Bash, Command: req.Command}, given...)
 	r.Strict, s.record.Recorder = req.Safe, r
 	if !supervised {
@@ -49,6 +53,18 @@ func (s *supervisor) holdsWork(path string) bool {
 	folder := s.judge.view.Find(path).Name
 	toolsOwn := slices.Contains(s.plan.Listed, folder) && strings.Contains(folder, "/.")
 	return !toolsOwn && !s.judge.inScratch(path)
+}
+
+// allowedFolders returns the outside paths that a rule lets every command change.
+func (s *supervisor) allowedFolders() (folders []string) {
+	p := s.policy.Plan(plan.Means{})
+	others := slices.Concat(p.Scratch, p.Listed, p.Opened)
+	for _, path := range p.Paths {
+		if path.Access == plan.Write && p.Owned[path.Name] == nil && !slices.Contains(others, path.Name) {
+			folders = append(folders, path.Name)
+		}
+	}
+	return folders
 }
 
 // walk keeps the whole project, for changes that the supervisor will not see.

@@ -9,6 +9,8 @@ import (
 	"strings"
 )
 
+const sqliteHeader, smallestPage = "SQLite format 3\x00", 512
+
 // sharedMemory ends the name of the member that even a reader writes to. SQLite
 // builds it anew from the others, so a change to it alone is none.
 const sharedMemory = "-shm"
@@ -30,7 +32,6 @@ func familyOf(path string) string {
 
 // isDatabase reports whether a file that has just been looked at is a SQLite database.
 func isDatabase(s State) bool {
-	const header, smallestPage = "SQLite format 3\x00", 512
 	if s.Kind != File || s.Size == 0 || s.Size%smallestPage != 0 {
 		return false
 	}
@@ -39,9 +40,9 @@ func isDatabase(s State) bool {
 		return false
 	}
 	defer f.Close()
-	start := make([]byte, len(header))
+	start := make([]byte, len(sqliteHeader))
 	_, err = io.ReadFull(f, start)
-	return err == nil && string(start) == header
+	return err == nil && string(start) == sqliteHeader
 }
 
 // inDatabase reports whether a change is to a file of a database.
@@ -57,6 +58,13 @@ func (c *Call) main(change *Change) *Change {
 		return c.byPath[familyOf(change.Path)]
 	}
 	return change
+}
+
+// hasLog reports whether a change is to a database that has a write-ahead log now,
+// or to that log.
+func (c *Call) hasLog(change *Change) bool {
+	database := familyOf(change.Path)
+	return c.inDatabase(change) && change.Path != database+sharedMemory && stat(database+"-wal").Size > 0
 }
 
 // counts reports whether a change is one that a user would call one.
@@ -90,6 +98,7 @@ func (r *Recorder) KeepDatabases() {
 				moving = moving || !r.current.byPath[member].Before.untouched(stat(member))
 			}
 		}
+		_ = r.current.flush() // or a tidying would take the copies for unused
 		r.tickLater()
 	}
 }

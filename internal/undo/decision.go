@@ -1,6 +1,8 @@
 package undo
 
 import (
+	"slices"
+
 	"github.com/leitplanke/planke/internal/eval"
 	"github.com/leitplanke/planke/internal/rule"
 )
@@ -22,6 +24,13 @@ func Paths(d eval.Decision) (changed, given []string) {
 		}
 	}
 	return changed, given
+}
+
+// NeedsWalk reports whether files may change during a command that no supervisor
+// sees. One that sleeps is waiting for what an earlier call has left running.
+func NeedsWalk(d eval.Decision) bool {
+	sleeps := func(c eval.Command) bool { return c.Program == "sleep" }
+	return !d.Facts.ReadsOnly || slices.ContainsFunc(d.Facts.Commands, sleeps)
 }
 
 // Reason returns a line about a call's changes as the log and the console take it.

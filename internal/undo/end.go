@@ -111,7 +111,7 @@ func (r *Recorder) seal(j *journal, pick func(*Change) bool) {
 				!after.database && gitName == ""
 			switch {
 			case after.Size == 0 || after.Size > maxSummed:
-			case needsContent(gitName) || worthShowing:
+			case needsContent(gitName) || worthShowing || j.hasLog(c):
 				shown++
 				_ = r.keepCopy(&after) // undo itself can do without it
 			case summed < maxSummedAll:

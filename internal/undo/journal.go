@@ -7,13 +7,15 @@ package undo
 //
 // A payload is a byte for its kind, a number, a path, a count and that many
 // strings, and then, unless it is absent, a state: the numbers and strings of
-// [State.fields], and a byte that is 1 for a database. Numbers, counts and lengths
-// are signed varints as in encoding/binary. A string is its length and its bytes.
+// [State.fields], and a byte that is 1 for a database. The sum may be left empty if
+// the copy is named after it. Numbers, counts and lengths are signed varints as in
+// encoding/binary. A string is its length and its bytes.
 //
 // A journal is only ever added to. A reader stops at the first record that is not
 // whole, which is what a killed writer leaves.
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -21,6 +23,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"unsafe"
 )
 
 const (
@@ -100,6 +103,9 @@ func appendPayload(payload []byte, r record) []byte {
 		for _, n := range numbers {
 			payload = binary.AppendVarint(payload, *n)
 		}
+		if r.state.sum == sumIn(r.state.copy) {
+			r.state.sum = ""
+		}
 		for _, text := range texts {
 			payload = appendString(payload, *text)
 		}
@@ -117,8 +123,9 @@ func appendFrame(data, payload []byte) []byte {
 }
 
 // records returns the whole records of a file, each with the offset of its end.
+// Their strings share the memory of data, which must not change any more.
 func records(data []byte) (iter.Seq2[record, int], error) {
-	text := string(data) // one copy, which all of the strings share
+	text := unsafe.String(unsafe.SliceData(data), len(data))
 	header, _, _ := strings.Cut(text, "\n")
 	digits, ours := strings.CutPrefix(header, magic)
 	n, err := strconv.Atoi(digits)
@@ -131,9 +138,8 @@ func records(data []byte) (iter.Seq2[record, int], error) {
 	return func(yield func(record, int) bool) {
 		for at := len(header) + 1; ; {
 			frame := decoder{data: data, text: text, at: at}
-			end := len(frame.string())
-			start := frame.at - end
-			end += start
+			length := len(frame.string())
+			start, end := frame.at-length, frame.at
 			if frame.bad || end+4 > len(data) || crc32.ChecksumIEEE(data[start:end]) != binary.BigEndian.Uint32(data[end:]) {
 				return
 			}
@@ -146,7 +152,7 @@ func records(data []byte) (iter.Seq2[record, int], error) {
 	}, nil
 }
 
-// A decoder reads from data, which text is a copy of, until something is bad.
+// A decoder reads from data, which text is as a string, until something is bad.
 type decoder struct {
 	data []byte
 	text string
@@ -195,6 +201,7 @@ func (d *decoder) record() (r record) {
 	for _, text := range texts {
 		*text = d.string()
 	}
+	r.state.sum = cmp.Or(r.state.sum, sumIn(r.state.copy))
 	r.state.database = d.byte() == 1
 	inStore := r.state.copy == "" || filepath.IsLocal(r.state.copy)
 	d.bad = d.bad || !inStore || r.state.Size < 0 || r.state.Kind <= Absent || r.state.Kind > Pipe

@@ -88,7 +88,8 @@ func TestATornJournal(t *testing.T) {
 }
 
 // FuzzRead gives the store's reader a file. Since few files have the right
-// checksums, it also frames each line of the file as a record.
+// checksums, it also frames each line of the file as a record. The same bytes
+// serve as a database and its log.
 func FuzzRead(f *testing.F) {
 	store := "testdata/v1/" + shortName("/home/dev/shop") + "/"
 	for _, name := range append(names(store+"calls"), "../snapshot") {
@@ -103,6 +104,8 @@ func FuzzRead(f *testing.F) {
 	}
 	s := Open("/home/dev/shop", func(string) string { return "" })
 	f.Fuzz(func(t *testing.T, data []byte) {
+		page := append(append([]byte(sqliteHeader+"\x02\x00"), data...), make([]byte, smallestPage)...)
+		countRows(usedPages(page, data))
 		framed := appendHeader(nil)
 		for line := range bytes.SplitSeq(data, []byte("\n\n")) {
 			framed = appendFrame(framed, line)

@@ -80,6 +80,14 @@ func (k *keeper) keepContent(s *State, content []byte) error {
 	return k.put(s, "copies/"+s.sum, func(tmp string) error { return os.WriteFile(tmp, content, 0o600) })
 }
 
+// sumIn returns the sum that a copy is named after, or "" if it has another name.
+func sumIn(name string) string {
+	if digits, ok := strings.CutPrefix(name, "copies/"); ok && !strings.Contains(digits, "-") {
+		return digits
+	}
+	return ""
+}
+
 // put gives a state the copy of that name, which write makes if there is none.
 func (k *keeper) put(s *State, name string, write func(tmp string) error) error {
 	if kept := stat(k.path(name)); kept.Kind != File || kept.Size != s.Size {

@@ -92,11 +92,12 @@ func (r repository) mergeStashes(log *step) {
 		merged.WriteString(e.Line)
 	}
 	r.write(log, merged.String()+r.history.text(log.from))
-	switch ref := r.files["refs/stash"]; {
-	case ref == nil:
-	case log.from.Size > 0:
-		ref.left, ref.needless = "", true
-	default:
+	ref := r.files["refs/stash"]
+	if ref == nil {
+		ref = &step{path: r.dir + "/refs/stash", from: stat(r.dir + "/refs/stash"), to: log.to}
+		r.add(ref)
+	}
+	if ref.left, ref.needless = "", true; log.from.Size == 0 {
 		r.write(ref, dropped[len(dropped)-1].ID+"\n")
 	}
 }

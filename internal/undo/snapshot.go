@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/sandbox/plan"
 )
 
@@ -23,6 +24,9 @@ func (r *Recorder) Walk(named ...string) error {
 	}
 	r.settle(&r.current.Session)
 	roots := slices.Clone(r.scope.roots[:r.scope.own])
+	if settings := Resolve(place.Home(r.getenv) + "/.gitconfig"); stat(settings).Kind == File && !r.scope.within(settings) {
+		roots = append(roots, settings) // which `git config --global` changes without naming it
+	}
 	for _, path := range r.scope.roots[r.scope.own:] {
 		if slices.Contains(named, path) || isSmall(path) {
 			roots = append(roots, plan.FirstMissing(path))
@@ -179,8 +183,13 @@ func parseSnapshot(data []byte) []*node {
 		missing int64 // children
 	}
 	stack, length := []parent{{node: &node{}, missing: -1}}, 0
+	var spare []node // one allocation for many
 	for r, end := range all {
-		n := &node{name: r.path, State: r.state}
+		if len(spare) == 0 {
+			spare = make([]node, 256)
+		}
+		n := &spare[0]
+		n.name, n.State, spare = r.path, r.state, spare[1:]
 		n.skipped, n.settled, n.locked = r.number&markSkipped != 0, r.number&markSettled != 0, r.number&markLocked != 0
 		top := &stack[len(stack)-1]
 		valid := isName

@@ -55,8 +55,16 @@ func stat(path string) State {
 	if unix.Lstat(path, &st) != nil {
 		return State{}
 	}
+	s := stateOf(&st)
+	if s.live = path; s.Kind == Symlink {
+		s.Target, _ = os.Readlink(path)
+	}
+	return s
+}
+
+func stateOf(st *unix.Stat_t) State {
 	s := State{
-		Mode: int64(st.Mode & 0o7777), owner: int64(st.Uid), group: int64(st.Gid), live: path,
+		Mode: int64(st.Mode & 0o7777), owner: int64(st.Uid), group: int64(st.Gid),
 		modified: st.Mtim.Nano(), changed: st.Ctim.Nano(),
 		device: int64(st.Dev), inode: int64(st.Ino), links: int64(st.Nlink),
 	}
@@ -67,7 +75,6 @@ func stat(path string) State {
 		s.Kind = Folder
 	case unix.S_IFLNK:
 		s.Kind = Symlink
-		s.Target, _ = os.Readlink(path)
 	case unix.S_IFIFO:
 		s.Kind = Pipe
 	default:

@@ -43,7 +43,8 @@ func (p *Plan) addSteps(paths []string, spans []span, now view) {
 	spans = merge(spans)
 	state, left, ids := present, "", []string(nil)
 	for _, s := range slices.Backward(spans) {
-		asLeft := p.same(paths, s.after, state) || p.same(paths, s.before, state) || p.halfDone(paths, state)
+		asLeft := p.same(paths, s.after, state) || p.same(paths, s.before, state) || p.halfDone(paths, state) ||
+			p.history.sameData(s.after, state)
 		if !asLeft && !p.forces(paths[0]) {
 			left = ChangedSince
 			break

@@ -140,7 +140,8 @@ func kindOf(e fs.DirEntry) Kind {
 // to other processors while any is free.
 func (w *walk) visitChildren(dir string, n *node, former []*node) {
 	var running sync.WaitGroup
-	for i, entry := range n.children {
+	for _, i := range w.suspects(dir, n.children) {
+		entry := n.children[i]
 		visit := func() { n.children[i] = w.visit(dir+"/"+entry.name, entry.name, child(former, entry.name), n.skipped) }
 		if entry.Kind != Folder {
 			visit()
@@ -155,6 +156,26 @@ func (w *walk) visitChildren(dir string, n *node, former []*node) {
 	}
 	running.Wait()
 	n.children = slices.DeleteFunc(n.children, func(c *node) bool { return c == nil })
+}
+
+// suspects returns the positions of a folder's nodes, but for the files that are
+// as their nodes have them. That is nearly all of a walk's work, and it takes half
+// as long from the open folder as by whole paths.
+func (w *walk) suspects(dir string, nodes []*node) (positions []int) {
+	folder := -1
+	if slices.ContainsFunc(nodes, func(n *node) bool { return n.settled && n.Kind == File }) {
+		folder, _ = unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+		defer unix.Close(folder)
+	}
+	var st unix.Stat_t
+	for i, n := range nodes {
+		known := n.settled && n.Kind == File && unix.Fstatat(folder, n.name, &st, unix.AT_SYMLINK_NOFOLLOW) == nil
+		if !known || !n.untouched(stateOf(&st)) {
+			positions = append(positions, i)
+		}
+	}
+	w.count.Add(int64(len(nodes) - len(positions)))
+	return positions
 }
 
 // each calls do for every node of a list and below, with the path of its folder

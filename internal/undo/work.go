@@ -16,10 +16,8 @@ import (
 	"github.com/leitplanke/planke/internal/git"
 )
 
-const (
-	maxEarlier = 200 // calls that are searched for what a session has made itself
-	smallEdit  = 20  // words
-)
+// maxEarlier is how many calls are searched for what a session has made itself.
+const maxEarlier = 200
 
 // lostFiles returns the losses among the changes that took content away from files
 // of the worktree at root, or of none if root is "".
@@ -37,8 +35,12 @@ func (s *Store) lostFiles(call *Call, root string, changes []*Change) (lost []*C
 		}
 		sessionsOwn, removed := e.origin.Kind == Absent, c.After.Kind != c.Before.Kind
 		switch {
-		case sessionsOwn && (!removed || e.strict || call.inDatabase(c)): // such as the last build's output
-		case removed || call.inDatabase(c):
+		case sessionsOwn && (!removed || e.strict): // such as the last build's output
+		case call.inDatabase(c):
+			if s.losesRows(call, call.main(c)) {
+				lost = append(lost, c)
+			}
+		case removed:
 			lost = append(lost, c)
 		case !isGenerated(filepath.Base(c.Path)):
 			if edits = append(edits, e); committed[c] != "" {
@@ -147,8 +149,7 @@ type edit struct {
 }
 
 // loses reports whether an edit took away most of the words that the user had in a
-// file beyond those that are committed. A few that go from a file which mostly
-// stays are no loss, and nor is another layout.
+// file beyond those that are committed.
 func (s *Store) loses(e edit, committed []byte) bool {
 	old, changed, err := s.Contents(e.Change)
 	original, originErr := s.Content(e.origin)
@@ -156,16 +157,20 @@ func (s *Store) loses(e edit, committed []byte) bool {
 		return true
 	}
 	before, after, users, inGit := words(old), words(changed), words(original), words(committed)
-	var all, atStake, gone int
+	var all, gone, atStake, lost int
 	for word, count := range before {
-		uncommitted := max(0, min(count, users[word])-inGit[word])
-		all, atStake, gone = all+count, atStake+uncommitted, gone+min(uncommitted, max(0, count-after[word]))
+		removed, uncommitted := max(0, count-after[word]), max(0, min(count, users[word])-inGit[word])
+		all, gone = all+count, gone+removed
+		atStake, lost = atStake+uncommitted, lost+min(uncommitted, removed)
 	}
 	if e.strict {
-		return gone > 0
+		return lost > 0
 	}
-	return 2*gone > atStake && (gone > smallEdit || 2*gone > all)
+	return 2*lost > atStake && !isSmallEdit(gone, all)
 }
+
+// isSmallEdit reports whether so few of a file's words or rows are gone that it was an edit.
+func isSmallEdit(gone, all int) bool { return gone <= 20 && 2*gone <= all }
 
 // words counts the words and signs of a text, but for those that a formatter adds
 // and removes.
