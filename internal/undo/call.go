@@ -1,7 +1,6 @@
 package undo
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +8,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/leitplanke/planke/internal/git"
 )
 
 // A Call is one recorded call of a tool, or an undo or redo.
@@ -65,6 +66,7 @@ type Change struct {
 	doubted  bool // it may well be somebody else's, so only force takes it back
 	expected State
 	lostRefs []string
+	packed   git.PackedRefs // what Before holds, for packed-refs; nil until needed
 
 	// These matter only while the call is recorded.
 	private  bool // the file shares its content with nothing in the store
@@ -118,7 +120,7 @@ func (c *Change) apply(r record) {
 	switch r.kind {
 	case kindAfter:
 		c.After, c.to, c.open, c.differs, c.Lost = r.state, r.number, false, true, false
-		c.After.Target = cmp.Or(c.After.Target, r.word(0))
+		c.setPacked(r.words)
 	case kindSame:
 		c.After, c.to, c.open, c.differs, c.Lost = c.Before, r.number, false, false, false
 	case kindReopen:

@@ -131,7 +131,7 @@ func (r *Recorder) settleChange(j *journal, c *Change, after State, at int64) {
 	if r.same(c.Path, c.Before, after) {
 		r.add(j, record{kind: kindSame, number: at, path: c.Path})
 	} else {
-		r.add(j, record{kind: kindAfter, number: at, path: c.Path, words: r.packedID(c.Path, after), state: after})
+		r.add(j, record{kind: kindAfter, number: at, path: c.Path, words: r.packedIDs(&j.Call, c.Path), state: after})
 	}
 }
 
@@ -158,19 +158,23 @@ func (r *Recorder) conclude(j *journal, sealed []*Change) {
 // lost its other name is made private. One that lives on could be written to by
 // the user, so it is copied.
 func (r *Recorder) secureLinks(sealed []*Change) {
-	var detached int64
 	for _, c := range sealed {
 		if !c.Before.linked() {
 			continue
 		}
-		kept := stat(r.path(c.Before.copy))
-		switch {
-		case kept.links == 1:
+		if kept := stat(r.path(c.Before.copy)); kept.links == 1 {
 			_ = os.Chmod(kept.live, 0o600)
-		case kept.Kind == File && detached+kept.Size <= maxDetached && r.walked == nil:
-			detached += kept.Size
-			_ = r.detach(c.Before.copy, kept) // the link is better than nothing
+		} else if r.walked == nil { // a walk links only what it has no room for
+			r.detachIfRoom(c.Before.copy)
 		}
+	}
+}
+
+// detachIfRoom turns a hard link in the store into a copy, within the call's budget.
+func (r *Recorder) detachIfRoom(name string) {
+	if kept := stat(r.path(name)); kept.Kind == File && r.detached+kept.Size <= maxDetached {
+		r.detached += kept.Size
+		_ = r.detach(name, kept) // the link is better than nothing
 	}
 }
 
@@ -206,7 +210,7 @@ func (r *Recorder) journalFor(path string) *journal {
 		r.begin(Call{Host: c.Host, Session: c.Session, Tool: c.Tool, Command: c.Command, Role: Background})
 		r.add(r.current, record{kind: kindEnd})
 		_ = r.current.flush() // the change's own flush reports the failure
-		r.kept, r.lastCall = 0, stat(r.path("calls")).modified
+		r.kept, r.detached, r.lastCall = 0, 0, stat(r.path("calls")).modified
 	}
 	return r.current
 }

@@ -90,13 +90,34 @@ func needsContent(name string) bool {
 	return name == "index" || name == "packed-refs" || name == stashLog || isRef(name)
 }
 
-// packedID returns what a ref stands for that has no file of its own, if anything.
-func (s *Store) packedID(path string, state State) []string {
-	if dir, name := splitGit(path); state.Kind == Absent && isRef(name) {
-		return []string{s.packedRefs(dir).ID(name)}
+// packedIDs returns what packed-refs has for a ref now, and what it had before a
+// call. That is what the ref stands for while it has no file of its own.
+func (s *Store) packedIDs(call *Call, path string) []string {
+	dir, name := splitGit(path)
+	if !isRef(name) {
+		return nil
 	}
-	return nil
+	now := s.packedRefs(dir).ID(name)
+	if c := call.byPath[dir+"/packed-refs"]; c != nil {
+		if c.packed == nil {
+			c.packed = git.ParsePackedRefs(s.text(c.Before))
+		}
+		return []string{now, c.packed.ID(name)}
+	}
+	return []string{now, now}
 }
+
+// setPacked gives the states of a ref that are absent the ids of [Store.packedIDs].
+func (c *Change) setPacked(ids []string) {
+	for i, s := range [...]*State{&c.After, &c.Before} {
+		if s.Kind == Absent && i < len(ids) {
+			s.Target = ids[i]
+		}
+	}
+}
+
+// refID returns the object that a ref names in some state, or "".
+func (s *Store) refID(state State) string { return strings.TrimSpace(s.text(state)) }
 
 // packedRefs returns a git folder's packed refs. `git gc` may move thousands
 // there at once, so the file is read again only when it has changed.

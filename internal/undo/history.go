@@ -82,9 +82,7 @@ func (h *History) closeChange(call *Call, c, next *Change, now view) {
 		c.After, c.to = now.look(c.Path), time.Now().UnixNano()
 		c.After.database = isDatabase(c.After)
 	}
-	if id := h.packedID(c.Path, c.After); id != nil {
-		c.After.Target = id[0]
-	}
+	c.setPacked(h.packedIDs(call, c.Path))
 	c.differs = !h.same(c.Path, c.Before, c.After)
 	dir, name := splitGit(c.Path)
 	if _, known := call.heads[dir]; dir != "" && !known {

@@ -83,9 +83,9 @@ func (c *Call) shows(change *Change) bool {
 func (s *Store) describe(path string, from, to State, whole func(dir string) bool) Item {
 	item := Item{Verb: Changed, Name: s.Short(path), Path: path}
 	switch {
-	case from.Kind == Absent:
+	case !from.exists():
 		item.Verb = Created
-	case to.Kind == Absent:
+	case !to.exists():
 		item.Verb = Removed
 	}
 	dir, name := splitGit(path)
@@ -152,7 +152,7 @@ func (s *Store) Items(call *Call) []Item {
 				item.Verb, item.Name = Removed, s.gitName(dir, ref)
 				items = append(items, item)
 			}
-		case isRef(name) && item.Verb == Removed && !c.Lost: // packed, or renamed
+		case isRef(name) && c.After.Kind == Absent && c.After.exists(): // it was packed
 			item.Verb, item.Name = Changed, s.gitName(dir, "packed-refs")
 		}
 		items = append(items, item)

@@ -35,7 +35,7 @@ const (
 const (
 	kindCall     = 'c' // the project; host, session, tool, command and role
 	kindBefore   = 'b' // a path is about to change from this state
-	kindAfter    = 'a' // it has changed to this state; for a ref that is absent, its packed id
+	kindAfter    = 'a' // it has changed to this state; for a ref, its ids in packed-refs after and before
 	kindSame     = 's' // it has not changed after all
 	kindReopen   = 'o' // it is about to change again
 	kindExpected = 'x' // an edit tool is going to write this

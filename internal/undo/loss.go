@@ -106,7 +106,7 @@ func (s *Store) lostFromGit(call *Call, c *Change, dir, name string) (refs []str
 		}
 		return refs, len(refs) > 0
 	}
-	return nil, isRef(name) && isLost(name, strings.TrimSpace(s.text(c.Before)))
+	return nil, isRef(name) && isLost(name, s.refID(c.Before))
 }
 
 // applied reports whether a call has changed the files of a stash, as `git stash pop` does.

@@ -29,6 +29,7 @@ type Recorder struct {
 	current  *journal
 	journals []*journal // those that may have open changes
 	kept     int64      // bytes of old content, which may not pass the store's size
+	detached int64      // bytes of hard links that have been turned into copies
 	failure  error      // the first that Strict would have refused a change for
 	timer    *time.Timer
 	ended    bool
@@ -94,7 +95,7 @@ const (
 	created fate = iota
 	written      // its content changes, or goes where changes are not seen: a copy
 	removed      // a hard link
-	carried      // it lives on under another name or mode: a hard link, which takes no room
+	carried      // it lives on under another name or mode: a copy, or past a budget a hard link
 )
 
 // Create records that a file or folder is about to be made where there is none.
@@ -269,6 +270,7 @@ func (r *Recorder) keepFile(s *State, f fate) error {
 	// A file with several names could still be written to through the others.
 	linkable := f != written && s.links == 1
 	if linkable && f == carried && r.keepLink(s) == nil {
+		r.detachIfRoom(s.copy) // programs such as gzip refuse a file with a second name
 		return nil
 	}
 	if r.kept+s.Size > r.maxSize() && !r.current.reverses() {

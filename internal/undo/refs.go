@@ -9,32 +9,37 @@ import (
 	"github.com/leitplanke/planke/internal/git"
 )
 
-// checkRefs judges a ref by the commit that it names. Git moves refs between files
-// of their own and packed-refs as it likes, and a file of its own takes precedence.
+// checkRefs sees to the files of refs that others have changed since.
 func (r repository) checkRefs() {
-	packedNow, packedAfter := r.history.packedRefs(r.dir), git.PackedRefs{}
-	if packed := r.files["packed-refs"]; packed != nil {
-		packedAfter = git.ParsePackedRefs(r.history.text(packed.after))
-		if packed.left == ChangedSince {
-			r.mergePacked(packed, packedAfter, packedNow)
-		}
-	}
-	for name, s := range r.files {
-		if !isRef(name) || s.from.Kind != Absent || s.to.Kind != File || r.halted[r.dir+"/packed-refs"] {
-			continue
-		}
-		asLeft := packedNow.ID(name) == strings.TrimSpace(r.history.text(s.after))
-		if s.after.Kind == Absent && r.files["packed-refs"] != nil {
-			asLeft = packedNow.ID(name) == packedAfter.ID(name)
-		}
-		if s.left = ""; !asLeft {
-			s.left = ChangedSince
-		}
+	if packed := r.files["packed-refs"]; packed != nil && packed.left == ChangedSince {
+		r.mergePacked(packed)
 	}
 	if log := r.files[stashLog]; log != nil && log.left == ChangedSince {
 		r.mergeStashes(log)
 	}
 	r.leaveLaterCommits()
+}
+
+// unpack sees to the refs whose own file goes, where packed-refs would then give
+// them another id than they had. That is so after the user's own `git gc`.
+func (r repository) unpack() {
+	packed, removed := maps.Clone(r.history.packedRefs(r.dir)), false
+	if s := r.files["packed-refs"]; s != nil && s.taken() {
+		packed = git.ParsePackedRefs(r.history.text(s.to))
+	}
+	for name, s := range r.files {
+		switch {
+		case !isRef(name) || !s.taken() || s.to.Kind != Absent || packed.ID(name) == s.to.Target:
+		case s.to.Target != "":
+			r.write(name, s.to.Target+"\n")
+		default:
+			delete(packed, name)
+			removed = true
+		}
+	}
+	if removed {
+		r.write("packed-refs", packed.String())
+	}
 }
 
 // leaveLaterCommits says why the refs are left that have changed since.
@@ -65,17 +70,18 @@ func (r repository) leaveLaterCommits() {
 
 // mergePacked takes back the calls' changes to packed-refs ref by ref, where
 // others have changed the file since.
-func (r repository) mergePacked(s *step, after, now git.PackedRefs) {
+func (r repository) mergePacked(s *step) {
 	if r.history.holds(s.to) != nil || r.history.holds(s.after) != nil {
 		return
 	}
+	after, now := git.ParsePackedRefs(r.history.text(s.after)), r.history.packedRefs(r.dir)
 	before, merged := git.ParsePackedRefs(r.history.text(s.to)), maps.Clone(now)
 	for ref, line := range before {
 		if now.ID(ref) == after.ID(ref) {
 			merged[ref] = line
 		}
 	}
-	r.write(s, merged.String())
+	r.write("packed-refs", merged.String())
 	s.needless = maps.Equal(merged, now)
 }
 
@@ -91,23 +97,27 @@ func (r repository) mergeStashes(log *step) {
 	for _, e := range dropped {
 		merged.WriteString(e.Line)
 	}
-	r.write(log, merged.String()+r.history.text(log.from))
-	ref := r.files["refs/stash"]
-	if ref == nil {
-		ref = &step{path: r.dir + "/refs/stash", from: stat(r.dir + "/refs/stash"), to: log.to}
-		r.add(ref)
-	}
-	if ref.left, ref.needless = "", true; log.from.Size == 0 {
-		r.write(ref, dropped[len(dropped)-1].ID+"\n")
+	r.write(stashLog, merged.String()+r.history.text(log.from))
+	if log.from.Size == 0 {
+		r.write("refs/stash", dropped[len(dropped)-1].ID+"\n")
+	} else if ref := r.files["refs/stash"]; ref != nil {
+		ref.left, ref.needless = "", true
 	}
 }
 
-// write makes a step give its file a new content, in place of the old one.
-func (r repository) write(s *step, content string) {
-	to := State{Kind: File, Mode: cmp.Or(s.from.Mode, s.to.Mode), owner: s.to.owner, group: s.to.group}
+// write makes the plan give a file of the git folder a content that it never had.
+func (r repository) write(name, content string) {
+	head := stat(r.dir + "/HEAD")
+	to := State{Kind: File, Mode: cmp.Or(head.Mode, 0o644), owner: head.owner, group: head.group}
 	k := keeper{Store: r.history.Store}
 	defer k.close()
-	if k.keepContent(&to, []byte(content)) == nil {
-		s.to, s.left, s.needless = to, "", false
+	if k.keepContent(&to, []byte(content)) != nil {
+		return
 	}
+	s := r.files[name]
+	if s == nil {
+		s = &step{path: r.dir + "/" + name, from: stat(r.dir + "/" + name)}
+		r.add(s)
+	}
+	s.to, s.left, s.needless = to, "", false
 }

@@ -51,6 +51,7 @@ func (p *Plan) checkGit(now view) {
 			r.keepObjects(now)
 			r.checkRefs()
 			r.checkCheckout()
+			r.unpack()
 		}
 	}
 	for _, dir := range going {
@@ -155,7 +156,7 @@ func (r repository) checkCheckout() {
 		}
 	}
 	for ref := range inUse {
-		if s := r.files[ref]; s != nil && s.to.Kind == Absent && r.history.packedRefs(r.dir).ID(ref) == "" {
+		if s := r.files[ref]; s != nil && !s.to.exists() {
 			s.leave("it is checked out")
 			if log := r.files["logs/"+ref]; log != nil {
 				log.leave(silently)

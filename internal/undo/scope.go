@@ -118,12 +118,15 @@ func (sc *scope) skips(dir string) bool {
 	repo := sc.repo(root)
 	// Among ignored data, an ordinary word is no sign: uploads/vendor holds uploads.
 	ordinary := name != "node_modules" && name[0] != '.' && name[0] != '_'
-	if ordinary && repo.Ignored(filepath.Dir(dir), true) {
+	if parent := filepath.Dir(dir); ordinary && parent != root && ignoresAllIn(repo, parent) {
 		return false
 	}
-	// The made-up name also meets "dist/*", and a .gitignore in the folder itself.
-	return repo.Ignored(dir+"/any file", false) && !repo.TracksIn(dir)
+	return ignoresAllIn(repo, dir) && !repo.TracksIn(dir)
 }
+
+// ignoresAllIn asks about a made-up name, which meets "dist" as well as "dist/*"
+// and a .gitignore in the folder itself.
+func ignoresAllIn(repo *git.Repo, dir string) bool { return repo.Ignored(dir+"/any file", false) }
 
 func (sc *scope) repo(root string) *git.Repo {
 	sc.mu.Lock()

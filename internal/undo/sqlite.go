@@ -29,16 +29,6 @@ func (s *Store) losesRows(call *Call, database *Change) bool {
 	return all == 0 || left < all || !isSmallEdit(gone, all)
 }
 
-// sameData reports whether two states of a database's files hold the same. The last
-// program that closes a database moves its log into it, which changes no row.
-func (s *Store) sameData(a, b []State) bool {
-	if len(a) == 1 {
-		return false
-	}
-	first, second := s.pages(a[0], a[1]), s.pages(b[0], b[1])
-	return first != nil && maps.EqualFunc(first, second, bytes.Equal)
-}
-
 // pages returns the pages of a database with its log, or nil if it cannot be read.
 func (s *Store) pages(database, log State) map[uint32][]byte {
 	file, errFile := s.Content(database)

@@ -32,7 +32,7 @@ type State struct {
 	Kind   Kind
 	Mode   int64 // permission bits
 	Size   int64
-	Target string // of a symbolic link; of a git ref that a call has left absent, its id in packed-refs
+	Target string // of a symbolic link; of a git ref that is absent, its id in packed-refs
 
 	owner, group         int64
 	modified, changed    int64 // mtime and ctime, in nanoseconds
@@ -115,6 +115,9 @@ type version struct {
 }
 
 func (s State) version() version { return version{s.id(), s.Size, s.modified} }
+
+// exists is also true of a ref that only packed-refs has.
+func (s State) exists() bool { return s.Kind != Absent || s.Target != "" }
 
 // untouched reports whether nothing has happened to a path between two states.
 func (s State) untouched(later State) bool {

@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"maps"
@@ -39,12 +40,14 @@ func (p *Plan) addSteps(paths []string, spans []span, now view) {
 	present := make([]State, len(paths))
 	for i, path := range paths {
 		present[i] = now.look(path)
+		if dir, name := splitGit(path); isRef(name) && present[i].Kind == Absent {
+			present[i].Target = p.history.packedRefs(dir).ID(name)
+		}
 	}
 	spans = merge(spans)
 	state, left, ids := present, "", []string(nil)
 	for _, s := range slices.Backward(spans) {
-		asLeft := p.same(paths, s.after, state) || p.same(paths, s.before, state) || p.halfDone(paths, state) ||
-			p.history.sameData(s.after, state)
+		asLeft := p.alike(paths, s.after, state) || p.same(paths, s.before, state) || p.halfDone(paths, state)
 		if !asLeft && !p.forces(paths[0]) {
 			left = ChangedSince
 			break
@@ -97,11 +100,27 @@ func merge(spans []span) (merged []span) {
 func (p *Plan) same(paths []string, a, b []State) bool {
 	for i, path := range paths {
 		idle := i > 0 && (strings.HasSuffix(path, sharedMemory) || a[i].Size+b[i].Size == 0)
-		if !idle && !p.history.same(path, a[i], b[i]) {
+		if !idle && (a[i].Target != b[i].Target || !p.history.same(path, a[i], b[i])) {
 			return false
 		}
 	}
 	return true
+}
+
+// alike is also true where git has packed a ref, or SQLite has moved a log into its
+// database. Both do so by themselves, and nobody has changed anything.
+func (p *Plan) alike(paths []string, a, b []State) bool {
+	h := p.history
+	switch _, name := splitGit(paths[0]); {
+	case p.same(paths, a, b):
+		return true
+	case isRef(name):
+		return h.refID(a[0]) != "" && h.refID(a[0]) == h.refID(b[0])
+	case len(paths) > 1:
+		pages := h.pages(a[0], a[1])
+		return pages != nil && maps.EqualFunc(pages, h.pages(b[0], b[1]), bytes.Equal)
+	}
+	return false
 }
 
 // halfDone reports whether an interrupted undo may have left paths in a state
