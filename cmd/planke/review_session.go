@@ -33,7 +33,7 @@ type sessionChoice struct {
 // call's number. The folder need not exist: a call may have removed it.
 func sessionFlags(cmd *cobra.Command) *sessionChoice {
 	s := new(sessionChoice)
-	cmd.Flags().StringVar(&s.dir, "dir", ".", "the `folder` that the agent starts in")
+	cmd.Flags().StringVar(&s.dir, "dir", ".", "the project's `folder`")
 	cmd.Flags().StringVar(&s.session, "session", "", "the session's `ID`, or its start (default the project's latest)")
 	_ = cmd.MarkFlagDirname("dir")
 	_ = cmd.RegisterFlagCompletionFunc("session", s.completion(func() []string { return s.history.Sessions() }))

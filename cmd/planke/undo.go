@@ -21,9 +21,9 @@ func undoCommand() *cobra.Command {
 	return reversalCommand(undo.Undo, &cobra.Command{
 		Use:   "undo [N] [-- PATH...]",
 		Short: "Take back what an agent's call changed",
-		Long: `Undo takes back the latest changing call of the project's latest session, and
-run again the one before. N is a call's number in "planke review". After --, name
-the only files and folders to restore.
+		Long: `Undo takes back the latest changing call of the project's latest session. Run it
+again to take back the one before. N is a call's number in "planke review". After
+--, name the only files and folders to restore.
 
 It shows what it will do, and asks. A file that somebody has changed since is
 named and left, and the exit status is then 1. "planke redo" reverses an undo.`,
@@ -37,9 +37,9 @@ func redoCommand() *cobra.Command {
 	return reversalCommand(undo.Redo, &cobra.Command{
 		Use:   "redo [-- PATH...]",
 		Short: "Reverse the latest undo",
-		Long: `Redo reverses the latest undo, and run again the one before. It also brings back
-what "planke undo --force" has replaced. Like undo, it shows what it will do, asks,
-and leaves a file that somebody has changed since.`,
+		Long: `Redo reverses the latest undo. Run it again to reverse the one before. It also
+brings back what "planke undo --force" has replaced. Like undo, it shows what it
+will do, asks, and leaves a file that somebody has changed since.`,
 	}, "all of the session's undos")
 }
 
@@ -68,7 +68,7 @@ func reversalCommand(role undo.Role, cmd *cobra.Command, all string) *cobra.Comm
 		}
 		switch {
 		case r.choice.Call != nil && role == undo.Redo:
-			return errors.New("redo takes no number; it reverses the latest undo, and run again the one before")
+			return errors.New("redo takes no number; each run reverses one more undo, beginning with the latest")
 		case r.choice.Call != nil && r.choice.All:
 			return errors.New("give a call's number or --all, not both")
 		case role == undo.Redo:

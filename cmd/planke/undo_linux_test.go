@@ -45,16 +45,18 @@ func TestUndoWhatAServerDidToItsOpenDatabase(t *testing.T) {
 }
 
 func TestUndoRestoresADatabaseWholeOrNotAtAll(t *testing.T) {
-	s := newShop(t, false)
-	s.need("sqlite3")
-	s.user(database + "; " + server)
-	s.agent(dropOrders)
-	s.user("echo .quit > dist/sql") // which moves the log into the database
-	s.await("test ! -e data/shop.db-wal")
-	out, _ := s.try("planke", "undo", "--yes")
-	s.contains(out, "leave    data/shop.db")
-	s.planke("undo --force --yes")
-	s.contains(s.user("sqlite3 data/shop.db 'pragma integrity_check; select count(*) from orders'"), "ok\n2\n")
+	for since, verb := range map[string]string{"select 1;": "restore", "insert into orders values (9);": "leave  "} {
+		s := newShop(t, false)
+		s.need("sqlite3")
+		s.user(database + "; " + server)
+		s.agent(dropOrders)
+		s.user("printf '" + since + "\\n.quit\\n' > dist/sql") // the end moves the log into the database
+		s.await("test ! -e data/shop.db-wal")
+		out, _ := s.try("planke", "undo", "--yes")
+		s.contains(out, verb+"  data/shop.db")
+		s.planke("undo --force --yes")
+		s.contains(s.user("sqlite3 data/shop.db 'pragma integrity_check; select count(*) from orders'"), "ok\n2\n")
+	}
 }
 
 func TestUndoWhatAServerDidAfterItsCall(t *testing.T) {

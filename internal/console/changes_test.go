@@ -31,7 +31,7 @@ func TestChangesAreShownAndUndoneOnOneKey(t *testing.T) {
 	b.press(0, "2Gc")
 	b.want(0, "created  notes.md")
 	b.press(0, "j")
-	b.want(0, "! changed  notes.md")
+	b.want(0, "changed  notes.md")
 	b.press(0, "u")
 	b.want(0, "undone")
 	holds("first")

@@ -91,13 +91,13 @@ func (s *Store) lostFromGit(call *Call, c *Change, dir, name string) (refs []str
 		isBranch := strings.HasPrefix(ref, "refs/heads/")
 		return strings.HasPrefix(ref, "refs/tags/") || (isBranch && !git.Reachable(dir, id, s.getenv))
 	}
-	switch {
-	case name == "HEAD":
+	switch name {
+	case "HEAD":
 		return nil, c.After.Kind == Absent && filepath.Base(filepath.Dir(dir)) != "worktrees"
-	case name == stashLog:
+	case stashLog:
 		dropped := git.Without(git.ParseLog(s.text(c.Before)), git.ParseLog(s.text(stat(c.Path))))
 		return nil, slices.ContainsFunc(dropped, func(e git.LogEntry) bool { return !s.applied(call, dir, e.ID) })
-	case name == "packed-refs":
+	case "packed-refs":
 		before := git.ParsePackedRefs(s.text(c.Before))
 		for _, ref := range slices.Sorted(maps.Keys(before)) {
 			if isLost(ref, before.ID(ref)) {

@@ -33,7 +33,7 @@ type Plan struct {
 type step struct {
 	path     string
 	from, to State
-	after    State    // as the calls left it
+	spans    []span   // what the calls did to it, oldest first
 	calls    []string // the ids of the calls whose changes it reverses
 	family   []*step  // the steps of a database's files, which go together
 
@@ -132,6 +132,7 @@ func (h *History) plan(role Role, choice Choice, calls []*Call) *Plan {
 			p.Calls = append(p.Calls, call)
 		}
 	}
+	h.addPackedSpans(spans)
 	now := view{}
 	for path, list := range spans {
 		p.addSteps(members(path), list, now)

@@ -178,7 +178,8 @@ func (r repository) checkObjects() {
 		for _, id := range git.NamedIDs([]byte(r.history.text(s.from))) {
 			present[id] = true
 		}
-		named[name] = slices.DeleteFunc(git.NamedIDs([]byte(r.history.text(s.to))), func(id string) bool { return present[id] })
+		ids := git.NamedIDs([]byte(r.history.text(s.to)))
+		named[name] = slices.DeleteFunc(ids, func(id string) bool { return present[id] })
 		all = append(all, named[name]...)
 	}
 	found, ok := git.Lookup(r.dir, all, r.history.getenv)

@@ -24,8 +24,9 @@ func (r *Recorder) Walk(named ...string) error {
 	}
 	r.settle(&r.current.Session)
 	roots := slices.Clone(r.scope.roots[:r.scope.own])
-	if settings := Resolve(place.Home(r.getenv) + "/.gitconfig"); stat(settings).Kind == File && !r.scope.within(settings) {
-		roots = append(roots, settings) // which `git config --global` changes without naming it
+	gitconfig := Resolve(place.Home(r.getenv) + "/.gitconfig") // which `git config --global` changes without naming it
+	if stat(gitconfig).Kind == File && !r.scope.within(gitconfig) {
+		roots = append(roots, gitconfig)
 	}
 	for _, path := range r.scope.roots[r.scope.own:] {
 		if slices.Contains(named, path) || isSmall(path) {

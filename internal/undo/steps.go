@@ -65,7 +65,7 @@ func (p *Plan) addSteps(paths []string, spans []span, now view) {
 	needless := p.same(paths, state, present)
 	for i, path := range paths {
 		steps = append(steps, &step{
-			path: path, from: present[i], to: state[i], after: spans[len(spans)-1].after[i],
+			path: path, from: present[i], to: state[i], spans: spans,
 			calls: ids, left: left, partly: partly, needless: needless,
 		})
 	}
