@@ -33,7 +33,7 @@ func TestTheNoticeNamesLossesAndNoEdits(t *testing.T) {
 
 		{"the user's words", "", []string{"echo more >> notes.md", "echo more > notes.md"}, "overwrote notes.md"},
 		{"the user's change", dirty, []string{"seq 501 > list"}, "overwrote list"},
-		{"a value", "echo A=1 B=2 >> .env", []string{"echo PORT=1 A=1 B= > .env"}, "overwrote .env"},
+		{"a value", "echo A=1 B=2 > data/keys", []string{"echo A=1 B= > data/keys"}, "overwrote data/keys"},
 		{"its own work", "", []string{"echo more >> README.md", "git checkout -q README.md"}, "overwrote README.md"},
 		{"staged work", "", []string{"git reset -q --hard"}, "overwrote src/cart.js, src/price.js"},
 		{"a moved upload", "", []string{"mv uploads data/media", "rm -r data/media"}, "removed data/media/photo.jpg"},
