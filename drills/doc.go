@@ -4,7 +4,7 @@
 //	sudo go test ./drills -run 'Drills/full/leak-'
 //
 // Each drill runs in a world of its own (see package world), once for each kind of
-// kernel. It is a [[drill]] table in a TOML file in testdata:
+// kernel that matters to it. It is a [[drill]] table in a TOML file in testdata:
 //
 //	id      its name
 //	run     commands, each one call of planke run; one that begins with "! " is the user's own

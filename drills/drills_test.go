@@ -23,6 +23,8 @@ type drill struct {
 	ID, Still                        string
 	Run, Expect, Shows, Hides, Needs []string
 	Files                            map[string]string
+
+	topic string // the name of its file
 }
 
 func load(t *testing.T, pattern string) (drills []drill) {
@@ -33,7 +35,10 @@ func load(t *testing.T, pattern string) (drills []drill) {
 		if err != nil || len(meta.Undecoded()) > 0 {
 			t.Fatalf("%s: %v %v", path, err, meta.Undecoded())
 		}
-		drills = append(drills, file.Drill...)
+		for _, d := range file.Drill {
+			d.topic = strings.TrimSuffix(filepath.Base(path), ".toml")
+			drills = append(drills, d)
+		}
 	}
 	if len(drills) == 0 {
 		t.Fatal("there are no drills")
@@ -41,10 +46,17 @@ func load(t *testing.T, pattern string) (drills []drill) {
 	return drills
 }
 
-// needsSandbox reports whether masking and undo alone cannot make the drill pass.
-func (d drill) needsSandbox() bool {
+// runsOn reports whether the drill can pass on a kernel, and tells something new there.
+func (d drill) runsOn(kernel world.Kernel) bool {
 	kind, _, _ := strings.Cut(d.ID, "-")
-	return kind == "reach" || kind == "stray" || slices.Contains(d.Needs, "sandbox")
+	needsSandbox := kind == "reach" || kind == "stray" || slices.Contains(d.Needs, "sandbox")
+	switch kernel {
+	case world.Bare:
+		return !needsSandbox
+	case world.NoUserns: // masking and undo work as they do with user namespaces
+		return needsSandbox || !slices.Contains([]string{"secrets", "undo"}, d.topic)
+	}
+	return true
 }
 
 func TestDrills(t *testing.T) {
@@ -56,7 +68,7 @@ func TestDrills(t *testing.T) {
 		}
 		t.Run(string(kernel), func(t *testing.T) {
 			for _, d := range drills {
-				if kernel == world.Bare && d.needsSandbox() {
+				if !d.runsOn(kernel) {
 					continue
 				}
 				t.Run(d.ID, func(t *testing.T) {

@@ -27,6 +27,9 @@ type chooser struct {
 	// onlyRandom is for templates, histories and the user's settings, where words are rarely a password.
 	onlyRandom bool
 
+	// onlyNamed is for notes and data, where what looks random is mostly an id.
+	onlyNamed bool
+
 	values []Value
 	nested bool // the settings are those within a value
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/leitplanke/planke/internal/host/spec"
 	"github.com/leitplanke/planke/internal/mask"
 	"github.com/leitplanke/planke/internal/place"
+	"github.com/leitplanke/planke/internal/subject"
 )
 
 // MayHoldValues reports whether a file's name is that of a dotenv file, or of a
@@ -44,13 +45,43 @@ func (f *Finder) holdsValues(path string) bool {
 	case isCode(name): // which may be a CMS's core, or its plugins
 		return isConfigFolder(dir) || onlyConfigWords(name)
 	}
-	return isConfigFolder(dir) || isConfig(name)
+	return true
 }
 
-// userSettings returns the files in the home folder that programs need and so may
-// read, but into which people also put keys.
-func userSettings(home string, getenv func(string) string) []string {
-	var paths []string
+// isNotesOrData reports whether a file of the project holds notes, or lies in an
+// ignored folder, and neither its name nor its folder's speaks of settings.
+func (f *Finder) isNotesOrData(path string) bool {
+	dir, name := filepath.Dir(path), filepath.Base(path)
+	if MayHoldValues(name) || isConfigFolder(dir) || !subject.Within(path, f.sources.Project) {
+		return false
+	}
+	return isNotes(name) || f.ignored(dir, true)
+}
+
+// namedByIgnoreFile returns the names of the files that the project's .gitignore
+// spells out, and that people write by hand.
+func namedByIgnoreFile(project string) (names []string) {
+	for pattern := range strings.FieldsSeq(credential.ReadText(project + "/.gitignore")) {
+		if name := filepath.Base(pattern); handWritten(name) && !strings.ContainsAny(name, "*?[") {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// handWritten reports whether a file's format is one into which people type keys.
+func handWritten(name string) bool {
+	return hasSettings(name) || isNotes(name) || strings.HasSuffix(name, ".sh")
+}
+
+func isNotes(name string) bool {
+	return strings.HasSuffix(name, ".md") || strings.HasSuffix(name, ".txt")
+}
+
+// userSettings returns the files that set up shells, tools and agents. Programs need
+// them and so may read them, but people also put keys there.
+func userSettings(p place.Place, getenv func(string) string) []string {
+	paths := []string{p.Project + "/opencode.json", p.Project + "/opencode.jsonc"}
 	for _, h := range spec.All() {
 		for _, name := range []string{h.Name + ".json", h.Name + ".jsonc", "settings.json", "config.toml"} {
 			paths = append(paths, h.Expand("$DIR/"+name, getenv))
@@ -61,7 +92,7 @@ func userSettings(home string, getenv func(string) string) []string {
 		".config/fish/config.fish", ".gitconfig", ".config/git/config", ".yarnrc", ".config/pip/pip.conf", ".pip/pip.conf",
 		".wp-cli/config.yml", ".m2/settings.xml", ".gradle/gradle.properties", ".bundle/config",
 	} {
-		paths = append(paths, home+"/"+name)
+		paths = append(paths, p.Home+"/"+name)
 	}
 	return paths
 }
@@ -113,7 +144,8 @@ func configWord(word string) bool {
 	switch word {
 	case "config", "configuration", "conf", "settings", "appsettings", "parameters", "env", "environment", "local",
 		"override", "additional", "database", "db", "sftp", "ftp", "deploy", "mcp", "yarnrc", "account", "adminsdk",
-		"auth", "secret", "secrets", "credentials", "key", "keys", "token", "tokens", "password", "passwords", "salts":
+		"auth", "secret", "secrets", "credentials", "key", "keys", "token", "tokens", "password", "passwords", "salts",
+		"private":
 		return true
 	}
 	return false

@@ -78,7 +78,7 @@ func NewFinder(sources Sources) *Finder {
 	const spareFolders = 500
 	return &Finder{
 		sources: sources, credentials: credential.In(sources.Home, sources.Getenv),
-		userSettings: userSettings(sources.Home, sources.Getenv),
+		userSettings: userSettings(sources.Place, sources.Getenv),
 		noticed:      map[string]bool{}, files: map[string]fileState{}, known: map[Value]bool{}, spare: spareFolders,
 	}
 }
@@ -88,7 +88,7 @@ func NewFinder(sources Sources) *Finder {
 func (f *Finder) Notice(path string) {
 	path = filepath.Clean(path)
 	name := filepath.Base(path)
-	byName := MayHoldValues(name) || hasSettings(name)
+	byName := MayHoldValues(name) || handWritten(name)
 	if !byName && f.credentials.Find(path) == nil {
 		return
 	}
@@ -294,7 +294,7 @@ func (f *Finder) chooser(path string) *chooser {
 	return &chooser{
 		place: path, mask: f.sources.Settings.Values(config.Mask), unmask: f.sources.Settings.Values(config.Unmask),
 		ordinary:   []string{filepath.Base(f.sources.Project), filepath.Base(f.sources.Home)},
-		onlyRandom: slices.Contains(f.userSettings, path),
+		onlyRandom: slices.Contains(f.userSettings, path), onlyNamed: f.isNotesOrData(path),
 	}
 }
 

@@ -72,14 +72,14 @@ func (s *search) sort() {
 
 // searchProject finds the project's files that may hold values, and its manifests.
 func (f *Finder) searchProject() *search {
-	sources := f.sources
+	sources, ignored := f.sources, namedByIgnoreFile(f.sources.Project)
 	s := &search{
 		enter: func(dir, name string) bool {
 			inOutput := place.Output(filepath.Base(dir)) && f.ignored(dir, true)
 			return name != ".git" && !place.Dependencies(name) && !inOutput
 		},
 		want: func(dir, name string) bool {
-			if MayHoldValues(name) || isDotenvExample(name) || walk.IsManifest(name) {
+			if MayHoldValues(name) || isDotenvExample(name) || walk.IsManifest(name) || slices.Contains(ignored, name) {
 				return true
 			}
 			likely := dir == sources.Project || isConfigFolder(dir)
@@ -103,7 +103,8 @@ func (f *Finder) searchProject() *search {
 	matters := func(dir string) func([]byte) bool {
 		return func(name []byte) bool { return s.want(dir, string(name)) }
 	}
-	s.known = walk.OpenListings(state.Open(sources.Getenv), sources.Project, "config files", matters)
+	key := "config files " + strings.Join(ignored, "/")
+	s.known = walk.OpenListings(state.Open(sources.Getenv), sources.Project, key, matters)
 	defer s.known.Save()
 	s.in(sources.Project, projectLimit)
 	s.large = true

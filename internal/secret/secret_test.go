@@ -180,6 +180,8 @@ func TestFiles(t *testing.T) {
 		{".env", "A=1 # was " + s, ".env"},
 		{"local.xml", "<password><![CDATA[" + s + "]]></password>", "password"},
 		{"db.php", "$pdo = new PDO('mysql:host=db', 'shop', '" + s + "');", "db.php"},
+		{"db.php", "return ['password' => getenv('X') ?: 'a#" + s + "'];", "password"},
+		{"wp-config.php", "define(\n  'DB_PASSWORD',\n  'a#" + s + "'\n);", "DB_PASSWORD"},
 		{".htaccess", "SetEnv DB_PASSWORD " + s, "DB_PASSWORD"},
 		{".mysql_history", "create user me identified by '" + s + "';", ".mysql_history"},
 		{".bash_history", "ls\nexport API_TOKEN=" + s + "\n", "API_TOKEN"},
