@@ -37,6 +37,8 @@ func beyondSandbox(traits program.Trait) string {
 		return "safe mode asks about commands that act on another machine or a daemon"
 	case traits&program.Privileged != 0:
 		return "safe mode asks about commands that run as another user"
+	case traits&program.Global != 0:
+		return "safe mode asks about commands that install or set up outside the project"
 	}
 	return ""
 }

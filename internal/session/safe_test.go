@@ -56,6 +56,7 @@ func TestSafeMode(t *testing.T) {
 		{allows, "bash", "ssh ci uptime", Allowed, Allowed, Allowed},
 		{allows, "bash", "ssh prod uptime", Asked, Asked, Asked},
 		{allows, "bash", "timeout 60 npx vercel --prod", Asked, Asked, Asked},
+		{allows, "bash", "npm install -g pnpm", Asked, Asked, Asked},
 		{allows, "bash", "php artisan migrate:fresh", Asked, Asked, Asked},
 		{allows, "bash", "curl -o page https://example.com", Contained, Asked, Asked},
 		{allows, "write", "../.bashrc", Asked, Asked, Asked},
