@@ -53,8 +53,8 @@ interface V2Call {
   ticket: Ticket
   /** The request that waits for the user's reply. */
   prompt?: string
-  /** The command that the shell is about to start. */
-  command?: unknown
+  /** Set while a command may run and its shell has yet to start. */
+  starting?: boolean
 }
 
 /** Tools whose own prompt shows the change. For any other, planke raises the prompt. */
@@ -104,7 +104,7 @@ export async function setup(ctx: V2Context): Promise<(() => void) | undefined> {
       const { tool, input } = use
       await call.ticket.decide({ version: 2, directory, sessions, agent, via, tool, input, canPrompt: true })
       if (call.ticket.owesPrompt && !editTools.has(tool)) await prompt(call)
-      call.command = input.command
+      call.starting = call.ticket.verdict.shell !== undefined
       return call
     } catch (refusal) {
       end(call)
@@ -154,10 +154,11 @@ export async function setup(ctx: V2Context): Promise<(() => void) | undefined> {
   })
 
   await ctx.shell.hook("create.before", (run) => {
-    const call = [...running].find(({ command }) => command === run.command)
-    if (!call) return // the user's own command
-    delete call.command
-    const { shell, env } = call.ticket.verdict
+    const starting = [...running].filter((call) => call.starting)
+    const exact = starting.find(({ use }) => use.input.command === run.command)
+    if (exact) exact.starting = false
+    // Another plugin may have rewritten the command. With no call about to start, it is the user's own.
+    const { shell, env } = (exact ?? starting[0])?.ticket.verdict ?? {}
     if (!shell) return
     Object.assign(run.env, env, { PLANKE_SHELL: run.shell })
     run.shell = shell
