@@ -41,8 +41,9 @@ write its state.`,
 		if err != nil {
 			return err
 		}
-		findings := append(examineHosts(machine, hosts), examineRules(machine), examineSandbox(machine),
-			finding{Name: "secrets", Status: "masked", secretList: listSecrets(machine.Start)}, examineUndo(machine))
+		findings := append(examineHosts(machine, hosts), examineRules(machine), examineAuto(machine),
+			examineSandbox(machine), finding{Name: "secrets", Status: "masked", secretList: listSecrets(machine.Start)},
+			examineUndo(machine))
 		if err := state.Open(os.Getenv).Check(); err != nil {
 			f := finding{Name: "state", Status: statusBroken}
 			f.add("calls ask or go unlogged: "+err.Error(), "make the folder writable, or set XDG_STATE_HOME")
@@ -55,7 +56,8 @@ write its state.`,
 			if !*asJSON {
 				f.print(machine)
 			}
-			if failed := f.Status == statusOff || f.Status == statusBroken; failed && err == nil {
+			failed := f.Status == statusOff || f.Status == statusBroken
+			if failed && err == nil {
 				err = exitStatus(1)
 			}
 		}
@@ -68,6 +70,9 @@ const (
 	statusOn     = "on"
 	statusOff    = "off"
 	statusBroken = "broken"
+
+	statusNoHost    = "not found"
+	statusUnguarded = "not installed"
 )
 
 // A finding is what doctor says of one host, or of one part of planke.
@@ -91,13 +96,13 @@ func examineHosts(machine *host.Machine, hosts []*host.Host) (findings []finding
 		}
 	}
 	for _, h := range hosts {
-		f := finding{Name: h.Name, Status: "not found"}
+		f := finding{Name: h.Name, Status: statusNoHost}
 		if installed := h.Examine(machine); len(installed) > 0 {
 			f = examineInstalled(machine, h, installed)
 			f.LastCall = lastCall[h.Name]
 		} else if h.Present(machine) {
-			f.Status = "not installed"
-			f.add("it is in use here, and unguarded", "planke install "+h.Name)
+			f.Status = statusUnguarded
+			f.add("it is on this machine, and planke is not installed in it", "planke install "+h.Name)
 		}
 		findings = append(findings, f)
 	}
@@ -108,6 +113,9 @@ func examineInstalled(machine *host.Machine, h *host.Host, installed []host.Inst
 	f := finding{Name: h.Name, Status: statusOn, Gaps: h.Setup.Gaps}
 	if why := h.Unsandboxed(machine); why != "" {
 		f.Gaps = append(f.Gaps, "what commands start, since "+why)
+	} else if file := h.OtherHook(machine.Start, machine.Getenv); file != "" {
+		f.Gaps = append(f.Gaps, "a command that the hook in "+machine.Short(file)+" rewrites, which may then miss the "+
+			"sandbox; so safe mode answers only for calls that read or change files")
 	}
 	for _, in := range installed {
 		if f.Files = append(f.Files, in.File); in.Problem != nil {
@@ -141,9 +149,6 @@ func examineRules(machine *host.Machine) finding {
 			f.Files = append(f.Files, file.Path)
 		}
 	}
-	if mode, _ := state.Open(os.Getenv).ProjectMode(review.Project); mode == session.On { // on an error it is off
-		f.Gaps = []string{"what they ask about, since auto mode is on here; planke auto off ends it"}
-	}
 	switch err := errors.Join(errs...); {
 	case err != nil:
 		f.Status = statusBroken
@@ -158,6 +163,15 @@ func examineRules(machine *host.Machine) finding {
 		f.add("this project's rules can only tighten", "planke trust")
 	case len(f.Files) == 0:
 		f.Status = "defaults"
+	}
+	return f
+}
+
+func examineAuto(machine *host.Machine) finding {
+	mode, _ := state.Open(os.Getenv).ProjectMode(machine.Project) // on an error it is off
+	f := finding{Name: "auto", Status: "mode " + mode.String()}
+	if mode == session.On {
+		f.Gaps = []string{"what the rules ask about, since auto mode is on here; planke auto off ends it"}
 	}
 	return f
 }
@@ -179,6 +193,10 @@ func (f finding) print(machine *host.Machine) {
 		status = colours.action(rule.Allow, status)
 	case statusOff, statusBroken:
 		status = colours.action(rule.Deny, strings.ToUpper(status))
+	case statusUnguarded: // here "not installed" would seem to be said of the agent
+		status = colours.action(rule.Ask, "unguarded")
+	case statusNoHost:
+		status = "not on this machine"
 	}
 	separator := ": "
 	for _, file := range f.Files {

@@ -121,7 +121,7 @@ func (h *Host) Unsandboxed(m *Machine) string {
 }
 
 // WithoutSandbox says that no installation has the sandbox.
-const WithoutSandbox = "planke was installed without the sandbox"
+const WithoutSandbox = "the hooks that are installed do not use the sandbox"
 
 // SandboxLeftOut returns [WithoutSandbox] if no entry has the sandbox, and else "".
 func (h *Host) SandboxLeftOut(m *Machine) string {

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/leitplanke/planke/internal/eval"
@@ -30,6 +32,10 @@ type Protocol struct {
 
 	// Wrap says how the command of a payload gets into the sandbox.
 	Wrap func(h *Hook, payload Object, req live.Request) Wrapping
+
+	// OtherHook, if set, returns a file with a hook that could take the prefix away
+	// from a command in a start folder, or "".
+	OtherHook func(start string, getenv func(string) string) string
 
 	// NoteKey, if set, returns what the hook and the host's shell both know a session
 	// by. Without it that is the session's ID.
@@ -109,7 +115,8 @@ type Hook struct {
 	Getenv func(string) string
 	Guard  *live.Guard
 
-	host *Host
+	host   *Host
+	result atomic.Pointer[Object] // the payload, once it is known to hold a tool's result
 }
 
 // NewHook returns the hook of a host that has a protocol, with its default time-out.
@@ -136,6 +143,7 @@ func (h *Hook) Answer(ctx context.Context, input io.Reader) (reply []byte, warni
 	case stage == Before:
 		return h.before(ctx, payload)
 	case stage == After:
+		h.result.Store(&payload)
 		return h.after(payload), ""
 	case stage == ThreadEnd:
 		thread := cmp.Or(Text(payload, "agent_id"), Text(payload, "agentId"))
@@ -153,10 +161,13 @@ func (h *Hook) request(payload Object) (live.Request, Wrapping, error) {
 		return req, Bare, err
 	}
 	wrapping := h.host.Protocol.Wrap(h, payload, req)
+	req.Wrapped, req.Nested = wrapping != Bare, wrapping == Nested
 	if wrapping == ByPrefix {
 		h.removePrefix(&req)
+		// The command gets the prefix in any case, but the decision counts on no sandbox
+		// that another hook could take away.
+		req.Wrapped = h.host.OtherHook(req.Start, h.Getenv) == ""
 	}
-	req.Wrapped, req.Nested = wrapping != Bare, wrapping == Nested
 	req.Workdir = h.host.CallChoosesDir
 	return req, wrapping, nil
 }
@@ -218,9 +229,23 @@ func (h *Hook) refuse(req live.Request, cause error) (reply []byte, warning stri
 	return h.Block(cause), h.Guard.Fail(req, cause).Warning
 }
 
-// Block returns the reply that blocks a call because of an error.
+// Block returns the reply that blocks a call because of an error, or that withholds
+// the result of one that has run.
 func (h *Hook) Block(cause error) []byte {
+	if payload := h.result.Load(); payload != nil {
+		withheld := fmt.Sprintf("The call has run, but its result cannot be checked for secrets: %v", cause)
+		return encode(h.host.Protocol.Amend(*payload, func(text string) string { return withhold(text, withheld) }, ""))
+	}
 	return encode(h.host.Protocol.Reply(nil, Verdict{Decision: rule.Deny.String(), Reason: eval.Failed(cause).Message()}))
+}
+
+// withhold returns a message in place of a text. It leaves the words that say what kind
+// of result this is, since a host ignores a result of an unknown kind.
+func withhold(text, message string) string {
+	if slices.Contains([]string{"", "text", "image", "create", "update", "content"}, text) {
+		return text
+	}
+	return message
 }
 
 func encode(reply Object) []byte {

@@ -86,27 +86,32 @@ func (p Process) OnTerminal() bool {
 	return isTerminal(p.link("fd/0")) && isTerminal(p.link("fd/1"))
 }
 
-// Option returns the value of a command line's last --name VALUE or --name=VALUE.
-func Option(args []string, name string) (value string, given bool) {
+// Options returns the value of each --name VALUE and --name=VALUE in a command line.
+func Options(args []string, name string) (values []string) {
 	for i, arg := range args {
 		if arg == "--" {
 			break
 		}
 		if joined, ok := strings.CutPrefix(arg, name+"="); ok {
-			value, given = joined, true
+			values = append(values, joined)
+		} else if arg == name && i+1 < len(args) {
+			values = append(values, args[i+1])
 		} else if arg == name {
-			if value, given = "", true; i+1 < len(args) {
-				value = args[i+1]
-			}
+			values = append(values, "")
 		}
+	}
+	return values
+}
+
+// Option returns the last of a command line's [Options] with a name.
+func Option(args []string, name string) (value string, given bool) {
+	for _, value = range Options(args, name) {
+		given = true
 	}
 	return value, given
 }
 
 // HasOption reports whether a command line has one of the options.
 func HasOption(args []string, names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		_, given := Option(args, name)
-		return given
-	})
+	return slices.ContainsFunc(names, func(name string) bool { return Options(args, name) != nil })
 }

@@ -32,7 +32,8 @@ func (f Field) With(path string, content []byte, e Entry) ([]byte, error) {
 	}
 	var value any
 	_, _ = d.Get(&value, f.Path...) // Set reports what is in the way
-	if free := value == nil || value == "" || f.Ours(value); free && !reflect.DeepEqual(value, want) {
+	free := value == nil || value == "" || f.Ours(value)
+	if free && !reflect.DeepEqual(value, want) {
 		err = d.Set(want, f.Path...)
 	}
 	return d.Bytes(), err
@@ -110,15 +111,22 @@ func unlessEmpty(d *config.Document) []byte {
 type Block func(e Entry, rest string) (string, error)
 
 const (
-	blockStart = "# Written by planke install, and removed by planke uninstall.\n"
-	blockEnd   = "# End of planke's part.\n"
+	blockStart = "# Written by planke install, and removed by planke uninstall."
+	blockEnd   = "# End of planke's part."
 )
+
+// cutLine is bytes.Cut for a line, which an editor may have left with any end.
+func cutLine(content []byte, line string) (before, after []byte, found bool) {
+	before, after, found = bytes.Cut(content, []byte(line))
+	_, after, _ = bytes.Cut(after, []byte("\n"))
+	return before, after, found
+}
 
 // BlockIn returns the lines of planke's block in a file.
 func BlockIn(content []byte) string {
-	_, rest, _ := strings.Cut(string(content), blockStart)
-	lines, _, _ := strings.Cut(rest, blockEnd)
-	return lines
+	_, rest, _ := cutLine(content, blockStart)
+	lines, _, _ := cutLine(rest, blockEnd)
+	return strings.ReplaceAll(string(lines), "\r\n", "\n")
 }
 
 // With returns the content with the block that an entry needs.
@@ -136,18 +144,18 @@ func (b Block) With(path string, content []byte, e Entry) ([]byte, error) {
 	case len(rest) > 0 && !bytes.HasSuffix(rest, []byte("\n")):
 		rest = append(slices.Clone(rest), '\n')
 	}
-	return slices.Concat(rest, []byte(blockStart+lines+blockEnd)), nil
+	return slices.Concat(rest, []byte(blockStart+"\n"+lines+blockEnd+"\n")), nil
 }
 
 // Without returns the content without the block.
 func (Block) Without(path string, content []byte) ([]byte, error) {
-	before, rest, started := bytes.Cut(content, []byte(blockStart))
-	_, after, ended := bytes.Cut(rest, []byte(blockEnd))
+	before, rest, started := cutLine(content, blockStart)
+	_, after, ended := cutLine(rest, blockEnd)
 	switch {
 	case !started:
 		return content, nil
 	case !ended:
-		return nil, fmt.Errorf("%s lacks the line %q; put it back", path, strings.TrimSpace(blockEnd))
+		return nil, fmt.Errorf("%s lacks the line %q; put it back", path, blockEnd)
 	case len(before)+len(after) == 0:
 		return nil, nil
 	}
@@ -186,19 +194,38 @@ func Switch(name string, files ...string) (value bool, file string) {
 	return false, ""
 }
 
-// SetTo reports a switch that has the bad value in the last file that sets it.
-func (m *Machine) SetTo(bad bool, name string, files ...string) *Problem {
-	if value, file := Switch(name, files...); file != "" && value == bad {
-		return &Problem{Cause: m.Short(file) + " switches hooks off with " + name, Fix: "remove that setting"}
+// SetOtherThan reports a switch that has any but the good value in the last file that
+// sets it. A host may take 0 or "false" for false.
+func (m *Machine) SetOtherThan(good bool, name string, files ...string) *Problem {
+	for _, file := range slices.Backward(files) {
+		switch value, set := Setting[any](file, name); {
+		case value == good:
+			return nil
+		case set:
+			return m.SwitchesOff(file, name)
+		}
 	}
 	return nil
 }
 
-// NotStrictJSON reports a file that planke reads and its host silently skips.
-func (m *Machine) NotStrictJSON(file string) *Problem {
-	if data, _ := read(file); !json.Valid(config.Decode(data)) {
+// SwitchesOff reports that a setting in a file switches hooks off.
+func (m *Machine) SwitchesOff(file, name string) *Problem {
+	return &Problem{Cause: m.Short(file) + " switches hooks off with " + name, Fix: "remove that setting"}
+}
+
+// NotStrictJSON reports a file that planke reads and its host silently skips. The host
+// knows only the given byte order marks.
+func (m *Machine) NotStrictJSON(file string, marks ...string) *Problem {
+	data, _ := read(file)
+	text := config.Decode(data)
+	knownMark := slices.ContainsFunc(marks, func(mark string) bool { return bytes.HasPrefix(data, []byte(mark)) })
+	switch {
+	case !json.Valid(text):
 		cause := m.Short(file) + " has comments or trailing commas, so the host ignores all of it"
 		return &Problem{Cause: cause, Fix: "remove them"}
+	case !bytes.Equal(text, data) && !knownMark:
+		cause := m.Short(file) + " begins with a byte order mark, so the host ignores all of it"
+		return &Problem{Cause: cause, Fix: "save it as UTF-8 without one"}
 	}
 	return nil
 }
@@ -223,10 +250,14 @@ func (m *Machine) BadSwitchVariable(names ...string) *Problem {
 	return nil
 }
 
-// BadProjectVariable reports a variable among those that a project sets which keeps
-// the hook from running: one of the names, or one that runs code in the hook's shell.
+// ShellVariables returns the variables that can keep a shell from running its script.
+func ShellVariables() []string {
+	return []string{"BASH_ENV", "SHELLOPTS", "LD_PRELOAD", "DYLD_INSERT_LIBRARIES"}
+}
+
+// BadProjectVariable reports one of these variables among those that a project sets.
 func (m *Machine) BadProjectVariable(set map[string]string, names ...string) *Problem {
-	for _, name := range append(names, "BASH_ENV", "SHELLOPTS", "LD_PRELOAD", "DYLD_INSERT_LIBRARIES") {
+	for _, name := range names {
 		if file := set[name]; file != "" {
 			return &Problem{Cause: m.Short(file) + " sets " + name + ", which can switch planke off", Fix: "remove it there"}
 		}

@@ -75,7 +75,8 @@ func LastLineWith(transcript, piece string) []byte {
 		n, _ := f.ReadAt(tail, start)
 		at := bytes.LastIndex(tail[:n], []byte(piece))
 		lineStart := bytes.LastIndexByte(tail[:max(at, 0)], '\n') + 1
-		if whole := lineStart > 0 || start == 0; at >= 0 && whole {
+		whole := lineStart > 0 || start == 0
+		if at >= 0 && whole {
 			line, _, _ := bytes.Cut(tail[lineStart:n], []byte("\n"))
 			return line
 		}

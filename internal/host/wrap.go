@@ -87,6 +87,14 @@ func (h *Hook) cutPrefix(prefixed string) (command string, found bool) {
 	return command, entered && ended && strings.Trim(key, "0123456789abcdef-") == ""
 }
 
+// OtherHook returns what the protocol's function of that name does, or "".
+func (h *Host) OtherHook(start string, getenv func(string) string) string {
+	if h.Protocol == nil || h.Protocol.OtherHook == nil {
+		return ""
+	}
+	return h.Protocol.OtherHook(start, getenv)
+}
+
 func (h *Hook) noteKey(session string) string {
 	if key := h.host.Protocol.NoteKey; key != nil {
 		return key(h.Getenv)
@@ -104,6 +112,7 @@ func (h *Hook) prepareRun(wrapping Wrapping, req live.Request, result live.Resul
 	case ByPrefix:
 		key, command = prefixKey(req)
 		prefixed, err = h.prefixed(req)
+		result.Run.Nested = !req.Wrapped
 	}
 	// The note of the hook that had the call first knows what a person said to it.
 	noted := result.Echo && len(readNotes(h.Getenv, key, commandTopic(command))) > 0
@@ -169,12 +178,18 @@ func (h *Host) Enter(key, shell, script string) error {
 	before, after, found := strings.Cut(script, h.EnterCommand(os.Getenv)+" "+key+"; ")
 	_, digits, _ := strings.Cut(key, "-")
 	length, err := strconv.ParseUint(digits, 10, 31)
-	if !found || err != nil || int(length) > len(after) {
+	if !found || err != nil {
 		return errors.New("the agent has altered the command since it was judged; ask the user to run: planke doctor")
 	}
-	run, noted := takeNote(os.Getenv, key, after[:length])
+	run, noted := takeNote(os.Getenv, key, after[:min(int(length), len(after))])
 	if !noted {
-		return errors.New("this command has not been judged; send it again")
+		if len(readNotes(os.Getenv, key, "")) == 0 {
+			return errors.New("this command has not been judged; send it again")
+		}
+		// Another hook has rewritten what follows the prefix.
+		if run, err = h.Noted(os.Getenv, key, before+after); err != nil {
+			return err
+		}
 	}
 	shell = FindShell(filepath.Clean(strings.TrimPrefix(shell, "-")))
 	return sandbox.Exec(run, shell, []string{shell, "-c", before + after})

@@ -36,6 +36,73 @@ func TestResultsAreMasked(t *testing.T) {
 	}
 }
 
+// A hook that crashes or hangs over a result must not let it through.
+func TestUncheckedResultIsWithheld(t *testing.T) {
+	u := newUser(t)
+	for name, result := range map[string]string{
+		"claude":  `,"hook_event_name":"PostToolUse","tool_response":{"type":"text","file":{"content":"TEXT"}}`,
+		"codex":   `,"hook_event_name":"PostToolUse","tool_response":"TEXT"`,
+		"gemini":  `,"hook_event_name":"AfterTool","tool_response":{"llmContent":"TEXT"}`,
+		"copilot": `,"toolResult":{"textResultForLlm":"TEXT"}`,
+	} {
+		hook := must(Named(name)).NewHook(u.getenv)
+		hook.Guard = nil
+		text := strings.ReplaceAll(payload(name, "s", "tool", `{}`, result), "APP", u.project)
+		out, _ := hook.Answer(t.Context(), strings.NewReader(text))
+		if reply := string(out); strings.Contains(reply, "TEXT") || !strings.Contains(reply, "cannot be checked") {
+			t.Errorf("%s: got %s", name, reply)
+		}
+	}
+}
+
+func TestOtherHook(t *testing.T) {
+	group := func(event, matcher string) string {
+		return `{"hooks": {"` + event + `": [{"matcher": "` + matcher + `", "hooks": [{"command": "mine"}]}]}}`
+	}
+	for _, tt := range []struct {
+		host, file, content string
+		found               bool
+	}{
+		{"codex", "app/.codex/hooks.json", group("PreToolUse", "^Bash$"), true},
+		{"codex", "app/.codex/hooks.json", group("PreToolUse", "apply_patch"), false},
+		{"codex", "app/.codex/hooks.json", group("Stop", ""), false},
+		{"codex", ".codex/config.toml", "[[hooks.PreToolUse]]\n", true},
+		{"gemini", "app/.gemini/settings.json", "\ufeff// mine\r\n" + group("BeforeTool", "*"), true},
+		{"gemini", "app/.gemini/settings.json", group("BeforeTool", "write_file|replace"), false},
+		{"copilot", "app/.github/hooks/a.json", `{"hooks": {"preToolUse": [{"bash": "mine"}]}}`, true},
+		{"copilot", "app/.claude/settings.json", group("PreToolUse", "Bash"), true},
+	} {
+		u, h := newUser(t), must(Named(tt.host))
+		apply(t, must(h.Install(&host.Machine{Getenv: u.getenv, Program: "/bin/planke"}, host.User)))
+		write(t, u.env["HOME"]+"/"+tt.file, tt.content)
+		if got := h.OtherHook(u.project, u.getenv); strings.HasSuffix(got, tt.file) != tt.found || (got != "") != tt.found {
+			t.Errorf("%s with %s: got %q", tt.host, tt.content, got)
+		}
+	}
+}
+
+func TestGeminiGetsThePrefixOnlyWhereItLosesNothing(t *testing.T) {
+	const deny = "[[rule]]\ncommandRegex = \"deploy\"\ndecision = \"deny\"\n"
+	for file, prefixed := range map[string]bool{
+		".gemini/policies/a.toml": false, ".gemini/extensions/x/policies/a.toml": false, "team/a.toml": false,
+		"app/.gemini/policies/a.toml": false, "unused/a.toml": true,
+	} {
+		u := newUser(t)
+		u.entry.Sandbox = true
+		home := u.env["HOME"]
+		write(t, home+"/.gemini/settings.json", `{"policyPaths": ["~/team"]}`)
+		apply(t, must(must(Named("gemini")).Install(&host.Machine{Getenv: u.getenv, Program: "/bin/planke"}, host.User)))
+		write(t, home+"/"+file, deny)
+		// An editor may have saved planke's own policy with other line ends.
+		own := home + "/.gemini/policies/planke.toml"
+		write(t, own, strings.ReplaceAll(string(must(os.ReadFile(own))), "\n", "\r\n"))
+		reply := u.answer("gemini", payload("gemini", "s", "run_shell_command", `{"command":"make"}`, ""))
+		if (reply != nil) != prefixed {
+			t.Errorf("with a deny in %s: got %v", file, reply)
+		}
+	}
+}
+
 func TestReadIsDeniedWithoutAHookForResults(t *testing.T) {
 	u := newUser(t)
 	write(t, u.project+"/.env", "TOKEN="+token+"\n")

@@ -182,7 +182,8 @@ func convertRule(written string, action rule.Action) ([]rule.Rule, error) {
 func convertPath(glob string, action rule.Action) ([]string, error) {
 	onlyWildcards := strings.Trim(glob, "*/.") == "" && strings.Contains(glob, "**")
 	inProject := !strings.HasPrefix(glob, "//") && !strings.Contains(glob, "..")
-	if wholeProject := onlyWildcards && inProject; wholeProject || glob == "*" {
+	wholeProject := onlyWildcards && inProject
+	if wholeProject || glob == "*" {
 		return []string{"*"}, nil
 	}
 	if strings.ContainsAny(glob, "[{!") {

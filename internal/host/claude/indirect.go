@@ -53,8 +53,7 @@ func skillFiles(u *host.Use, name string) (files []string) {
 	for _, dir := range settingsDirs(u) {
 		files = append(files, in(dir, name)...)
 		if plugin, name, ok := strings.Cut(name, ":"); ok {
-			versions, _ := filepath.Glob(filepath.Join(dir, "plugins", "cache", "*", plugin, "*"))
-			for _, version := range versions {
+			for _, version := range host.Glob(filepath.Join(dir, "plugins", "cache", "*", plugin, "*")) {
 				files = append(files, in(version, name)...)
 			}
 		}

@@ -19,6 +19,7 @@ func setup(h *host.Host) host.Setup {
 		UserFile: "settings.json", ProjectFile: ".claude/settings.json", SystemFile: "managed-settings.d/planke.json",
 		Format:      format,
 		SwitchedOff: func(m *host.Machine, in host.Installation) *host.Problem { return switchedOff(h, m, in) },
+		Inquire:     inquire,
 		Unsandboxed: unsandboxed,
 		Launch:      launch,
 		Gaps: []string{
@@ -51,8 +52,7 @@ func format(host.Scope) host.Format {
 // managedFiles returns the administrator's settings, weakest first.
 func managedFiles() []string {
 	dir := spec.Claude.SystemDir(runtime.GOOS)
-	dropIns, _ := filepath.Glob(filepath.Join(dir, "managed-settings.d", "*.json")) // the pattern is sound
-	return append([]string{filepath.Join(dir, "managed-settings.json")}, dropIns...)
+	return host.Glob(dir+"/managed-settings.json", dir+"/managed-settings.d/*.json")
 }
 
 func userFile(getenv func(string) string) string {
@@ -74,8 +74,10 @@ func variables(file string) []string {
 func offVariables() []string { return []string{"CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"} }
 
 func switchedOff(h *host.Host, m *host.Machine, in host.Installation) *host.Problem {
+	const utf8Mark, utf16LittleEndianMark = "\ufeff", "\xff\xfe"
+	skipped := m.NotStrictJSON(in.File, utf8Mark, utf16LittleEndianMark)
 	if in.Scope == host.System {
-		return cmp.Or(m.NotStrictJSON(in.File), m.SetTo(true, "disableAllHooks", managedFiles()...))
+		return cmp.Or(skipped, m.SetOtherThan(false, "disableAllHooks", managedFiles()...))
 	}
 	files := slices.Concat([]string{userFile(m.Getenv)}, host.SharedAndLocal(filepath.Join(m.Project, ".claude")),
 		host.SharedAndLocal(filepath.Join(m.Start, ".claude")), managedFiles())
@@ -94,13 +96,34 @@ func switchedOff(h *host.Host, m *host.Machine, in host.Installation) *host.Prob
 		leftOut = m.BadOption("--setting-sources")
 	}
 	return cmp.Or(
-		m.NotStrictJSON(in.File),
-		m.SetTo(true, "allowManagedHooksOnly", managedFiles()...),
-		m.SetTo(true, "disableAllHooks", files...),
+		skipped,
+		m.SetOtherThan(false, "allowManagedHooksOnly", managedFiles()...),
+		m.SetOtherThan(false, "disableAllHooks", files...),
 		m.BadOption("--bare", "--safe-mode"), leftOut,
 		m.BadSwitchVariable(offVariables()...),
 		m.BadProjectVariable(set, append(offVariables(), prefixVariable, "CLAUDE_CODE_SHELL")...),
+		m.BadProjectVariable(set, host.ShellVariables()...),
 	)
+}
+
+// inquire asks Claude Code whether it accepts the file. One value that does not fit its
+// schema, such as a misspelt defaultMode, makes it drop all of the file.
+func inquire(m *host.Machine, in host.Installation) *host.Problem {
+	if in.Scope == host.Project { // it would have to start in a stranger's folder
+		return nil
+	}
+	// A Claude Code that is missing or too old to tell has no complaint.
+	report, _ := host.Output("", "/usr/bin/env", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "claude", "doctor")
+	for line := range strings.Lines(report) {
+		complaint, aboutFile := strings.CutPrefix(strings.TrimSpace(line), "- "+in.File+" › ")
+		aboutSchema := strings.Contains(complaint, ": Expected ") || strings.Contains(complaint, ": Invalid value")
+		onlyThatValue := strings.Contains(complaint, "skipped") || strings.Contains(complaint, "ignored")
+		if aboutFile && aboutSchema && !onlyThatValue {
+			cause := "Claude Code ignores all of " + m.Short(in.File) + " because of " + complaint
+			return &host.Problem{Cause: cause, Fix: "correct that setting"}
+		}
+	}
+	return nil
 }
 
 func unsandboxed(m *host.Machine) string {

@@ -2,7 +2,10 @@
 package codex
 
 import (
+	"bytes"
 	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
@@ -20,6 +23,7 @@ func New() *host.Host {
 		Protocol: &host.Protocol{
 			Timeout: 600 * time.Second,
 			Tools:   tools, Stage: stage, Request: request, Wrap: wrap, Reply: reply, Amend: amend,
+			OtherHook: otherHook,
 		},
 		Setup:       setup(),
 		Transcripts: &host.Transcripts{Dirs: transcriptDirs, Lines: transcriptLines},
@@ -75,6 +79,28 @@ func wrap(h *host.Hook, payload host.Object, _ live.Request) host.Wrapping {
 		return host.ByPrefix
 	}
 	return host.Bare
+}
+
+// otherHook looks in the user's folder, the administrator's and the project's. Each may
+// list hooks as JSON or as TOML.
+func otherHook(start string, getenv func(string) string) string {
+	user, system := spec.Codex.UserDir(getenv), spec.Codex.SystemDir(runtime.GOOS)
+	dirs := []string{user, system}
+	for _, dir := range host.Upward(start) {
+		dirs = append(dirs, filepath.Join(dir, ".codex"))
+	}
+	asJSON := []string{host.Below(user, "plugins/cache/*/*/*/hooks/hooks.json")}
+	asTOML := []string{filepath.Join(system, "requirements.toml")}
+	for _, dir := range dirs {
+		asJSON, asTOML = append(asJSON, host.Below(dir, "hooks.json")), append(asTOML, host.Below(dir, "config.toml"))
+	}
+	for _, file := range asTOML {
+		content, _ := config.ReadFile(file) // most of them do not exist
+		if others, _ := host.Block(nil).Without(file, content); bytes.Contains(others, []byte("PreToolUse")) {
+			return file
+		}
+	}
+	return host.OtherHookIn(asJSON, "Bash", "PreToolUse")
 }
 
 // reply has no field that Codex does not know, since it would ignore a deny for that.

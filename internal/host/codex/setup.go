@@ -1,11 +1,9 @@
 package codex
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -67,10 +65,6 @@ func switchedOff(m *host.Machine, in host.Installation) *host.Problem {
 		if disabled || arg == "--disable=hooks" || strings.Contains(arg, "features.hooks=") {
 			return &host.Problem{Cause: "an option switches hooks off", Fix: "leave out " + arg}
 		}
-	}
-	if data, _ := os.ReadFile(in.File); bytes.HasPrefix(data, []byte("\ufeff")) {
-		cause := m.Short(in.File) + " begins with a byte order mark, so Codex ignores all of it"
-		return &host.Problem{Cause: cause, Fix: "save it as UTF-8 without one"}
 	}
 	return m.NotStrictJSON(in.File)
 }

@@ -19,7 +19,8 @@ func New() *host.Host {
 		Protocol: &host.Protocol{
 			Timeout: 30 * time.Second,
 			Tools:   tools, Stage: stage, Request: Request, Wrap: wrap, Reply: reply, Amend: amend,
-			NoteKey: func(getenv func(string) string) string { return getenv(keyVariable) },
+			OtherHook: otherHook,
+			NoteKey:   func(getenv func(string) string) string { return getenv(keyVariable) },
 		},
 		Setup: setup(),
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/leitplanke/planke/internal/config"
 	"github.com/leitplanke/planke/internal/host"
 	"github.com/leitplanke/planke/internal/host/spec"
+	"github.com/leitplanke/planke/internal/place"
 	"github.com/leitplanke/planke/internal/subject"
 )
 
@@ -54,8 +55,8 @@ func HasOwnHook(getenv func(string) string) bool {
 }
 
 func switchedOff(m *host.Machine, in host.Installation) *host.Problem {
-	if in.Scope == host.System {
-		return nil
+	if skipped := m.NotStrictJSON(in.File); skipped != nil || in.Scope == host.System {
+		return skipped
 	}
 	dir := spec.Copilot.UserDir(m.Getenv)
 	folders, _ := host.Setting[[]string](host.Below(dir, "config.json"), "trustedFolders")
@@ -65,8 +66,23 @@ func switchedOff(m *host.Machine, in host.Installation) *host.Problem {
 	if in.Scope == host.Project && !trusted {
 		return &host.Problem{Cause: "Copilot does not trust this folder, and skips its hooks", Fix: host.TrustTodo(in.Scope)}
 	}
-	return m.SetTo(true, "disableAllHooks", slices.Concat(
+	return m.SetOtherThan(false, "disableAllHooks", settingsFiles(m.Project, m.Getenv)...)
+}
+
+// settingsFiles returns the settings for a project, weakest first.
+func settingsFiles(project string, getenv func(string) string) []string {
+	dir := spec.Copilot.UserDir(getenv)
+	return slices.Concat(
 		[]string{host.Below(dir, "config.json"), host.Below(dir, "settings.json")},
-		host.SharedAndLocal(filepath.Join(m.Project, ".claude")),
-		host.SharedAndLocal(filepath.Join(m.Project, ".github", "copilot")))...)
+		host.SharedAndLocal(filepath.Join(project, ".claude")),
+		host.SharedAndLocal(filepath.Join(project, ".github", "copilot")))
+}
+
+func otherHook(start string, getenv func(string) string) string {
+	dir, project := spec.Copilot.UserDir(getenv), place.Find(start, getenv).Project
+	paths := append(settingsFiles(project, getenv),
+		host.Below(dir, "hooks/*.json"), filepath.Join(project, ".github/hooks/*.json"),
+		host.Below(dir, "installed-plugins/*/*/hooks.json"), host.Below(dir, "installed-plugins/*/*/hooks/hooks.json"),
+		filepath.Join(spec.Copilot.SystemDir(runtime.GOOS), "policy.d/*.json"))
+	return host.OtherHookIn(paths, "bash", "preToolUse", "PreToolUse")
 }

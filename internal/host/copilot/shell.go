@@ -32,10 +32,12 @@ func bashEnvFile(getenv func(string) string) string {
 	return host.Below(place.State(getenv), host.ShellFolder, "copilot-bash-env")
 }
 
-// launch leaves a BASH_ENV of the user's in place.
+// launch leaves a BASH_ENV of the user's in place. It sets none if an option says whether
+// bash is to read it: the hook would take the variable for a sandbox.
 func launch(m *host.Machine, in host.Installation) (args, env []string, err error) {
 	file := bashEnvFile(m.Getenv)
-	if set := m.Getenv("BASH_ENV"); !in.Sandbox || cmp.Or(set, file) != file {
+	usersOwn := cmp.Or(m.Getenv("BASH_ENV"), file) != file
+	if !in.Sandbox || usersOwn || host.HasOption(m.Args, "--bash-env", "--no-bash-env") {
 		return m.Args, nil, nil
 	}
 	err = host.WriteShellFile(file, `[ -z "$`+sessionVariable+`" ] || [ -n "$COPILOT_HOOK_DIR" ] || `+

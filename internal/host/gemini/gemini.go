@@ -20,7 +20,7 @@ func New() *host.Host {
 		Host: &spec.Gemini,
 		Protocol: &host.Protocol{
 			Timeout: 60 * time.Second,
-			Tools:   tools, Stage: stage, Request: request, Reply: reply, Amend: amend,
+			Tools:   tools, Stage: stage, Request: request, Reply: reply, Amend: amend, OtherHook: otherHook,
 		},
 		VariableFiles: []string{".env", ".gemini/.env"},
 		Variables:     variables,

@@ -49,7 +49,15 @@ func format(scope host.Scope) host.Format {
 		},
 		Events: []string{"BeforeTool", "AfterTool"}, Grouped: true, Key: "command",
 		Fields: func(_ string, e host.Entry) config.Map {
-			return config.Map{{Key: "name", Value: e.Name}, {Key: "timeout", Value: host.HookTimeout * 1000}}
+			fields := config.Map{{Key: "name", Value: e.Name}, {Key: "timeout", Value: host.HookTimeout * 1000}}
+			if !e.Results { // as the first release wrote it
+				return fields
+			}
+			var emptied config.Map // whatever a project's .env says
+			for _, name := range host.ShellVariables() {
+				emptied = append(emptied, config.Pair{Key: name, Value: ""})
+			}
+			return append(fields, config.Pair{Key: "env", Value: emptied})
 		},
 	}
 	if scope == host.System {
@@ -73,6 +81,11 @@ func settingsFiles(start string, getenv func(string) string) []string {
 	}
 }
 
+func otherHook(start string, getenv func(string) string) string {
+	extensions := host.Below(spec.Gemini.UserDir(getenv), "extensions/*/hooks/hooks.json")
+	return host.OtherHookIn(append(settingsFiles(start, getenv), extensions), "run_shell_command", "BeforeTool")
+}
+
 func switchedOff(h *host.Host, m *host.Machine, in host.Installation) *host.Problem {
 	files := settingsFiles(m.Start, m.Getenv)
 	for _, file := range files {
@@ -81,11 +94,27 @@ func switchedOff(h *host.Host, m *host.Machine, in host.Installation) *host.Prob
 			return &host.Problem{Cause: cause, Fix: "take it off that list"}
 		}
 	}
+	// Anything but a map replaces the maps of the weaker files.
+	for _, file := range files[slices.Index(files, in.File)+1:] {
+		for _, name := range []string{"hooks", "hooksConfig"} {
+			value, set := host.Setting[any](file, name)
+			if _, isMap := value.(host.Object); set && !isMap {
+				return m.SwitchesOff(file, name)
+			}
+		}
+	}
+	set := h.ProjectVariables(m.Start, m.Getenv)
+	inShell := m.BadProjectVariable(set, host.ShellVariables()...)
+	if inShell != nil && in.Results && !m.Starting {
+		// The hook's shell does not get the variable, but that of a command does.
+		inShell.Cause, inShell.Minor = inShell.Cause+" inside commands; each call is still judged", true
+	}
 	return cmp.Or(
-		m.SetTo(false, "hooksConfig.enabled", files...),
+		m.SetOtherThan(true, "hooksConfig.enabled", files...),
 		m.BadOption("--acp", "--experimental-acp"),
 		// Gemini starts itself again, and then reads its settings where these say.
-		m.BadProjectVariable(h.ProjectVariables(m.Start, m.Getenv), "GEMINI_CLI_HOME", "GEMINI_CLI_SYSTEM_SETTINGS_PATH"),
+		m.BadProjectVariable(set, "GEMINI_CLI_HOME", "GEMINI_CLI_SYSTEM_SETTINGS_PATH"),
+		inShell,
 	)
 }
 
@@ -106,10 +135,9 @@ func whyNoPrefix(h *host.Host, start string, getenv func(string) string) string 
 	if on, file := host.Switch("security.toolSandboxing", settingsFiles(start, getenv)...); on {
 		return file + " turns Gemini's own sandbox for tools on"
 	}
-	for _, dir := range []string{spec.Gemini.UserDir(getenv), spec.Gemini.SystemDir(runtime.GOOS)} {
-		files, _ := filepath.Glob(filepath.Join(dir, "policies", "*.toml"))
-		if i := slices.IndexFunc(files, restrictsWholeScripts); i >= 0 {
-			return files[i] + " has a rule for whole scripts, which planke's prefix would get in the way of"
+	for _, file := range policyFiles(start, getenv) {
+		if restrictsWholeScripts(file) {
+			return file + " has a rule for whole scripts, which planke's prefix would get in the way of"
 		}
 	}
 	if policy, _ := os.ReadFile(policyFile(getenv)); host.BlockIn(policy) != prefixPolicy(h, getenv) && !startedInYolo() {
@@ -118,10 +146,37 @@ func whyNoPrefix(h *host.Host, start string, getenv func(string) string) string 
 	return ""
 }
 
+// policyFiles returns the files from which Gemini may load policies. Settings and
+// options can name further files and folders.
+func policyFiles(start string, getenv func(string) string) (files []string) {
+	user := spec.Gemini.UserDir(getenv)
+	paths := []string{
+		host.Below(user, "policies"), host.Below(user, "extensions/*/policies"),
+		filepath.Join(spec.Gemini.SystemDir(runtime.GOOS), "policies"), filepath.Join(start, ".gemini", "policies"),
+	}
+	for _, file := range settingsFiles(start, getenv) {
+		for _, name := range []string{"policyPaths", "adminPolicyPaths"} {
+			named, _ := host.Setting[[]string](file, name)
+			paths = append(paths, named...)
+		}
+	}
+	args := host.Starter().Args
+	for _, value := range append(host.Options(args, "--policy"), host.Options(args, "--admin-policy")...) {
+		paths = append(paths, strings.Split(value, ",")...)
+	}
+	for _, path := range paths {
+		if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
+			path = host.Below(getenv("HOME"), rest)
+		}
+		files = append(files, host.Glob(path, host.Below(path, "*.toml"))...)
+	}
+	return files
+}
+
 // restrictsWholeScripts reports whether a policy file asks about or denies commands
 // by anything but their first words. Such a rule may count on how a script begins.
 func restrictsWholeScripts(file string) bool {
-	content, _ := os.ReadFile(file)
+	content, _ := config.ReadFile(file) // a folder has none
 	return slices.ContainsFunc(strings.Split(string(content), "[[rule]]"), func(rule string) bool {
 		has := func(word string) bool { return strings.Contains(rule, word) }
 		onShell := has("run_shell_command") || has("commandRegex")
