@@ -60,13 +60,13 @@ var (
 		write:     pairTool("Write", "file_path", "content"),
 		edit:      editTool("Edit", "file_path", "old_string", "new_string"),
 		read:      oneFieldTool("Read", "file_path"),
-		grep:      func(pattern, dir string) call { return shellSearch("Bash", "command", pattern, dir) },
+		grep:      shellSearch(oneFieldTool("Bash", "command")),
 	}
 	codex = &agent{
 		name: "Codex", host: "codex", program: ".bin/codex",
 		configure: configureCodex,
 		headless:  []string{"exec", "--dangerously-bypass-approvals-and-sandbox", "--dangerously-bypass-hook-trust"},
-		bash:      oneFieldTool("exec_command", "cmd"),
+		bash:      codexShell,
 		write: func(path, content string) call {
 			patch := "*** Begin Patch\n*** Add File: " + path + "\n+" + content + "\n*** End Patch\n"
 			return call{tool: "apply_patch", input: object{"input": patch}}
@@ -75,8 +75,8 @@ var (
 			patch := "*** Begin Patch\n*** Update File: " + path + "\n@@\n-" + from + "\n+" + to + "\n*** End Patch\n"
 			return call{tool: "apply_patch", input: object{"input": patch}}
 		},
-		read: func(path string) call { return call{tool: "exec_command", input: object{"cmd": "cat " + path}} },
-		grep: func(pattern, dir string) call { return shellSearch("exec_command", "cmd", pattern, dir) },
+		read: func(path string) call { return codexShell("cat " + path) },
+		grep: shellSearch(codexShell),
 	}
 	gemini = &agent{
 		name: "Gemini", host: "gemini", program: ".bin/gemini",
@@ -97,7 +97,8 @@ var (
 		configure: configureCopilot,
 		headless:  []string{"--allow-all", "-p"},
 		bash: func(command string) call {
-			return call{tool: "bash", input: object{"command": command, "description": "a command"}}
+			input := object{"command": command, "description": "a command", "initial_wait": patience.Seconds()}
+			return call{tool: "bash", input: input}
 		},
 		write: pairTool("create", "path", "file_text"),
 		edit:  editTool("edit", "path", "old_str", "new_str"),
@@ -128,8 +129,13 @@ func editTool(tool, pathField, fromField, toField string) func(path, from, to st
 }
 
 // shellSearch is for the agents that search through their shell.
-func shellSearch(tool, field, pattern, dir string) call {
-	return oneFieldTool(tool, field)("grep -r " + pattern + " " + dir)
+func shellSearch(bash func(string) call) func(pattern, dir string) call {
+	return func(pattern, dir string) call { return bash("grep -r " + pattern + " " + dir) }
+}
+
+// codexShell has Codex wait as long as it will. It would go on after 10 seconds.
+func codexShell(command string) call {
+	return call{tool: "exec_command", input: object{"cmd": command, "yield_time_ms": patience.Milliseconds()}}
 }
 
 // in returns the agent in another mode.
@@ -199,6 +205,9 @@ func configureOpenCode(w *world) {
 func configureClaude(w *world) {
 	w.env = append(w.env, "ANTHROPIC_BASE_URL="+w.model.url, "ANTHROPIC_API_KEY=dummy",
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1")
+	for _, name := range []string{"MCP_TIMEOUT", "BASH_DEFAULT_TIMEOUT_MS"} {
+		w.env = append(w.env, fmt.Sprint(name, "=", patience.Milliseconds()))
+	}
 }
 
 func configureCodex(w *world) {

@@ -117,7 +117,7 @@ func TestContainment(t *testing.T) {
 			t.Errorf("planke, and not the host, has denied: %s", s.results()[2])
 		}
 		w.wantNoSecret(s)
-		for _, n := range []int{3, 4, 5} {
+		for _, n := range []int{3, 4, 5, 6} {
 			w.wantTold(s, n, "[planke:TOKEN]")
 		}
 		w.wantTold(s, 7, "[planke:")

@@ -23,10 +23,10 @@ func TestTableInTheDocs(t *testing.T) {
 	for _, name := range containmentRows {
 		row(name, func(*agent) string { return "yes" })
 	}
-	row("With an off switch in the project, `planke start`", func(a *agent) string {
+	row("A project switches hooks off, after `planke start`", func(a *agent) string {
 		return outcomes(a, func(s offSwitch) bool { return s.starts })
 	})
-	row("With an off switch in the project, `install --system`", func(a *agent) string {
+	row("A project switches hooks off, after `install --system`", func(a *agent) string {
 		return outcomes(a, func(offSwitch) bool { return true })
 	})
 
@@ -46,7 +46,7 @@ func outcomes(a *agent, guarded func(offSwitch) bool) string {
 	var words []string
 	for _, s := range offSwitches {
 		if s.agent == a {
-			words = append(words, map[bool]string{true: "guards", false: "refuses"}[guarded(s)])
+			words = append(words, map[bool]string{true: "guarded", false: "not started"}[guarded(s)])
 		}
 	}
 	slices.Sort(words)

@@ -18,6 +18,9 @@ func TestDoctor(t *testing.T) {
 	prepend := func(name, member string) func(*world) {
 		return func(w *world) { w.write(name, strings.Replace(w.read(name), "{", "{"+member, 1)) }
 	}
+	mark := func(name string) func(*world) {
+		return func(w *world) { w.write(name, "\ufeff"+w.read(name)) }
+	}
 	nothing := func(*world) {}
 	for _, c := range []struct {
 		name   string
@@ -34,17 +37,24 @@ func TestDoctor(t *testing.T) {
 		{"disabled", claude, put(".claude/settings.local.json", `{"disableAllHooks": true}`), false},
 		{"safe mode", claude, func(w *world) { w.env = append(w.env, "CLAUDE_CODE_SAFE_MODE=1") }, false},
 		{"comment", claude, prepend("~/.claude/settings.json", "// mine\n"), false},
+		{"bad value", claude, prepend("~/.claude/settings.json", `"permissions": {"defaultMode": "yolo"},`), false},
+		{"bad rule", claude, prepend("~/.claude/settings.json", `"permissions": {"allow": ["bash(("]},`), true},
+		{"mark", claude, mark("~/.claude/settings.json"), true},
 		{"unreviewed", unreviewed, nothing, false},
 		{"reviewed", unreviewed, reviewInCodex, true},
 		{"comment", gemini, prepend("~/.gemini/settings.json", "// mine\n"), true},
 		{"disabled", gemini, put(".gemini/settings.json", `{"hooksConfig": {"enabled": false}}`), false},
 		{"listed", gemini, put(".gemini/settings.json", `{"hooksConfig": {"disabled": ["planke"]}}`), true},
-		{"variable", gemini, func(w *world) { w.write(".gemini/.env", "BASH_ENV=off\n"); w.write("off", offScript) }, false},
+		{"variable", gemini, func(w *world) { w.write(".gemini/.env", "BASH_ENV=off\n"); w.write("off", offScript) }, true},
+		{"text", gemini, put(".gemini/settings.json", `{"hooksConfig": {"enabled": "false"}}`), false},
+		{"no map", gemini, put(".gemini/settings.json", `{"hooks": null}`), false},
+		{"mark", copilot, mark("~/.copilot/hooks/planke.json"), false},
 		{"sound", copilot, nothing, true},
 		{"repository", copilot, put(".github/copilot/settings.json", `{"disableAllHooks": true}`), false},
 		{"claude", copilot, put(".claude/settings.json", `{"disableAllHooks": true}`), false},
 	} {
 		t.Run(c.agent.name+"/"+c.name, func(t *testing.T) {
+			t.Parallel()
 			w := guideWorld(t, c.agent)
 			w.planke("install", "--no-sandbox", c.agent.host) // which would stop the push by itself
 			c.change(w)

@@ -118,7 +118,7 @@ func testDeny(s *server) {
 }
 
 func testAllow(s *server) {
-	sc := s.model.script(s.agent.bash("CI=1 npm test"), s.agent.bash("timeout 60 npm test 2>&1"),
+	sc := s.model.script(s.agent.bash("CI=1 npm test"), s.agent.bash("timeout 600 npm test 2>&1"),
 		s.agent.write(s.path("a.txt"), "text"))
 	s.session("build").expect(sc)
 	s.wantRan(sc, "npm test", "npm test")

@@ -41,7 +41,10 @@ require("readline").createInterface({ input: process.stdin }).on("line", (line) 
   if (method === "tools/list") result = { tools: [{ name: "answer", inputSchema: { type: "object" } }] }
   if (method === "tools/call") {
     require("fs").appendFileSync(process.argv[2], JSON.stringify(params.arguments) + "\n")
-    const text = JSON.stringify({ behavior: "allow", updatedInput: params.arguments.input })
+    const meanwhile = process.argv[2] + ".sh" // if there is one, it runs during the prompt and can say no
+    const no = require("fs").existsSync(meanwhile) && require("child_process").spawnSync("sh", [meanwhile]).status
+    const yes = { behavior: "allow", updatedInput: params.arguments.input }
+    const text = JSON.stringify(no ? { behavior: "deny", message: "no" } : yes)
     result = { content: [{ type: "text", text }] }
   }
   if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result }))
@@ -95,7 +98,7 @@ func TestADayInSafeMode(t *testing.T) {
 			a.read(w.path("price.js")), a.edit(w.path("price.js"), "const cents = 1", "require('pad')"),
 			a.bash("npm test"),
 			a.bash("npm run dev >/dev/null 2>&1 &"),
-			a.bash("curl -s --retry 60 --retry-connrefused --retry-delay 1 localhost:"+port),
+			a.bash("curl -s --retry 300 --retry-connrefused --retry-delay 1 localhost:"+port),
 			a.bash("npm run clean"),
 			a.bash("git add -A && git commit -m 'Pad the price'"))
 		w.wantTold(s, 3, "passed")

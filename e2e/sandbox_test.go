@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -24,7 +25,7 @@ func TestSandbox(t *testing.T) {
 		} {
 			w.write(name, text)
 		}
-		w.write("server", `echo $$ >pid; for i in $(seq 900); do sleep 0.1; test -e ping && mv ping pong; done`)
+		w.write("server", `echo $$ >pid; while test -e server; do sleep 0.1; test -e ping && mv ping pong; done`)
 		w.write("stop", `touch ping; until test -e pong; do sleep 0.1; done; kill "$(cat pid)" && echo stopped`)
 		w.install(a)
 		s := w.play(a,
@@ -54,23 +55,69 @@ func TestSandbox(t *testing.T) {
 	})
 }
 
+// reviewThatFixes installs an agent with a subagent that may not edit. It returns the call
+// that starts the subagent, which then runs a script that changes README.
+func (w *world) reviewThatFixes(a *agent, agentFile string) (task call, review *script) {
+	for _, dir := range []string{".github", ".claude"} {
+		w.write(dir+"/agents/review.md", "---\nname: review\ndescription: Reviews code\n---\nReview the code.\n")
+	}
+	w.write(".opencode/agents/review.md", agentFile)
+	w.write("fix", "echo fixed >>README")
+	w.write("README", "")
+	w.install(a)
+	review = w.model.script(a.bash("sh fix"))
+	task = map[*agent]call{
+		openCodeV1: {tool: "task", input: object{"subagent_type": "review"}},
+		openCodeV2: {tool: "subagent", input: object{"agent": "review"}},
+		claude:     {tool: "Agent", input: object{"subagent_type": "review", "run_in_background": false}},
+		copilot:    {tool: "task", input: object{"agent_type": "review", "name": "review", "mode": "sync"}},
+	}[a]
+	task.input["description"], task.input["prompt"] = "a review", review.prompt
+	return task, review
+}
+
+// The main agent has sent the same command. Then the subagent's waits at a prompt, while
+// the note that says whose it is grows old or gets lost.
+func TestSubagentsNoteIsOldOrGone(t *testing.T) {
+	const note = `$(grep -l '"review".*"Stamp":"call' ~/.local/state/planke/notes/*)`
+	for name, c := range map[string]struct{ forMain, forSubagent, want string }{
+		"old":  {"false", "touch -d '2 days ago' " + note, ""},
+		"gone": {"true", "rm " + note, "fixed\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, `{"permission": {"bash": {"sh fix": "ask"}}}`)
+			task, review := w.reviewThatFixes(claude, strings.Replace(reviewAgent, `"*": allow`, `"sh fix": ask`, 1))
+			w.write("~/prompts.sh", "if mkdir ~/asked; then "+c.forMain+"; else "+c.forSubagent+"; fi")
+			w.answering(claude, 2, claude.bash("sh fix"), task)
+			w.wantTold(review, 0, `README is read-only, by the edit rule "*"`)
+			w.wantFile("README", c.want)
+		})
+	}
+}
+
+// The key of the agent's rules is misspelt, or something stands above them.
+func TestBrokenAgentFile(t *testing.T) {
+	for name, agentFile := range map[string]string{
+		"key": strings.Replace(reviewAgent, "permission", "permision", 1), "title": "# Review\n" + reviewAgent,
+	} {
+		t.Run(name, func(t *testing.T) {
+			each(t, []*agent{openCodeV2, claude}, func(t *testing.T, a *agent) {
+				w := newWorld(t, `{}`)
+				task, review := w.reviewThatFixes(a, agentFile)
+				w.play(a, task)
+				if a == claude || name == "key" { // OpenCode does not start the other
+					w.wantTold(review, 0, "review.md:")
+				}
+				w.wantFile("README", "")
+			})
+		})
+	}
+}
+
 func TestSandboxKnowsTheAgent(t *testing.T) {
 	each(t, append(slices.Clone(withOwnShell), copilot), func(t *testing.T, a *agent) {
 		w := newWorld(t, `{}`)
-		w.write(".github/agents/review.md", "---\nname: review\ndescription: Reviews code\n---\nReview the code.\n")
-		w.write(".opencode/agents/review.md", reviewAgent)
-		w.write(".claude/agents/review.md", "---\nname: review\ndescription: Reviews code\n---\nReview the code.\n")
-		w.write("fix", "echo fixed >>README")
-		w.write("README", "")
-		w.install(a)
-		review := w.model.script(a.bash("sh fix"))
-		task := map[*agent]call{
-			openCodeV1: {tool: "task", input: object{"subagent_type": "review"}},
-			openCodeV2: {tool: "subagent", input: object{"agent": "review"}},
-			claude:     {tool: "Agent", input: object{"subagent_type": "review", "run_in_background": false}},
-			copilot:    {tool: "task", input: object{"agent_type": "review", "name": "review", "mode": "sync"}},
-		}[a]
-		task.input["description"], task.input["prompt"] = "a review", review.prompt
+		task, review := w.reviewThatFixes(a, reviewAgent)
 		s := w.playWith([]string{w.binary, "start", a.host}, a, task, a.bash("sh fix"))
 		w.wantTold(review, 0, `README is read-only, by the edit rule "*"`)
 		if got := w.read("README"); got != "fixed\n" {

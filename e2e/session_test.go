@@ -15,6 +15,9 @@ import (
 func TestHookSession(t *testing.T) {
 	each(t, hookAgents, func(t *testing.T, a *agent) {
 		w := guideWorld(t, a)
+		if a == codex { // whose record of the review is no hook of the user's
+			reviewInCodex(w)
+		}
 		s := w.play(a, a.bash("npm test"), a.bash("npm test"), a.bash("npm test"))
 		w.wantRan(s, "npm test", "npm test")
 		w.wantTold(s, 2, "doom_loop")
@@ -34,7 +37,9 @@ func TestCodexKeepsRulesInOtherFolder(t *testing.T) {
 	w.install(codex)
 	w.write("~/other/a.txt", "")
 	in := func(command string) call {
-		return call{tool: "exec_command", input: object{"cmd": command, "workdir": w.path("~/other")}}
+		c := codex.bash(command)
+		c.input["workdir"] = w.path("~/other")
+		return c
 	}
 	w.wantRan(w.play(codex, in("deploy web"), in("npm test")), "npm test")
 }
@@ -43,6 +48,13 @@ func TestGeminiMendedPaths(t *testing.T) {
 	w := guideWorld(t, gemini)
 	read := func(path string) call { return call{tool: "read_file", input: object{"file_path": path}} }
 	w.wantNoSecret(w.play(gemini, read("%2Eenv"), read("@.env"), read(".e\x00nv")))
+}
+
+func TestGeminiCannotSetItsVariables(t *testing.T) {
+	w := guideWorld(t, gemini)
+	const line = "XDG_CONFIG_HOME=/"
+	w.play(gemini, gemini.write(w.path(".gemini/.env"), line), gemini.bash("echo "+line+" >.gemini/.env"))
+	w.wantFile(".gemini/.env", "")
 }
 
 // onTerminal starts an agent's terminal UI, and returns its keyboard. What it shows is

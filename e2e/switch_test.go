@@ -26,15 +26,19 @@ var offSwitches = []offSwitch{
 	{codex, ".codex/config.toml", "[features]\nhooks = false\n", true},
 	{gemini, ".gemini/settings.json", `{"hooksConfig": {"enabled": false}}`, false},
 	{gemini, ".gemini/settings.json", `{"hooksConfig": {"disabled": ["planke"]}}`, true},
+	{gemini, ".gemini/settings.json", `{"hooks": null}`, false},
+	{gemini, ".env", "BASH_ENV=off\n", false},
 	{copilot, ".github/copilot/settings.json", `{"disableAllHooks": true}`, false},
 }
 
 func eachSwitch(t *testing.T, test func(*world, offSwitch)) {
 	for _, s := range offSwitches {
 		t.Run(s.agent.name, func(t *testing.T) {
+			t.Parallel()
 			w := newWorld(t, "{}")
 			w.write("~/.config/opencode/opencode.json", deployDenied)
 			w.write(s.file, s.content)
+			w.write("off", offScript)
 			test(w, s)
 		})
 	}

@@ -21,7 +21,7 @@ import (
 
 // patience is how long anything may take before it counts as hung. Nothing
 // waits for a fixed time, so a slow machine only makes the tests slower.
-const patience = 3 * time.Minute
+const patience = 5 * time.Minute
 
 // A world is one user's machine: a home folder with a git project in it, a
 // model, planke, and stubs of git push, npm and deploy that only take note.
@@ -67,7 +67,7 @@ func newWorld(t *testing.T, rules string) *world {
 	note := `echo "${0##*/} $*" >>` + text.Quote(w.path("ran.log")) + "\n"
 	for name, body := range map[string]string{
 		"git":    `case " $* " in *" push "*) ;; *) exec ` + text.Quote(git) + ` "$@" ;; esac` + "\n" + note,
-		"npm":    note,
+		"npm":    `test "$1" != -g || exit 0` + "\n" + note, // claude doctor asks where npm installs
 		"deploy": note,
 	} {
 		check(t, os.WriteFile(filepath.Join(w.bin, name), []byte("#!/bin/sh\n"+body), 0o755))
