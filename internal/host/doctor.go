@@ -121,16 +121,20 @@ func (h *Host) Unsandboxed(m *Machine) string {
 }
 
 // WithoutSandbox says that no installation has the sandbox.
-const WithoutSandbox = "the hooks that are installed do not use the sandbox"
+const WithoutSandbox = "planke was installed without the sandbox"
 
-// SandboxLeftOut returns [WithoutSandbox] if no entry has the sandbox, and else "".
+// SandboxLeftOut returns why no entry has the sandbox, or "" if one has.
 func (h *Host) SandboxLeftOut(m *Machine) string {
+	why := WithoutSandbox
 	for _, scope := range Scopes() {
-		if in, _ := h.installation(m, scope); in.Sandbox {
+		switch in, found := h.installation(m, scope); {
+		case in.Sandbox:
 			return ""
+		case found && h.Protocol != nil && !in.Results:
+			why = "the hooks are those of an earlier release"
 		}
 	}
-	return WithoutSandbox
+	return why
 }
 
 // Launch returns the arguments and the further variables with which the host
