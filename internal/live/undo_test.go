@@ -53,7 +53,7 @@ func TestEditToolsAndCommandsAreUndone(t *testing.T) {
 			run    func()
 			notice string
 		}{
-			{w.editing("edit", "filePath", "a", "oldString", "one", "newString", "two"), func() { w.write("app/a", "two") }, ""},
+			{w.editing("edit", "filePath", "a", "oldString", "e", "newString", "e!"), func() { w.write("app/a", "one!") }, ""},
 			{w.editing("write", "filePath", "a", "content", "3"), func() { w.write("app/a", "3") }, "overwrote a"},
 			{w.bash("npm test"), func() { w.must(os.Remove(w.project + "/a")) }, "removed a"},
 			{w.editing("write", "filePath", "new/x", "content", "x"), func() { w.write("app/new/x", "x") }, ""},
@@ -76,7 +76,7 @@ func TestEditToolsAndCommandsAreUndone(t *testing.T) {
 		w.undoes(undo.Choice{}, "app/link", "b", "app/c", "-", "app/new/x", "x")
 		w.undoes(undo.Choice{}, "app/new", "-", "app/a", "-")
 		w.undoes(undo.Choice{}, "app/a", "3")
-		w.undoes(undo.Choice{}, "app/a", "two")
+		w.undoes(undo.Choice{}, "app/a", "one!")
 		w.undoes(undo.Choice{}, "app/a", "one")
 	}
 }

@@ -26,7 +26,7 @@ type recording struct {
 // startRecord is called before the command starts. An error keeps it from running.
 func (s *supervisor) startRecord() error {
 	req, facts, supervised := s.policy.Request, s.policy.Decision.Facts, s.features.Supervised()
-	if needed := supervised || undo.NeedsWalk(s.policy.Decision); !needed || req.Nested {
+	if needed := supervised || undo.NeedsWalk(s.policy.Decision); !needed || req.Nested || req.Recorded {
 		return nil
 	}
 	store := undo.Open(s.policy.Project.Root, s.policy.Getenv)
