@@ -6,7 +6,7 @@ package sandbox
 import (
 	"maps"
 	"os"
-	"path/filepath"
+	"strings"
 
 	"github.com/leitplanke/planke/internal/sandbox/linux"
 )
@@ -34,8 +34,9 @@ func (s *pathSet) add(name string) {
 	s.names[name] = true
 }
 
+// holds takes a clean absolute path.
 func (s *pathSet) holds(name string) bool {
-	for ; len(s.names) > 0 && name != "/"; name = filepath.Dir(name) {
+	for ; len(s.names) > 0 && name != ""; name = name[:max(strings.LastIndexByte(name, '/'), 0)] {
 		if s.names[name] {
 			return true
 		}
