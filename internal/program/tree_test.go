@@ -22,6 +22,10 @@ func TestTrees(t *testing.T) {
 		{"grep -r --include=… x .", all},
 		{"grep -r --exclude=… x .", all},
 
+		{"git restore . ':!src'", ".env a.go"},
+		{"git restore ':(exclude)*.go'", ".env src/.env src/c.ts"},
+		{"git restore . ':^.env'", "a.go src/.env src/c.ts src/d.go"},
+
 		{"rg x", "a.go src/c.ts src/d.go"},
 		{"rg --hidden x", ".env a.go src/.env src/c.ts src/d.go"},
 		{"rg -u x", "a.go dist/b.js src/c.ts src/d.go"},

@@ -89,10 +89,19 @@ func (p *parser) discardsPaths(revision string, paths []string) {
 }
 
 // pathspec returns the folder or file at which one of git's pathspecs begins, and the part
-// of it that the pathspec takes. It returns no folder for a pathspec that leaves files out.
+// of it that the pathspec takes. It returns no folder for a pathspec that leaves files out,
+// unless all do: then git starts from the command's folder.
 func (p *parser) pathspec(spec string) (string, *Tree) {
-	if among(`:!* :^* :(*exclude*`, spec) {
-		return "", nil
+	operands := p.operandTexts()
+	if isExclusion(spec) {
+		if slices.ContainsFunc(operands, func(other string) bool { return !isExclusion(other) }) {
+			return "", nil
+		}
+		spec = "."
+	}
+	var excluded []string
+	if !fromTop(spec) {
+		excluded = exclusions(operands)
 	}
 	if magic, rest, ok := strings.Cut(spec, ")"); ok && strings.HasPrefix(magic, ":(") {
 		spec = rest
@@ -107,7 +116,8 @@ func (p *parser) pathspec(spec string) (string, *Tree) {
 	tree := p.tree(folder)
 	all := tree.Pick
 	tree.Pick = func(name string, isDir bool, ignored func() bool) Choice {
-		if path.Base(name) == ".git" {
+		leavesOut := func(pattern string) bool { return glob.Text(pattern, path.Join(folder, name)) }
+		if path.Base(name) == ".git" || slices.ContainsFunc(excluded, leavesOut) {
 			return Choice{}
 		}
 		choice := all(name, isDir, ignored)
@@ -119,6 +129,20 @@ func (p *parser) pathspec(spec string) (string, *Tree) {
 	return folder, tree
 }
 
+func isExclusion(spec string) bool { return among(":!* :^* :(*exclude*", spec) }
+
+// exclusions returns the patterns of the pathspecs that leave files out, as far as they are plain and known.
+func exclusions(specs []string) (patterns []string) {
+	for _, spec := range specs {
+		for _, magic := range []string{":!", ":^", ":(exclude)"} {
+			if pattern, ok := strings.CutPrefix(spec, magic); ok && !unknown.In(pattern) {
+				patterns = append(patterns, path.Clean(pattern))
+			}
+		}
+	}
+	return patterns
+}
+
 // fromTop reports whether a pathspec starts at the root of the work tree, and not in the command's folder.
 func fromTop(spec string) bool { return among(":/* :(top* :(*,top*", spec) }
 
@@ -128,12 +152,8 @@ func (p *parser) gitAdd() {
 		return
 	}
 	specs := p.operandTexts()
-	for _, spec := range specs {
-		if among(":!* :^*", spec) {
-			p.filters = append(p.filters, nameFilter{roleExclude, spec[2:]})
-		} else if pattern, ok := strings.CutPrefix(spec, ":(exclude)"); ok {
-			p.filters = append(p.filters, nameFilter{roleExclude, pattern})
-		}
+	for _, pattern := range exclusions(specs) {
+		p.filters = append(p.filters, nameFilter{roleExclude, pattern})
 	}
 	takesAll := p.has("-A") || len(specs) > 0
 	if takesAll && len(specs) == len(p.filters) {
