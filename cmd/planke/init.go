@@ -43,7 +43,8 @@ that pins them. Rules and comments that are there already stay.`,
 		if err != nil {
 			return err
 		}
-		if before := live.NewReview(cfg.Dir, os.Getenv); !before.Trusted() {
+		hasRules := len(cfg.Snapshot().Blocks) > 0
+		if before := live.NewReview(cfg.Dir, os.Getenv); hasRules && !before.Trusted() {
 			warnf("these rules were there already, and are trusted from now on:")
 			printChange(before)
 		}
