@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bytes"
 	"cmp"
 	"path/filepath"
 	"slices"
@@ -108,12 +107,10 @@ func (s *readOnlyProject) finish() {
 // manifest reports whether a file's name shows that builds run in its folder.
 func manifest(name []byte) bool {
 	switch string(name) {
-	case "package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod", "pom.xml",
-		"build.gradle", "build.gradle.kts", "composer.json", "Gemfile", "mix.exs", "Makefile", "CMakeLists.txt",
-		".gitignore", ".gitkeep", ".keep":
+	case ".gitignore", ".gitkeep", ".keep":
 		return true
 	}
-	return bytes.HasSuffix(name, []byte(".csproj"))
+	return walk.IsManifest(string(name))
 }
 
 // TestLeftover reports whether a path is one that test runners make although few
