@@ -120,6 +120,9 @@ func (c *checker) change(e shell.Effect, path subject.Path) {
 	case clones(e, path):
 		path.Exists = true // so that it does not pass for a folder that stays empty
 		c.edit(path)
+	case e.Tree == nil && path.IsDir && e.Command != nil:
+		c.edit(path)
+		c.format(path, e.Command.Names[0])
 	case e.Tree == nil || unknown.In(e.From):
 		c.edit(path)
 	case e.From != "":

@@ -46,6 +46,12 @@ func spellingsWithin(allow, strict string) (found []spellingMatch) {
 		all = append(all, forms(program.Parse(parted))[1:]...)
 	}
 	for n, inv := range all {
+		if sourced := n > 0 && strings.Contains(inv.Args[0], "/"); sourced {
+			bare := strings.TrimPrefix(join(inv.Args), "./")
+			if rule.Match(strict, bare) || rule.Match(strict, "./"+bare) {
+				found = append(found, spellingMatch{text: bare}, spellingMatch{text: "./" + bare})
+			}
+		}
 		if !isAboutProgram(strict, inv, nil) {
 			continue
 		}

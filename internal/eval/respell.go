@@ -58,6 +58,31 @@ func (s *spelled) respellings(pattern string, guess bool, yield func(spellingMat
 			}
 		}
 	}
+	if guess && namesArguments(pattern) {
+		s.respellingsWithPaths(pattern, yield)
+	}
+}
+
+// respellingsWithPaths yields the spellings that the command has if its unknown
+// arguments turn out to be paths: git checkout $X may be git restore.
+func (s *spelled) respellingsWithPaths(pattern string, yield func(spellingMatch)) {
+	if !s.Opaque || !s.Has(program.RewritesTree) {
+		return
+	}
+	args := slices.Clone(s.Args)
+	for _, word := range s.Words {
+		if !word.Option && unknown.Leads(word.Text) {
+			args[word.Arg] = unknown.File
+		}
+	}
+	for _, inv := range forms(program.Parse(args))[1:] {
+		if !isAboutProgram(pattern, inv, nil) {
+			continue
+		}
+		if text, ok := respell(pattern, inv, true); ok {
+			yield(spellingMatch{text: text, otherCommand: true, guessed: true})
+		}
+	}
 }
 
 // isAboutProgram reports whether the first word of a pattern names the program, which

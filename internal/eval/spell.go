@@ -76,18 +76,25 @@ func (s *spelled) findHarmless() {
 	if strings.Contains(s.plain, "./") {
 		s.add(&s.alike, s.with(trimDotSlash(s.Program, true), trimDotSlashes(s.Plain)))
 	}
-	if strings.Contains(s.Args[0], "/") && !unknown.In(s.Args[0]+s.Dir) {
-		s.paths = []string{path.Clean(subject.Join(s.Dir, s.Args[0]))}
-		if name, inside := s.project.Inside(s.paths[0]); inside {
-			s.paths = append(s.paths, trimDotSlash("./"+name, true), "./"+name)
-		}
-		for _, name := range s.paths {
-			s.add(&s.alike, s.with(name, s.Plain))
-		}
+	s.paths = s.pathsOf(s.Args[0])
+	for _, name := range s.paths {
+		s.add(&s.alike, s.with(name, s.Plain))
 	}
 	if len(s.Taints) > 0 {
 		s.add(&s.alike, s.taintPrefix()+s.plain)
 	}
+}
+
+// pathsOf returns each way to write the path of a program, or nil if it is not given by a known path.
+func (s *spelled) pathsOf(file string) []string {
+	if !strings.Contains(file, "/") || unknown.In(file+s.Dir) {
+		return nil
+	}
+	abs := path.Clean(subject.Join(s.Dir, file))
+	if name, inside := s.project.Inside(abs); inside {
+		return []string{abs, trimDotSlash("./"+name, true), "./" + name}
+	}
+	return []string{abs}
 }
 
 // findStrict collects the spellings that count for asks and denies only.
@@ -95,6 +102,11 @@ func (s *spelled) findStrict() {
 	if s.Program != s.Names[0] {
 		s.add(&s.strict, s.with(path.Base(s.Program), s.Plain))
 		s.add(&s.strict, s.with(s.Names[0], s.Plain))
+	}
+	for _, args := range s.Also { // source scripts/x.sh is ./scripts/x.sh
+		for _, name := range s.pathsOf(args[0]) {
+			s.add(&s.strict, s.with(name, args))
+		}
 	}
 	if strings.Contains(s.Outputs, ">>") || strings.Contains(s.Outputs, "2>") { // >> and 2> write as > does
 		outputs := strings.NewReplacer(" >> ", " > ", " 2> ", " > ", " 2>> ", " > ").Replace(s.Outputs)

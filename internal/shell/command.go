@@ -160,10 +160,13 @@ func (a *analyzer) command(args []string, c *Command, st state, sc scope) result
 func (a *analyzer) describe(c *Command, args []string, st state, sc scope) {
 	c.Dir, c.Program = st.dir(), args[0]
 	c.Outputs, c.Shown = sc.outputs, sc.shown
-	if c.Invocation = program.Parse(args); !sc.remote {
+	if c.Invocation = parseCommand(args); !sc.remote {
 		a.findProgram(c)
 		c.OnDisk(func(name string) bool { return a.exists(absolute(c.Dir, name)) && !a.isBranch(c.Dir, name) })
 		a.followBranch(c)
+	}
+	if mayBeIrreversible(c) {
+		c.Traits = c.Traits&^(program.ReadsOnly|program.ChangesOnlyFiles) | program.Irreversible | program.Destructive
 	}
 	if !sc.input.piped {
 		c.Input = sc.input.text
@@ -174,6 +177,26 @@ func (a *analyzer) describe(c *Command, args []string, st state, sc scope) {
 	c.Taints = taints(c, st, sc)
 	c.NeedsNoRule = c.byName() && c.Has(program.Free|program.Transparent)
 	noteListing(c)
+}
+
+// mayBeIrreversible reports whether an operand that is known only at run time could
+// make the command irreversible, as in php artisan $X. It tries the usual names of such subcommands.
+func mayBeIrreversible(c *Command) bool {
+	const usualNames = "deploy publish destroy delete drop reset prune flush migrate:fresh db:drop doctrine:database:drop"
+	if !c.Listed || !c.Opaque || c.Has(program.Utility|program.Free|program.Irreversible) {
+		return false
+	}
+	i := slices.IndexFunc(c.Words, func(w program.Word) bool { return !w.Option && !w.Theirs && unknown.Leads(w.Text) })
+	if i < 0 {
+		return false
+	}
+	args := slices.Concat(c.Names[:1], c.Args[1:])
+	for name := range strings.FieldsSeq(usualNames) {
+		if args[c.Words[i].Arg] = name; program.Parse(args).Has(program.Irreversible) {
+			return true
+		}
+	}
+	return false
 }
 
 // inputText returns what a command reads from its input, with unknown text for what cannot be seen.

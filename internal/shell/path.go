@@ -1,6 +1,6 @@
 package shell
 
-// Finding a program on PATH.
+// Finding out which program a command starts.
 
 import (
 	"io/fs"
@@ -11,6 +11,21 @@ import (
 
 	"github.com/leitplanke/planke/internal/program"
 )
+
+// parseCommand reads a command line. The main script of an installed package, such
+// as node_modules/vercel/dist/index.js, is read as that package's program.
+func parseCommand(args []string) *program.Invocation {
+	inv := program.Parse(args)
+	if inv.Listed || !strings.Contains(args[0], "/") {
+		return inv
+	}
+	running := program.Running(slices.Concat([]string{"node"}, args))
+	if len(running.Args) != len(args) {
+		return inv
+	}
+	running.Args, running.Plain = args, slices.Concat(args[:1], running.Plain[1:])
+	return running
+}
 
 // findProgram sets c.Program to the name by which PATH gives the program, if it
 // does: git for /usr/bin/git, and rm for RM where the disk ignores case.
