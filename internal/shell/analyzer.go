@@ -21,8 +21,8 @@ type analyzer struct {
 	steps, nesting, globsLeft int
 
 	// What the script has done so far, on any branch.
-	ranProgram      bool // and so may have made folders
-	sharesFunctions bool // with code that is not seen
+	ranProgram      bool // a program has run, which may have made folders
+	sharesFunctions bool // code that is not seen may call the functions
 	functions       []*function
 	traps           []*trap
 	gitAliases      map[string]gitAlias
@@ -41,7 +41,7 @@ type scope struct {
 	opened   *opened
 	outputs  string // see Command.Outputs
 	shown    string // see Command.Shown
-	computed bool   // the command's arguments are; see origin
+	computed bool   // the arguments hold a command's output; see origin
 	remote   bool   // paths are on another machine
 	negated  bool   // the statement has a !
 
@@ -64,7 +64,10 @@ type scope struct {
 }
 
 // usesOutput reports whether the names of files that a command prints may reach another command.
-func (sc scope) usesOutput() bool { return !sc.remote && (sc.captured || sc.piped) }
+func (sc scope) usesOutput() bool {
+	passedOn := sc.captured || sc.piped
+	return passedOn && !sc.remote
+}
 
 // place tells a command how it was started.
 func (sc scope) place(c *Command) *Command {
@@ -80,7 +83,7 @@ func (sc scope) subshell() scope {
 // An input is what a command can read from its standard input.
 type input struct {
 	piped bool // it comes from another command
-	known bool // it is text
+	known bool // text holds what is read
 	text  string
 	file  string // it is the content of this file
 
@@ -167,7 +170,7 @@ func (a *analyzer) spend(size int) {
 	}
 }
 
-// spendSteps counts work that is as much as that of n words.
+// spendSteps counts n steps against MaxSteps. A step is about the work of one word.
 func (a *analyzer) spendSteps(n int) { a.spend(n * stepSize) }
 
 // descend counts one level of nesting, until ascend is called.

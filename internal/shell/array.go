@@ -10,8 +10,8 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
-// The value of an associative array, a map, is this mark and then each key and
-// its element. To code that does not look for the mark, the value is unknown.
+// An associative array, or map, is stored as this mark, followed by keys and
+// elements in turn. To code that does not look for the mark, the value is unknown.
 const mapMark = unknown.Words + "[]"
 
 // The columns of a map.
@@ -36,7 +36,8 @@ func (v value) column(n int) (texts value) {
 // put returns a map with an element set. An unknown key may or may not be one that is there.
 func (v value) put(key, element string) value {
 	for i := 1; i < len(v); i += 2 {
-		if replaces := !unknown.In(key) || v[i+1] == element; replaces && v[i] == key {
+		replaces := !unknown.In(key) || v[i+1] == element
+		if replaces && v[i] == key {
 			return slices.Concat(v[:i+1], value{element}, v[i+2:])
 		}
 	}
@@ -47,7 +48,7 @@ func (v value) put(key, element string) value {
 func (x *expander) key(index syntax.ArithmExpr) string {
 	from, to, source := int(index.Pos().Offset()), int(index.End().Offset()), x.sc.source
 	text := x.keyText(index)
-	if from == 0 || to >= len(source) || source[from-1] != '[' || source[to] != ']' { // blanks count
+	if from == 0 || to >= len(source) || source[from-1] != '[' || source[to] != ']' { // blanks would be part of the key
 		return unknown.Text
 	}
 	return text
@@ -158,7 +159,7 @@ func (v value) listed(column int, sc scope) value {
 	return texts
 }
 
-// indexes returns those of an array that is no map.
+// indexes returns the indexes of an ordinary array.
 func (v value) indexes(sc scope) value {
 	if vague := slices.ContainsFunc(v, unknown.Arbitrary); vague && sc.anyOrder {
 		return value{unknown.Number}

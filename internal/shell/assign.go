@@ -31,7 +31,8 @@ func (a *analyzer) assign(name string, v value, computed bool, st state, sc scop
 		st = a.zshAssigned(name, v, computed, st, sc)
 	}
 	old := st.vars.get(name)
-	if integer := old.integer || name == "RANDOM" || name == "OPTIND" || name == "SECONDS"; integer && !v.unset() {
+	integer := old.integer || name == "RANDOM" || name == "OPTIND" || name == "SECONDS"
+	if integer && !v.unset() {
 		a.evaluates(strings.Join(v, " "), computed, st, sc)
 		v = value{unknown.Number}
 	}
@@ -108,7 +109,8 @@ func (x *expander) combined(as *syntax.Assign, v value) value {
 	if as.Append {
 		old = x.variable(name)
 	}
-	if isArray := as.Array != nil || as.Index != nil; isArray && slices.Equal(old, value{unknown.Text}) {
+	isArray := as.Array != nil || as.Index != nil
+	if isArray && slices.Equal(old, value{unknown.Text}) {
 		old = value{unknown.Words} // it may have any number of elements
 	}
 	switch {
@@ -137,7 +139,8 @@ func (x *expander) combined(as *syntax.Assign, v value) value {
 	return append(v, old[min(1, len(old)):]...) // bash sets the first element, and keeps the others
 }
 
-// assignDefaults follows the ${y:=v} of y=${y:=v} in front of a command, which outlasts that command.
+// assignDefaults follows each ${y:=v} in an assignment in front of a command. Unlike
+// the assignment itself, it still holds after the command.
 func (x *expander) assignDefaults(within syntax.Node, kind pieceKind) {
 	syntax.Walk(within, func(node syntax.Node) bool {
 		switch node := node.(type) {

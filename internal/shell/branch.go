@@ -11,7 +11,7 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
-// maxForks is how many ways of one statement are followed. With more, some variables are unknown.
+// maxForks is how often one statement is followed. Past that, some of its variables count as unknown.
 const maxForks = 256
 
 // fork follows a statement once for each combination of the working folders and
@@ -19,8 +19,8 @@ const maxForks = 256
 func (a *analyzer) fork(s *syntax.Stmt, st state, sc scope) result {
 	nodes := ownWords(s)
 	several := len(st.dirs) > 1 || slices.ContainsFunc(st.vars, func(v variable) bool { return len(v.values) > 1 })
-	mayVary := len(nodes) > 0 && (several || strings.Contains(sc.text(s.Pos(), writtenEnd(s)), "${"))
-	if !mayVary {
+	mayVary := func() bool { return several || strings.Contains(sc.text(s.Pos(), writtenEnd(s)), "${") }
+	if len(nodes) == 0 || !mayVary() {
 		return a.everyChoice(s, st, sc)
 	}
 	states := a.combinations(st, a.varying(st, nodes))
@@ -116,7 +116,8 @@ func (a *analyzer) varying(st state, nodes []syntax.Node) (varying []variable) {
 					consider(node.Param.Value, hasDefault(node))
 				}
 			case *syntax.Assign:
-				if keepsOld := node.Append || node.Index != nil; keepsOld && node.Name != nil {
+				keepsOld := node.Append || node.Index != nil
+				if keepsOld && node.Name != nil {
 					consider(node.Name.Value, false)
 				}
 			case *syntax.CmdSubst: // its statements fork for themselves

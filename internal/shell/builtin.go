@@ -73,7 +73,8 @@ func (a *analyzer) builtin(name string, args []string, st state, sc scope) (resu
 		}
 	case "source", ".":
 		file := value(args).first()
-		if stream := strings.HasPrefix(file, "/dev/") || strings.HasPrefix(file, "/proc/"); stream && file != "/dev/null" {
+		stream := strings.HasPrefix(file, "/dev/") || strings.HasPrefix(file, "/proc/")
+		if stream && file != "/dev/null" {
 			a.unknown(sc, "the shell runs the output of another command")
 		}
 		return result{}, false
@@ -101,7 +102,7 @@ func hasLetter(args []string, letters string) bool {
 	})
 }
 
-// checkNameAfter is checkName for the value of an option.
+// checkNameAfter calls checkName on the value of an option.
 func (a *analyzer) checkNameAfter(option string, args []string, st state, sc scope) {
 	if i := slices.Index(args, option); i >= 0 && i+1 < len(args) {
 		a.checkName(args[i+1], sc.computed, st, sc)

@@ -41,7 +41,8 @@ func (a *analyzer) cd(name string, args []string, st state, sc scope) result {
 // cdTarget returns the folder that the operands name, which is unknown if it comes from the stack.
 func (a *analyzer) cdTarget(name string, args value, st state, sc scope) string {
 	target := args.first()
-	fromStack := name == "popd" || strings.HasPrefix(target, "+") || (name == "pushd" && len(args) == 0)
+	swapsTop := name == "pushd" && len(args) == 0
+	fromStack := name == "popd" || strings.HasPrefix(target, "+") || swapsTop
 	substitutes := sc.dialect == Zsh && len(args) == 2 // cd old new
 	searched := st.vars.has("CDPATH") && !strings.HasPrefix(target, "/") && !strings.HasPrefix(target, ".")
 	switch {

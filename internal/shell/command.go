@@ -43,7 +43,8 @@ func (a *analyzer) call(s *syntax.Stmt, call *syntax.CallExpr, st state, sc scop
 			r = decided(outcome, call, r.ok)
 		}
 	}
-	changesInput := inner.input != sc.input || (sc.opened != nil && inner.opened != sc.opened)
+	reopens := sc.opened != nil && inner.opened != sc.opened
+	changesInput := inner.input != sc.input || reopens
 	if changesInput && slices.Equal(args, []string{"exec"}) {
 		r.ok.inputChanged = true
 		r = leaves(r.ok)
@@ -122,7 +123,7 @@ func (a *analyzer) command(args []string, c *Command, st state, sc scope) result
 	}
 	nameUnknown := unknown.In(path.Base(args[0]))
 	if nameUnknown || anyWords(args[0]) {
-		if unknown.Arbitrary(args[0]) || st.flow == running { // and not the digits that ruledOutBy has put there
+		if unknown.Arbitrary(args[0]) || st.flow == running { // digits from ruledOutBy stand for no command
 			a.unknown(sc, "the command's name is known only at run time")
 		}
 		if nameUnknown {

@@ -14,7 +14,8 @@ import (
 	"github.com/leitplanke/planke/internal/unknown"
 )
 
-// An outcome has three values, so that && is min, || is max and ! is minus.
+// An outcome is the result of a test. Its values are ordered so that && takes
+// the minimum of two outcomes, || takes the maximum, and ! negates one.
 type outcome int8
 
 const (
@@ -141,7 +142,10 @@ func (x *expander) unaryTest(expr *syntax.UnaryTest) outcome {
 // and !, no order of precedence, so a mix of them is not decided.
 func isAndOr(expr syntax.TestExpr) bool {
 	binary, ok := expr.(*syntax.BinaryTest)
-	return ok && (binary.Op == syntax.AndTest || binary.Op == syntax.OrTest)
+	if !ok {
+		return false
+	}
+	return binary.Op == syntax.AndTest || binary.Op == syntax.OrTest
 }
 
 func (x *expander) binaryTest(expr *syntax.BinaryTest) outcome {
@@ -184,7 +188,8 @@ func (a *analyzer) caseClause(clause *syntax.CaseClause, st state, sc scope) res
 	for _, item := range clause.Items {
 		this := a.matchesItem(item, text, &st, sc)
 		start := st
-		if notTaken := this == fails || earlier == holds; notTaken && canSkip {
+		notTaken := this == fails || earlier == holds
+		if notTaken && canSkip {
 			start = skipped
 		}
 		next := a.after(a.list(item.Stmts, start, sc))

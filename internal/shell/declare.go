@@ -17,7 +17,7 @@ import (
 // the old one.
 type declaration struct {
 	args    []string            // the command, without the assigned values
-	options string              // so far
+	options string              // the option letters that have been read so far
 	pending []func(state) state // what is done once all words are expanded
 }
 
@@ -78,7 +78,7 @@ func (a *analyzer) declareName(d *declaration, as *syntax.Assign, st state, sc s
 	case !as.Naked:
 		words := []*syntax.Word{as.Value}
 		if as.Value != nil && sc.dialect == Bash {
-			words = a.braces(as.Value) // they count here, unlike in a plain assignment
+			words = a.braces(as.Value) // braces expand here, unlike in a plain assignment
 		}
 		for _, word := range words {
 			each := *as
@@ -104,10 +104,12 @@ func (a *analyzer) declareName(d *declaration, as *syntax.Assign, st state, sc s
 			return st.with(v)
 		})
 	}
-	switch textAsArray := d.has("a") && as.Value != nil; {
+	textAsArray := d.has("a") && as.Value != nil
+	standsForOther := d.has("nlucTLRZ") || textAsArray
+	switch {
 	case command == "export" && !d.has("n"):
 		later(func(st state) state { return st.export(name) })
-	case command != "export" && (d.has("nlucTLRZ") || textAsArray):
+	case command != "export" && standsForOther:
 		a.unknown(sc, "a variable is declared to stand for other text")
 	}
 	return st
@@ -145,7 +147,7 @@ func noteListing(c *Command) {
 		lists = hasLetter(args, "ve") || slices.Contains(args, "variable") || slices.Contains(args, "export")
 	case "export", "declare", "typeset", "readonly":
 		prints := len(names) == 0 || hasLetter(args, "pm")
-		lists = prints && !hasLetter(args, "fF") // which are about functions
+		lists = prints && !hasLetter(args, "fF") // -f and -F list functions, not variables
 	}
 	if !lists {
 		return

@@ -42,7 +42,8 @@ func (a *analyzer) oneFile(e Effect, dir, word string) {
 
 func (a *analyzer) isFolder(abs string) bool {
 	info, err := a.Disk.Stat(abs)
-	return (err == nil && info.IsDir()) || a.made.folders[path.Clean(abs)]
+	onDisk := err == nil && info.IsDir()
+	return onDisk || a.made.folders[path.Clean(abs)]
 }
 
 // surelyMakes reports whether a command only makes folders and nothing stands in
@@ -58,7 +59,10 @@ func (a *analyzer) surelyMakes(c *Command) bool {
 		}
 		_, err := a.Disk.Lstat(abs)
 		free := errors.Is(err, fs.ErrNotExist) && strings.HasPrefix(abs, a.Dir+"/") && !unknown.In(abs)
-		return !free || (!parents && !a.isFolder(path.Dir(abs)))
+		if !free {
+			return true
+		}
+		return !parents && !a.isFolder(path.Dir(abs))
 	}
 	isFile := func(path string) bool { return !strings.HasSuffix(path, "/") } // see makeFolder
 	return c.byName() && c.Has(program.Utility) && len(c.Uses) > 0 && !slices.ContainsFunc(c.Uses, fails) &&
@@ -80,7 +84,7 @@ func (a *analyzer) goesInto(use *program.Use, dir string) bool {
 	if use.Exact || use.Text == "" {
 		return false
 	}
-	several := len(slices.DeleteFunc(slices.Clone(use.Args), unknown.Arbitrary)) > 1 // an unknown one may be no word
+	several := len(slices.DeleteFunc(slices.Clone(use.Args), unknown.Arbitrary)) > 1 // an unknown source may be empty
 	return several || strings.HasSuffix(use.Text, "/") || a.isFolder(absolute(dir, use.Text))
 }
 
@@ -96,7 +100,8 @@ func (a *analyzer) transfer(use *program.Use, dir string, into bool) {
 			a.arrives(use, dir, source, use.Text+"/"+path.Base(source))
 		}
 		// cp takes src/ as the folder, and rsync as what is in it.
-		if contents := use.Kind == program.Copies && strings.HasSuffix(source, "/"); contents || !into {
+		contents := use.Kind == program.Copies && strings.HasSuffix(source, "/")
+		if contents || !into {
 			a.arrives(use, dir, source, use.Text)
 		}
 	}

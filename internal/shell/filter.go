@@ -115,7 +115,8 @@ func (a *analyzer) numbered(c *Command, in input) string {
 			return "\t"
 		}
 	case "grep", "rg":
-		namesFiles := len(c.Uses) > 1 || (len(c.Uses) == 1 && a.isFolder(absolute(c.Dir, c.Uses[0].Text)))
+		searchesFolder := len(c.Uses) == 1 && a.isFolder(absolute(c.Dir, c.Uses[0].Text))
+		namesFiles := len(c.Uses) > 1 || searchesFolder
 		if c.gives("-n") && c.givesOnly("nimEFPewxv") && !namesFiles {
 			return ":"
 		}
@@ -135,10 +136,13 @@ func column(c *Command, in input) (text string, known bool) {
 		return unknown.Number, isCut && len(c.Uses) == 0 && in.isNumber()
 	}
 	atBlanks := !isCut && separator == " "
-	numberFirst := in.numbered != "" && (in.numbered == separator || (atBlanks && in.numbered == "\t"))
+	splitsAtTab := atBlanks && in.numbered == "\t"
+	splitsAfterNumber := in.numbered == separator || splitsAtTab
+	numberFirst := in.numbered != "" && splitsAfterNumber
+	staysNumber := single || isCut
 	line := strings.TrimSuffix(in.text, "\n")
 	switch {
-	case n == 1 && numberFirst, in.isNumber() && (single || isCut):
+	case n == 1 && numberFirst, in.isNumber() && staysNumber:
 		return unknown.Number, true
 	case !single || n < 1 || !in.known || len(separator) != 1:
 		return "", false

@@ -57,7 +57,7 @@ func isFoundName(word string) bool {
 
 // eachFile returns a placeholder for the files that a use picks in its folder.
 func (a *analyzer) eachFile(use *program.Use, dir string) string {
-	a.spendSteps(len(a.found)) // each action of a find makes all of its tests again
+	a.spendSteps(len(a.found)) // each action of a find repeats all of its tests
 	return a.placeholder(foundIn(use, dir))
 }
 
@@ -90,7 +90,8 @@ func (a *analyzer) foundFile(e Effect, dir, word string) (all bool) {
 		folder = absolute(dir, folder+".")
 		all, found.folder = path.Clean(folder) == path.Clean(found.folder), folder
 	}
-	if placeKnown := all || !unknown.In(found.folder); placeKnown && e.Kind != Name {
+	placeKnown := all || !unknown.In(found.folder)
+	if placeKnown && e.Kind != Name {
 		tree := *found.Tree
 		tree.Whole = e.Tree != nil
 		e.Tree, e.NoFollow, e.Filter = &tree, false, found.filter

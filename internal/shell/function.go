@@ -15,7 +15,7 @@ import (
 type function struct {
 	decl    *syntax.FuncDecl
 	names   []string // zsh allows none or several
-	state   state    // and scope, where it was defined
+	state   state    // at its definition, as is scope
 	scope   scope
 	called  bool
 	running int
@@ -41,7 +41,7 @@ func (a *analyzer) define(decl *syntax.FuncDecl, st state, sc scope) state {
 	return a.naming(i, st)
 }
 
-// naming returns a state in which the i-th function has its names.
+// naming returns a state in which the names of the i-th function refer to it.
 func (a *analyzer) naming(i int, st state) state {
 	for _, name := range a.functions[i].names {
 		st.functions = st.functions.set(name, strconv.Itoa(i))
@@ -107,7 +107,7 @@ func (a *analyzer) enter(f *function, args []string, st state, sc scope) state {
 	return after.restore(positional, st)
 }
 
-// A trap may run at any time after it is set, so its state takes in every later one.
+// A trap may run at any time after it is set, so every later state is merged into its own.
 type trap struct {
 	script     string
 	state      state

@@ -13,7 +13,8 @@ import (
 func listsMatches(c *Command) bool { return c.gives("-l", "--files-with-matches") }
 
 func listsOthers(c *Command) bool {
-	return c.gives("--files-without-match") || (c.Program != "rg" && c.gives("-L"))
+	short := c.Program != "rg" && c.gives("-L") // to rg, -L means to follow symlinks
+	return short || c.gives("--files-without-match")
 }
 
 // searched returns the files that a search prints: with -l some of those that
@@ -59,7 +60,7 @@ func someFiles(_ string, isDir bool, _ func() bool) program.Choice {
 	return program.Choice{Picked: !isDir, Unsure: true, Enters: true}
 }
 
-// narrowed returns the lines that pass grep, and of found files those whose names do.
+// narrowed returns the lines that pass grep. A placeholder is narrowed to the files whose names pass.
 func (a *analyzer) narrowed(c *Command, re expression, in input) (text string, known bool) {
 	if !in.known || !c.givesOnly("vEFPeiwxz", "--") {
 		return "", false

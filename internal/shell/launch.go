@@ -14,7 +14,8 @@ import (
 // startedBy returns the scope of what c starts.
 func (sc scope) startedBy(c *Command, use *program.Use) scope {
 	sc.shown, sc.parent = c.Shown, c
-	sc.byRunner = c.Has(program.Runner) || (sc.byRunner && c.NeedsNoRule)
+	stillByRunner := sc.byRunner && c.NeedsNoRule
+	sc.byRunner = c.Has(program.Runner) || stillByRunner
 	if c.Has(program.Remote) && !use.Door {
 		sc.remote = true
 	}
@@ -73,7 +74,7 @@ func (a *analyzer) runInput(c *Command, st state, sc scope) {
 	case in.file != "" && !sc.remote: // a rule about bash deploy.sh holds for bash < deploy.sh
 		sc.covered = true
 		a.command([]string{c.Args[0], in.file}, &Command{}, st, sc)
-	case in.piped && unknown.In(in.text): // that has been noted
+	case in.piped && unknown.In(in.text): // reported as unknown above
 	case in.known:
 		a.nested(in.text, a.startOptions(c, st.newShell(nil), sc), sc.subshell())
 	}

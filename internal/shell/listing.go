@@ -48,7 +48,8 @@ func (a *analyzer) listing(c *Command, sc scope) (text string, known bool) {
 		}
 	}
 	pick := func(name string, _ bool, _ func() bool) program.Choice {
-		hidden := name == "" || (name[0] == '.' && !dots)
+		skippedDotFile := strings.HasPrefix(name, ".") && !dots
+		hidden := name == "" || skippedDotFile
 		return program.Choice{Picked: !hidden && a.exists(folder+"/"+name), Enters: name == ""}
 	}
 	return a.listed(foundFiles{folder: folder, Tree: &program.Tree{Follows: true, Pick: pick}}), true

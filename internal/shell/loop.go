@@ -34,7 +34,7 @@ func (a *analyzer) round(st state, sc scope, follow body) state {
 	for _, exit := range exits {
 		st = a.merge(st, exit)
 	}
-	if outer != nil && len(exits) > 0 { // they may leave more than this loop
+	if outer != nil && len(exits) > 0 { // break 2 and return leave the outer body too
 		*outer = append(*outer, st)
 	}
 	return st
@@ -136,7 +136,7 @@ func readsLines(clause *syntax.WhileClause) bool {
 	return ok && len(call.Args) > 0 && call.Args[0].Lit() == "read" && !slices.ContainsFunc(call.Args, delimits)
 }
 
-// firstOf returns the read of read x || [ -n "$x" ].
+// firstOf returns the first command of a condition such as read x || [ -n "$x" ].
 func firstOf(s *syntax.Stmt) *syntax.Stmt {
 	if cmd, ok := s.Cmd.(*syntax.BinaryCmd); ok && cmd.Op == syntax.OrStmt {
 		return cmd.X

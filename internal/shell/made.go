@@ -20,7 +20,7 @@ type madeFiles struct {
 	calls     []int    // where the script calls mktemp
 	temporary []string // the paths that mktemp has made in the temp folder
 
-	// Few scripts need the index, so it takes in the edits only when it is asked.
+	// These index the edits. Few scripts need that, so they are filled on first use.
 	indexed int
 	names   map[string]map[string]bool // in each folder
 	copies  map[string][]edit          // that arrive at each path
@@ -69,7 +69,7 @@ func (a *analyzer) index() {
 		a.spend(8 * len(m.copies[abs]))
 		sameSource := func(have edit) bool { return path.Clean(have.from) == path.Clean(e.from) }
 		if i := slices.IndexFunc(m.copies[abs], sameSource); i >= 0 {
-			m.copies[abs][i].tree = &program.Tree{Pick: pickAll} // so that copying to and fro adds nothing
+			m.copies[abs][i].tree = &program.Tree{Pick: pickAll} // one entry for both copies bounds the list
 		} else if e.from != "" {
 			m.copies[abs] = append(m.copies[abs], e)
 		}
@@ -129,7 +129,7 @@ func (a *analyzer) madeBelow(source, name string, tree *program.Tree) (edits []E
 	}
 	abs, rest := path.Join(source, name), strings.TrimSuffix("/"+name, "/")
 	sources := a.copiedTo(abs)
-	if name != "" && len(a.made.copies[abs]) == 0 { // they come with a folder above
+	if name != "" && len(a.made.copies[abs]) == 0 { // the copy of a folder above covers them
 		sources = nil
 	}
 	for _, copied := range sources {

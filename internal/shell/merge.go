@@ -41,7 +41,7 @@ func (a *analyzer) mergeTables(x, y table, lookup func(name string) (variable, v
 		switch {
 		case len(x) > 0 && len(y) > 0 && x[0].name == y[0].name:
 			one, other, x, y = x[0], y[0], x[1:], y[1:]
-		case len(x) > 0 && (len(y) == 0 || x[0].name < y[0].name):
+		case len(y) == 0, len(x) > 0 && x[0].name < y[0].name:
 			one, other = lookup(x[0].name)
 			x = x[1:]
 		default:
@@ -54,9 +54,10 @@ func (a *analyzer) mergeTables(x, y table, lookup func(name string) (variable, v
 }
 
 func (v variable) merge(w variable) variable {
-	v.computed, v.exported, v.reach = v.computed || w.computed, v.exported && w.exported, max(v.reach, w.reach)
+	v.computed, v.reach = v.computed || w.computed, max(v.reach, w.reach)
 	v.integer, v.readonly = v.integer || w.integer, v.readonly || w.readonly
-	v.mayBeAssociative, v.associative = v.mayBeAssociative || w.mayBeAssociative, v.associative && w.associative
+	v.mayBeAssociative = v.mayBeAssociative || w.mayBeAssociative
+	v.exported, v.associative = v.exported && w.exported, v.associative && w.associative
 	return v.or(w.values...)
 }
 
@@ -86,8 +87,8 @@ func (a *analyzer) widen(before, after state, round int) (widened state, changed
 	return st, changed || !sameShell
 }
 
-// saturated returns the alternatives with an unknown one, and so many repeats
-// that no more can be added.
+// saturated adds an unknown alternative, and pads the list to its limit so that
+// later rounds of a loop cannot change it.
 func (vs values) saturated() values {
 	vs = vs.or(value{unknown.Words})
 	for len(vs) <= maxValues {
@@ -96,5 +97,5 @@ func (vs values) saturated() values {
 	return vs
 }
 
-// distinct returns the alternatives without the repeats of saturated.
+// distinct returns the alternatives without the padding that saturated adds.
 func (vs values) distinct() values { return slices.CompactFunc(slices.Clone(vs), slices.Equal) }

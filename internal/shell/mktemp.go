@@ -73,7 +73,7 @@ func (m *madeFiles) hideTemporary(e Effect) string {
 	for _, own := range m.temporary {
 		switch {
 		case strings.HasPrefix(clean, own) && e.Kind == Edit && !unknown.Arbitrary(clean):
-			return unknown.Number // not even a rule file counts in there
+			return unknown.Number // no rule or guard applies to a change in there
 		case strings.HasPrefix(clean, own): // $t.bak is as new as $t
 			return unknown.Number + clean[len(own):]
 		case strings.Contains(e.Text, path.Base(own)) && !unknown.In(clean): // $d/../x

@@ -121,7 +121,7 @@ func (x *expander) slice(p *syntax.ParamExp, elements value, all bool) value {
 		from += size
 		known = known && !elements.uncounted()
 	} else if p.Param.Value == positional {
-		from-- // which counts from $0
+		from-- // a slice of $@ counts from $0, not from $1
 	}
 	to := from + min(length, size-from)
 	if length < 0 {
@@ -140,7 +140,7 @@ func (x *expander) slice(p *syntax.ParamExp, elements value, all bool) value {
 	return value{unknown.Text}
 }
 
-// numberOr is number for an expression that may be left out.
+// numberOr is like number, with a default for an expression that is left out.
 func numberOr(expr syntax.ArithmExpr, missing int) (int, bool) {
 	if expr == nil {
 		return missing, true

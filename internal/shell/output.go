@@ -124,10 +124,11 @@ func pathOutput(c *Command) (text string, known bool) {
 	args := value(c.Args[1:])
 	name, last := args.first(), c.Args[len(c.Args)-1]
 	spelledOut := !slices.ContainsFunc(args, mayBeOption) && !slices.ContainsFunc(args, unknown.Arbitrary)
+	oneOrTwo := len(args) == 1 || len(args) == 2
 	switch {
 	case c.Program == "basename" && isFoundName(name):
 		text = unknown.File
-	case c.Program == "basename" && spelledOut && (len(args) == 1 || len(args) == 2):
+	case c.Program == "basename" && spelledOut && oneOrTwo:
 		if text = path.Base(name); len(args) == 2 && text != last {
 			text = strings.TrimSuffix(text, last)
 		}
@@ -167,7 +168,8 @@ func (a *analyzer) gitOutput(c *Command, sc scope) (text string, known bool) {
 	case "branch --show-current", "rev-parse --abbrev-ref HEAD", "symbolic-ref --short HEAD":
 		return unknown.File + "\n", true
 	}
-	// Hex digits are as harmless as digits. What is no revision, rev-parse prints as it is.
+	// A commit's hash is as harmless as a number. Only HEAD counts, since rev-parse
+	// prints an argument unchanged if it is no revision.
 	parsesHead := args.first() == "rev-parse" && len(c.operands()) == 2 && c.givesOnly("", "--short") &&
 		strings.HasPrefix(args[len(args)-1], "HEAD") && !c.Opaque
 	if parsesHead || args.first() == "merge-base" {

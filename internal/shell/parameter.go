@@ -134,10 +134,12 @@ func (x *expander) element(p *syntax.ParamExp, name string, elements value, inde
 		i += len(elements)
 	}
 	set := x.st.vars.has(name)
-	placeUnknown := err != nil || i < 0 || (vague >= 0 && vague <= i)
-	inherited := (name == "0" && elements == nil) || (i > 0 && !set)
+	pastKnown := vague >= 0 && vague <= i
+	placeUnknown := err != nil || i < 0 || pastKnown
+	shellName := name == "0" && elements == nil
+	inheritedElement := i > 0 && !set
 	switch {
-	case placeUnknown || inherited:
+	case placeUnknown || shellName || inheritedElement:
 		x.computed = x.computed || set
 		someArgument := name == positional && p.Index == nil && vague >= 0
 		if elements == nil || someArgument {
@@ -165,7 +167,8 @@ func toPieces(elements value, all bool, kind pieceKind) []piece {
 func (x *expander) withDefault(p *syntax.ParamExp, elements value, all bool, kind pieceKind) []piece {
 	name, op := p.Param.Value, p.Exp.Op.String()
 	alternate, emptyCounts := strings.HasSuffix(op, "+"), strings.HasPrefix(op, ":")
-	missing := len(elements) == 0 || (emptyCounts && elements[0] == "")
+	countsAsUnset := emptyCounts && elements.first() == ""
+	missing := len(elements) == 0 || countsAsUnset
 	mayBeMissing := unknown.Leads(elements.first())
 	var word []piece
 	if p.Exp.Word != nil {

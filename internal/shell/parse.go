@@ -84,7 +84,7 @@ func errorOffset(err error) int {
 	return -1
 }
 
-// maxRespellings is how many places of one script bash may take and the parser not.
+// maxRespellings is how often a script is rewritten where bash accepts what the parser rejects.
 const maxRespellings = 200
 
 // quoteKey puts quotes around the array index at an offset. The parser takes it

@@ -18,7 +18,7 @@ type printed struct {
 	file     string // it prints the content of this file
 }
 
-// failedSilently is among the others where a list may fail before it prints. It
+// failedSilently stands in others for a list that fails before it prints. It
 // counts as unknown: if it were empty, $(cd a && pwd)/b would lead to /b.
 const failedSilently = unknown.Words
 

@@ -24,7 +24,7 @@ func (a *analyzer) reading(name string, args []string, st state, sc scope) readi
 	if name == "read" {
 		valued = "dinNptu"
 	}
-	if name == "read" && sc.dialect == Zsh { // there -p and -n take no value
+	if name == "read" && sc.dialect == Zsh { // in zsh, -p and -n take no value
 		valued = "du"
 	}
 	for i := 0; i < len(args); i++ {
@@ -89,7 +89,8 @@ func (a *analyzer) read(name string, args []string, st state, sc scope) state {
 		}
 		return a.assign(r.targets[0], lines, true, st, sc)
 	case len(lines) < maxValues:
-		reachesEnd := len(lines) == 0 || (len(lines) > 1 && !unknown.In(text))
+		severalKnown := len(lines) > 1 && !unknown.In(text)
+		reachesEnd := len(lines) == 0 || severalKnown
 		if reachesEnd || strings.HasPrefix(text, "\n") {
 			lines = append(lines, "")
 		}

@@ -91,7 +91,10 @@ func covers(words, args []string) bool {
 		return len(args) == 0
 	}
 	if strings.Contains(words[0], unknown.Words) {
-		return covers(words[1:], args) || (len(args) > 0 && covers(words, args[1:]))
+		if covers(words[1:], args) {
+			return true
+		}
+		return len(args) > 0 && covers(words, args[1:])
 	}
 	hide := strings.NewReplacer("*", "\x01", "?", "\x02").Replace
 	pattern := strings.NewReplacer(unknown.Text, "*", unknown.File, "*", unknown.Number, "*").Replace(hide(words[0]))

@@ -59,13 +59,15 @@ func (a *analyzer) redirect(redirects []*syntax.Redirect, st *state, sc scope) (
 				in = x.open(r, target, &inner)
 			}
 		}
-		switch standard := number == "" || number == "0"; {
+		standard := number == "" || number == "0"
+		worthKeeping := in.known || inner.opened != nil // it may hide a descriptor that is known
+		switch {
 		case standard && isInput(r):
 			if sc.dialect == Zsh && hasInput { // zsh reads all of its inputs, one after the other
 				in = input{piped: true}
 			}
 			inner.input, hasInput = in, true
-		case number != "" && (in.known || inner.opened != nil):
+		case number != "" && worthKeeping:
 			inner.opened = &opened{number, in, inner.opened}
 		}
 	}

@@ -83,7 +83,8 @@ func FuzzAnalyze(f *testing.F) {
 		inBash := effectsOf(script, env)
 		env.Dialect = Zsh
 		for _, e := range append(inBash, effectsOf(script, env)...) {
-			if empty := e.Kind == Run && len(e.Command.Args) == 0; empty || e.Start < 0 {
+			empty := e.Kind == Run && len(e.Command.Args) == 0
+			if empty || e.Start < 0 {
 				t.Errorf("bad effect %+v", e)
 			}
 		}

@@ -22,7 +22,7 @@ type state struct {
 	overflowed   bool // the script has set more variables than are followed
 }
 
-// A flow says whether the shell gets to a point. What it does not get to is
+// A flow says whether the shell reaches a point of the script. Code that it does not reach is
 // judged all the same, but leaves no trace in the state.
 type flow uint8
 
@@ -142,7 +142,7 @@ func (a *analyzer) lookup(st state, name string) variable {
 		"PIPESTATUS", "OPTIND":
 		initial[0] = unknown.Number
 	case "HOME", "USER", "TMPDIR", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME":
-		// The agent's shell has these as planke does. Any other may differ, or be a secret.
+		// These are the same in the agent's shell as in planke. Any other may differ, or be a secret.
 		if inherited := a.Getenv(name); inherited != "" && !st.overflowed {
 			initial[0] = inherited
 		}

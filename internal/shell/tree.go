@@ -36,7 +36,8 @@ func both(first, second *program.Tree) *program.Tree {
 	left := *first
 	left.Pick = func(name string, isDir bool, ignored func() bool) program.Choice {
 		x, y := first.Pick(name, isDir, ignored), second.Pick(name, isDir, ignored)
-		return program.Choice{Picked: x.Picked && y.Picked, Unsure: x.Unsure || y.Unsure, Enters: x.Enters && y.Enters}
+		eitherUnsure := x.Unsure || y.Unsure
+		return program.Choice{Picked: x.Picked && y.Picked, Unsure: eitherUnsure, Enters: x.Enters && y.Enters}
 	}
 	return &left
 }

@@ -61,7 +61,10 @@ func (vs values) or(others ...value) values {
 
 // identical reports whether two slices are the very same, without comparing their elements.
 func identical[T any](x, y []T) bool {
-	return len(x) == len(y) && (len(x) == 0 || &x[0] == &y[0])
+	if len(x) != len(y) {
+		return false
+	}
+	return len(x) == 0 || &x[0] == &y[0]
 }
 
 // A variable is what is known of a name. Functions and aliases have only values.

@@ -26,7 +26,7 @@ type origin struct {
 // An expander expands the words of one construct, and gathers their origin.
 type expander struct {
 	*analyzer
-	st *state // which ${X:=a} and arithmetic change
+	st *state // a pointer, since ${X:=a} and arithmetic assign
 	sc scope
 	origin
 }
@@ -139,7 +139,7 @@ func (a *analyzer) join(pieces []piece, form func(piece) string) string {
 	var b strings.Builder
 	for i, p := range pieces {
 		a.spend(len(p.text))
-		mayBeFirst := i > 0 && pieces[i-1].text == unknown.Words // which may be no word at all
+		mayBeFirst := i > 0 && pieces[i-1].text == unknown.Words // the piece before may expand to nothing
 		if p.newWord && !mayBeFirst {
 			b.WriteByte(' ')
 		}
@@ -177,7 +177,7 @@ func (x *expander) pieces(parts []syntax.WordPart, kind pieceKind) (pieces []pie
 			}
 		}
 	}
-	if x.sc.uncalled { // digits match no rule that the rest of the word does not
+	if x.sc.uncalled { // unknown parts become digits, so that only the known text can match a rule
 		for i := range pieces {
 			pieces[i].text = strings.ReplaceAll(oneWord(pieces[i].text), unknown.Text, unknown.Number)
 		}

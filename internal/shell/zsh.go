@@ -17,7 +17,8 @@ import (
 // zshFlags is the Op of a group that holds flags or qualifiers which are not followed.
 const zshFlags = '#'
 
-// zshPattern is unquoted for text that may hold (a|b), <1-9> or, if it ends its word, qualifiers such as (N).
+// zshPattern is like unquoted, but knows zsh's globs: (a|b), <1-9> and, at the end of
+// a word, qualifiers such as (N).
 func (x *expander) zshPattern(text string, kind pieceKind, last bool) (pieces []piece) {
 	text = strings.ReplaceAll(text, "***/", "**/")
 	for {
@@ -117,7 +118,7 @@ func modify(s, modifier string) string {
 	return unknown.Text
 }
 
-// zshParameter is parameter for zsh.
+// zshParameter expands $X and ${X…} with zsh's flags and modifiers.
 func (x *expander) zshParameter(p *syntax.ParamExp, kind pieceKind) (pieces []piece) {
 	if p.Flags != nil && !onlyChangeText(p.Flags.Value) {
 		x.unknown(x.sc, "a flag of a zsh expansion can run the commands in a variable's text")
@@ -190,7 +191,10 @@ func (x *expander) asPattern(pieces []piece) {
 func (x *expander) mayStayWhole(pieces []piece) {
 	separators := separatorsOf(x.variable("IFS"))
 	comesApart := func(p piece) bool {
-		return p.kind == expanded && (glob.Has(p.text) || strings.ContainsAny(p.text, separators))
+		if p.kind != expanded {
+			return false
+		}
+		return glob.Has(p.text) || strings.ContainsAny(p.text, separators)
 	}
 	if !slices.ContainsFunc(pieces, comesApart) || x.pick(2) != 1 {
 		return
