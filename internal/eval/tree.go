@@ -168,6 +168,8 @@ func (c *checker) gitLeaves(e shell.Effect, file treeFile) bool {
 	switch {
 	case inGitFolder(file.Real):
 		return true
+	case e.ByGit && file.IsDir && !e.Tree.Pick(file.name+"/"+rule.Unnamed, false, never).Picked:
+		return true // git changes files, and :!db/* leaves out all in db
 	case e.ByGit:
 		return !tracked && repo.Ignored(file.Real, file.IsDir)
 	}
