@@ -5,6 +5,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -82,12 +83,20 @@ func TestSystemInstall(t *testing.T) {
 
 		inside := []string{"-c", asRoot, "sh", root}
 		w.must("sh", append(inside, "/usr/local/bin/planke", "install", "--system", s.agent.host)...)
-		w.must("sh", append(inside, "/usr/local/bin/planke", "doctor", s.agent.host)...)
+		doctor := slices.Concat(inside, []string{"/usr/local/bin/planke", "doctor", s.agent.host})
+		w.must("sh", doctor...)
 		a := s.agent
 		if a == codex { // a managed hook needs no review
 			a = a.in("exec", "--dangerously-bypass-approvals-and-sandbox")
 		}
 		w.wantGuarded(append(append([]string{"sh"}, inside...), a.path()), a)
+
+		if a == openCodeV2 { // where a project's plugin with the same ID comes first
+			w.write(".opencode/plugins/other.ts", `export default {id: "planke", setup() {}}`)
+			if out, err := w.exec("sh", doctor...); err == nil || !strings.Contains(out, "other.ts") {
+				w.t.Errorf("doctor does not name the plugin: %s", out)
+			}
+		}
 	})
 }
 

@@ -112,7 +112,7 @@ func (h *Hook) prepareRun(wrapping Wrapping, req live.Request, result live.Resul
 	case ByPrefix:
 		key, command = prefixKey(req)
 		prefixed, err = h.prefixed(req)
-		result.Run.Nested = !req.Wrapped
+		result.Run.Recorded = !req.Wrapped
 	}
 	// The note of the hook that had the call first knows what a person said to it.
 	noted := result.Echo && len(readNotes(h.Getenv, key, commandTopic(command))) > 0

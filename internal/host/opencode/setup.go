@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -17,13 +18,14 @@ import (
 
 const (
 	pluginID        = "planke" // as in index.ts
+	userFile        = "plugins/planke.ts"
 	systemFile      = "planke/index.ts"
 	contentVariable = "OPENCODE_CONFIG_CONTENT"
 )
 
 func setup() host.Setup {
 	return host.Setup{
-		UserFile: "plugins/planke.ts", ProjectFile: ".opencode/plugins/planke.ts", SystemFile: systemFile,
+		UserFile: userFile, ProjectFile: ".opencode/plugins/planke.ts", SystemFile: systemFile,
 		Format:      func(host.Scope) host.Format { return pluginFile{} },
 		Extra:       managedConfig,
 		SwitchedOff: switchedOff,
@@ -53,10 +55,31 @@ func switchedOff(m *host.Machine, in host.Installation) *host.Problem {
 	if pure := cmp.Or(m.BadOption("--pure"), m.BadSwitchVariable("OPENCODE_PURE")); pure != nil {
 		return pure
 	}
-	if in.Scope == host.System || m.Starting { // both outrank the project's config
+	switch { // the managed config and launch both outrank the project's config
+	case in.Scope == host.System:
+		return pluginReplaced(m)
+	case m.Starting:
 		return nil
 	}
 	return pluginRemoved(m)
+}
+
+// pluginReplaced reports a project's plugin that may have planke's ID. V2 keeps the first
+// plugin with an ID, and loads the user's, then the project's, then the administrator's.
+func pluginReplaced(m *host.Machine) *host.Problem {
+	isOurs := func(content []byte) bool { return pluginFile{}.Intact(content) }
+	if users, _ := config.ReadFile(host.Below(spec.OpenCode.UserDir(m.Getenv), userFile)); isOurs(users) {
+		return nil
+	}
+	hasID := regexp.MustCompile(`\bid["']?\s*[:=]\s*\W` + pluginID + `["'\x60]`)
+	for _, dir := range host.Upward(m.Start) {
+		for _, file := range host.Glob(dir+"/.opencode/plugin/*", dir+"/.opencode/plugins/*") {
+			if content, _ := config.ReadFile(file); hasID.Match(content) && !isOurs(content) {
+				return &host.Problem{Cause: m.Short(file) + " takes the place of planke's plugin", Fix: "planke install opencode"}
+			}
+		}
+	}
+	return nil
 }
 
 // launch names the plugin in the config that comes last, if an earlier one takes it away.
