@@ -96,6 +96,7 @@ func (l *lab) world(rules, agents int) *world {
 	dir := must(os.MkdirTemp(l.dir, ""))
 	w := &world{project: dir + "/project", home: dir + "/home"}
 	w.env = []string{"HOME=" + w.home, "PATH=" + os.Getenv("PATH"), "CLAUDE_PROJECT_DIR=" + w.project}
+	w.env = append(w.env, "CLAUDE_CODE_SHELL_PREFIX="+l.planke) // as install has it, for the sandbox
 	var more strings.Builder
 	for i := 10; i < rules; i++ {
 		fmt.Fprintf(&more, "\"tool%d sub%d *\": %q,\n", i/10, i, []string{"allow", "allow", "ask", "deny"}[i%4])

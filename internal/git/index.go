@@ -42,28 +42,34 @@ func parseIndex(index string) ([]entry, bool) {
 	return parseIndexWith(index, sha256Size)
 }
 
-func parseIndexWith(index string, idSize int) (entries []entry, ok bool) {
+func parseIndexWith(index string, idSize int) ([]entry, bool) {
+	entries := make([]entry, 0, len(index)/80) // the size of a usual entry
+	ok := scanIndex(index, idSize, func(e entry) { entries = append(entries, e) })
+	return entries, ok
+}
+
+// scanIndex calls visit for each entry, and reports whether they are what they seem.
+func scanIndex(index string, idSize int, visit func(entry)) (ok bool) {
 	const header = 12
 	if len(index) < header || index[:4] != "DIRC" {
-		return nil, false
+		return false
 	}
 	version, count, rest := number(index[4:8]), number(index[8:header]), index[header:]
 	if version < 2 || version > 4 {
-		return nil, false
+		return false
 	}
-	entries = make([]entry, 0, min(int64(count), int64(len(rest)/64)))
 	var e entry
 	for range count {
 		if e, rest, ok = parseEntry(rest, e.name, version, idSize); !ok {
-			return nil, false
+			return false
 		}
-		entries = append(entries, e)
+		visit(e)
 	}
 	// An extension whose name is in lower case changes what the entries mean.
 	for len(rest) >= 8+idSize && 'A' <= rest[0] && rest[0] <= 'Z' {
 		rest = rest[min(8+int64(number(rest[4:8])), int64(len(rest))):]
 	}
-	return entries, len(rest) == idSize // the checksum
+	return len(rest) == idSize // the checksum
 }
 
 // parseEntry reads the entry at the start of data, as gitformat-index(5) has it.

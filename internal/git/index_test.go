@@ -41,6 +41,10 @@ func TestTrackedWithEachKindOfIndex(t *testing.T) {
 		if !r.TracksIn(r.Root+"/a") || r.TracksIn(r.Root+"/ab") {
 			t.Errorf("%s: TracksIn is wrong", script)
 		}
+		paths := []string{r.Root + "/a", r.Root + "/ü x", r.Root + "/ü", r.Root + "/.env"}
+		if got := r.Untracked(paths); !slices.Equal(got, paths[2:]) {
+			t.Errorf("%s: Untracked gives %q", script, got)
+		}
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
+	"unsafe"
 )
 
 // readIndex returns the entries of the worktree's index, sorted by name.
@@ -50,6 +52,48 @@ func (r *Repo) TracksIn(dir string) bool {
 	}
 	first := r.from(prefix).name
 	return first != "" && strings.HasPrefix(first, prefix)
+}
+
+// Untracked returns those of a few absolute paths that git does not track, nor any
+// file below them. It makes one pass over the index and keeps nothing of it, which
+// in a large repository is several times quicker than a first call of Tracked.
+func (r *Repo) Untracked(paths []string) []string {
+	if len(paths) == 0 {
+		return nil
+	}
+	var names []string
+	for _, path := range paths {
+		names = append(names, strings.TrimPrefix(path, r.Root+"/"))
+	}
+	tracked := map[string]bool{}
+	index, unmap := mapFile(r.Dir + "/index")
+	defer unmap()
+	scanned := scanIndex(index, sha1Size, func(e entry) {
+		for i, name := range names {
+			if rest, ok := strings.CutPrefix(e.name, name); ok && (rest == "" || rest[0] == '/') {
+				tracked[paths[i]] = true
+			}
+		}
+	})
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		if scanned {
+			return tracked[path]
+		}
+		return r.Tracked(path) || r.TracksIn(path)
+	})
+}
+
+// mapFile returns a file's bytes, or "", for as long as unmap has not been called.
+func mapFile(name string) (text string, unmap func()) {
+	fd, err := syscall.Open(name, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return "", func() {}
+	}
+	defer syscall.Close(fd)
+	var st syscall.Stat_t
+	_ = syscall.Fstat(fd, &st)
+	data, _ := syscall.Mmap(fd, 0, int(st.Size), syscall.PROT_READ, syscall.MAP_PRIVATE)
+	return unsafe.String(unsafe.SliceData(data), len(data)), func() { _ = syscall.Munmap(data) }
 }
 
 // from returns the first entry that does not sort before name, or an empty one.

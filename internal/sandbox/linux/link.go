@@ -1,9 +1,7 @@
 package linux
 
 import (
-	"bytes"
 	"encoding/binary"
-	"encoding/gob"
 	"errors"
 	"io"
 	"os"
@@ -11,12 +9,13 @@ import (
 	"strconv"
 	"syscall"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sys/unix"
 )
 
 // A Link carries values and open files between a process and a copy of this
-// program that it started. It uses gob, since JSON would alter the names and
-// arguments that are not UTF-8.
+// program that it started.
 type Link struct{ fd int }
 
 // Spawn starts this program again with args, and with the caller's standard
@@ -76,12 +75,11 @@ const (
 
 // Send sends a value, and copies of some open files.
 func (l *Link) Send(value any, fds ...int) error {
-	buf := bytes.NewBuffer(make([]byte, headerSize, 1024))
-	if err := gob.NewEncoder(buf).Encode(value); err != nil {
+	data, err := json.Marshal(value, json.OmitZeroStructFields(true), json.WithMarshalers(json.MarshalToFunc(quote)))
+	if err != nil {
 		return err
 	}
-	data := buf.Bytes()
-	binary.NativeEndian.PutUint32(data, uint32(len(data)-headerSize))
+	data = append(binary.NativeEndian.AppendUint32(nil, uint32(len(data))), data...)
 	var rights []byte
 	if len(fds) > 0 {
 		rights = unix.UnixRights(fds...)
@@ -108,7 +106,21 @@ func (l *Link) Receive(pointer any) (fds []int, err error) {
 	if _, err = l.fill(data); err != nil {
 		return nil, err
 	}
-	return fds, gob.NewDecoder(bytes.NewReader(data)).Decode(pointer)
+	return fds, json.Unmarshal(data, pointer, json.WithUnmarshalers(json.UnmarshalFromFunc(unquote)))
+}
+
+// quote writes a string as Go source does, since JSON by itself would alter the
+// names and arguments that are not UTF-8.
+func quote(e *jsontext.Encoder, s string) error {
+	return e.WriteToken(jsontext.String(strconv.Quote(s)))
+}
+
+func unquote(d *jsontext.Decoder, s *string) error {
+	token, err := d.ReadToken()
+	if err == nil {
+		*s, err = strconv.Unquote(token.String())
+	}
+	return err
 }
 
 func (l *Link) fill(data []byte) (fds []int, err error) {

@@ -19,6 +19,7 @@ func (l *planner) addGuard() {
 	l.addState()
 	self, _ := os.Executable()
 	l.Guard = append(l.current.Guarded(), self)
+	var inside []subject.Path
 	for _, name := range l.Guard {
 		if !exists(name) {
 			continue
@@ -31,12 +32,13 @@ func (l *planner) addGuard() {
 		case path.IsDir:
 			entries, _ := os.ReadDir(path.Real)
 			for _, e := range entries {
-				l.protectUntracked(l.Project.Resolve(subject.Join(path.Real, e.Name())))
+				inside = append(inside, l.Project.Resolve(subject.Join(path.Real, e.Name())))
 			}
 		default:
-			l.protectUntracked(path)
+			inside = append(inside, path)
 		}
 	}
+	l.protectUntracked(inside)
 	for _, name := range l.waysOut() {
 		if filepath.IsAbs(name) && exists(name) {
 			l.hideSocket(name)
@@ -74,13 +76,18 @@ func (l *planner) waysOut() []string {
 	}
 }
 
-// protectUntracked protects a file of the guard in the project. One that git
+// protectUntracked protects the files of the guard in the project. One that git
 // tracks must follow a checkout, and trust keeps it from loosening anything.
-func (l *planner) protectUntracked(path subject.Path) {
-	r := l.File(rule.Edit, path.Real, path.IsDir)
-	if Forbids(r) && r.Guarded() && !l.git.Tracked(path.Real) && !l.git.TracksIn(path.Real) {
-		l.protect(path.Real)
-		l.Untracked = append(l.Untracked, path.Real)
+func (l *planner) protectUntracked(paths []subject.Path) {
+	var guarded []string
+	for _, path := range paths {
+		if r := l.File(rule.Edit, path.Real, path.IsDir); Forbids(r) && r.Guarded() {
+			guarded = append(guarded, path.Real)
+		}
+	}
+	l.Untracked = l.git.Untracked(guarded)
+	for _, name := range l.Untracked {
+		l.protect(name)
 	}
 }
 
