@@ -70,14 +70,17 @@ func TestUndoWhatAServerDidAfterItsCall(t *testing.T) {
 	s.user("grep photo uploads/photo.jpg; grep mine notes.md; test ! -e server.log")
 }
 
-// killAll ends every process that has the shop's home in its environment.
+// killAll ends every process that has the shop's home in its environment, or works
+// in it. A process has no environment while it starts a program or exits.
 func (s *shop) killAll() {
 	for found := true; found; {
 		found = false
 		entries, _ := os.ReadDir("/proc")
 		for _, e := range entries {
 			environ, _ := os.ReadFile("/proc/" + e.Name() + "/environ")
-			if pid, err := strconv.Atoi(e.Name()); err == nil && strings.Contains(string(environ), "HOME="+s.home+"\x00") {
+			dir, _ := os.Readlink("/proc/" + e.Name() + "/cwd")
+			ours := strings.Contains(string(environ), "HOME="+s.home+"\x00") || strings.HasPrefix(dir+"/", s.home+"/")
+			if pid, err := strconv.Atoi(e.Name()); err == nil && ours {
 				found = syscall.Kill(pid, syscall.SIGKILL) == nil || found
 			}
 		}

@@ -16,10 +16,6 @@ import (
 	"github.com/leitplanke/planke/internal/subject"
 )
 
-// stagedName begins the name of a file that is written beside the one that it is
-// about to replace.
-const stagedName = ".planke-undo"
-
 var errMoved = errors.New(ChangedSince)
 
 // An applier takes the steps of a plan, and records them.
@@ -72,8 +68,8 @@ func (a *applier) run(ctx context.Context, progress func(done, all int)) error {
 	if err := errors.Join(a.r.hold(), j.flush()); err != nil {
 		return fmt.Errorf("nothing changed, since the undo store cannot be written to: %w", cause(err))
 	}
-	for path := range a.halted {
-		os.Remove(staged(path))
+	for path := range a.leftovers {
+		os.Remove(path)
 	}
 	defer a.relock()
 	phases := a.phases()
@@ -174,7 +170,9 @@ func (a *applier) take(phase int, s *step) error {
 	}
 	a.unlock(filepath.Dir(s.path))
 	if s.source != "" {
-		a.r.add(a.r.current, record{kind: kindMoved, path: s.source, words: []string{s.path}})
+		if err := a.r.noteMove(s.source, s.path); err != nil {
+			return err
+		}
 		return os.Rename(s.source, s.path)
 	}
 	for _, member := range s.family {

@@ -27,6 +27,8 @@ type Plan struct {
 	steps   []*step // by path, so a folder comes before what it holds
 	byPath  map[string]*step
 	halted  map[string]bool // the paths that an interrupted undo or redo was at
+
+	leftovers map[string]bool // the files that it may have staged
 }
 
 // A step brings one path from its present state to another.
@@ -101,7 +103,8 @@ func (h *History) lastTarget(call *Call) bool {
 }
 
 func (h *History) plan(role Role, choice Choice, calls []*Call) *Plan {
-	p := &Plan{history: h, role: role, choice: choice, byPath: map[string]*step{}, halted: h.halted()}
+	p := &Plan{history: h, role: role, choice: choice, byPath: map[string]*step{}}
+	p.halted, p.leftovers = h.halted()
 	databases := map[string]bool{}
 	for _, call := range calls {
 		for _, c := range call.changes {
@@ -150,18 +153,18 @@ func (h *History) plan(role Role, choice Choice, calls []*Call) *Plan {
 }
 
 // halted returns the paths of the undos and redos that were interrupted since the
-// last one that was not.
-func (h *History) halted() map[string]bool {
-	paths := map[string]bool{}
+// last one that was not, and the files that they may have staged.
+func (h *History) halted() (paths, staged map[string]bool) {
+	paths, staged = map[string]bool{}, map[string]bool{}
 	for _, c := range slices.Backward(h.filter((*Call).reverses)) {
 		if c.ended {
 			break
 		}
 		for path := range c.byPath {
-			paths[path] = true
+			paths[path], staged[c.staged(path)] = true, true
 		}
 	}
-	return paths
+	return paths, staged
 }
 
 // wants reports whether a change is among the chosen paths, or removed a folder

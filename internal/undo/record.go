@@ -153,8 +153,7 @@ func (r *Recorder) Rename(from, to string) error {
 		name, f := to+old[len(from):], written
 		skippedPart := e.IsDir() && old != from && r.scope.covers(filepath.Dir(old), true) && r.scope.inSkipped(old)
 		if skippedPart && r.scope.covers(filepath.Dir(name), true) {
-			r.add(r.journalFor(old), record{kind: kindMoved, path: old, words: []string{name}})
-			return fs.SkipDir
+			return cmp.Or(r.noteMove(old, name), fs.SkipDir)
 		}
 		if r.scope.covers(name, e.IsDir()) {
 			if err := r.touch(name, removed, before.look); err != nil {
@@ -168,6 +167,13 @@ func (r *Recorder) Rename(from, to string) error {
 		r.scope.remember(old)
 		return r.touch(old, f, before.look)
 	})
+}
+
+// noteMove records that a folder which is not kept is about to get another name.
+func (r *Recorder) noteMove(from, to string) error {
+	j := r.journalFor(from)
+	r.add(j, record{kind: kindMoved, path: from, words: []string{to}})
+	return r.refuse(from, j.flush())
 }
 
 // touch keeps a path's state, unless the call has changed that path before.
@@ -210,9 +216,10 @@ func (r *Recorder) touch(path string, f fate, look func(string) State) error {
 			return err
 		}
 	}
-	// That something was absent can wait: a file that comes and goes costs no write.
-	if now.Kind != Absent || len(related) > 0 || r.ended {
-		if err := r.refuse(path, j.flush()); err != nil {
+	// The record goes before the change, since planke may be killed at any moment.
+	// If it cannot be written, a new file may still be made: that destroys nothing.
+	if err := j.flush(); now.Kind != Absent || len(related) > 0 || r.ended {
+		if err := r.refuse(path, err); err != nil {
 			return err
 		}
 	}

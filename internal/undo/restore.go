@@ -18,14 +18,17 @@ func (s *step) inPlace() bool {
 	return s.from.Kind == File && s.from.id() == s.to.id() && s.from.links > 1 && s.to.links > 1 && len(s.family) == 1
 }
 
-func staged(path string) string {
-	return filepath.Join(filepath.Dir(path), stagedName+path[len(familyOf(path)):])
+// staged returns where an undo or redo writes a file before that takes its place.
+// The call's id makes it a name that no other file has.
+func (c *Call) staged(path string) string {
+	return filepath.Join(filepath.Dir(path), ".planke-"+c.id+path[len(familyOf(path)):])
 }
 
 // replace brings a file, or the files of a database, to their old state. All are
 // written first. A database's logs then go before it and return after it, so that
 // it never stands beside the log of another version.
 func (a *applier) replace(steps []*step) error {
+	staged := a.r.current.staged
 	switch s := steps[0]; {
 	case s.onlyMode():
 		return setOwnerAndMode(s.path, s.to)
@@ -75,7 +78,7 @@ func remove(path string) error {
 
 // stage writes a step's old state beside its path.
 func (a *applier) stage(s *step) (err error) {
-	tmp := staged(s.path)
+	tmp := a.r.current.staged(s.path)
 	switch {
 	case s.to.Kind == Symlink:
 		err = os.Symlink(s.to.Target, tmp)
@@ -122,7 +125,9 @@ func (a *applier) otherName(s State) string {
 	for _, path := range a.survivors[s.id()] {
 		now := stat(path)
 		stays := a.byPath[path] == nil || !a.byPath[path].taken()
-		if stays && now.version() == s.version() && a.r.same(path, now, s) {
+		// An interrupted undo may have rewritten it, which gave it a new time.
+		sameFile := now.version() == s.version() || a.halted[path]
+		if stays && sameFile && a.r.same(path, now, s) {
 			return path
 		}
 	}

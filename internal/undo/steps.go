@@ -200,7 +200,7 @@ func (p *Plan) checkFolders(now view) {
 		if s.taken() && s.from.Kind == Folder && s.to.Kind != Folder {
 			for _, name := range names(s.path) {
 				switch inside := s.path + "/" + name; {
-				case goes[inside] || strings.HasPrefix(name, stagedName):
+				case goes[inside] || p.leftovers[inside]:
 				case s.to.Kind == Absent: // its files are named, or were never the call's
 					s.leave(silently)
 				default:
