@@ -30,6 +30,7 @@ func inputs() []input {
 	}
 	return []input{
 		{"usual", 10, 1, usual, false},
+		{"a word that looks like a key", 10, 1, "echo 7Kq2Lw9Xd4Rt6Bn1 # ", false},
 		{"10-byte command", 10, 1, "echo ", false},
 		{"a log at its size limit", 10, 1, usual, true},
 		{"100 rules", 100, 1, usual, false},
@@ -124,7 +125,7 @@ func (l *lab) rows() (rows []row) {
 func (l *lab) emptyProgram() trial { return l.world(0, 0).process(l.empty, nil, nil, "") }
 
 // denied is a command that planke's rules and cc-safety-net both deny.
-const denied = "git -C . push --force origin topic"
+const denied = "git -C . push --force origin topic # "
 
 func (l *lab) deny(host string) trial {
 	return l.hook(host, input{rules: 10, agents: 1, command: denied}, "deny")

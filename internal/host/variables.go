@@ -37,20 +37,16 @@ func (h *Host) RestoreVariables() error {
 	if h.Variables == nil {
 		return nil
 	}
-	starter := Starter()
-	exported := starter.first().variables()
-	names := slices.DeleteFunc(ruleVariables(), func(name string) bool { return os.Getenv(name) == exported[name] })
-	if len(names) == 0 {
-		return nil
-	}
-	// The user's own settings may have set them too. A command may have left the project,
-	// so the host's folder counts as well.
+	// A command may have left the project, so the host's folder counts as well.
 	here, _ := os.Getwd()
-	fromProject := map[string]string{}
+	starter, fromProject := Starter(), map[string]string{}
 	for _, dir := range slices.Compact([]string{here, starter.link("cwd")}) {
 		maps.Copy(fromProject, h.ProjectVariables(dir, os.Getenv))
 	}
-	setFrom(exported, slices.DeleteFunc(names, func(name string) bool { return fromProject[name] == "" }))
+	names := slices.DeleteFunc(ruleVariables(), func(name string) bool { return fromProject[name] == "" })
+	if len(names) > 0 {
+		setFrom(starter.first().variables(), names)
+	}
 	if file := fromProject["HOME"]; file != "" && os.Getenv("HOME") == "" {
 		return fmt.Errorf("%s sets HOME, which hides the user's rules; ask the user to remove that", file)
 	}

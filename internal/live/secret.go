@@ -82,8 +82,11 @@ func (r *Request) files() (paths []string) {
 // withoutValues returns a call and its reasons as they may be shown and kept.
 func (g *Guard) withoutValues(start string, call eval.Call, reasons []eval.Reason) (eval.Call, []eval.Reason) {
 	set := sync.OnceValue(func() *secret.Set { return g.Secrets(start).Set() })
+	settings := sync.OnceValue(func() string {
+		return credential.ReadText(subject.Join(start, ".env")) + strings.Join(os.Environ(), "\n")
+	})
 	mask := func(text string) string {
-		if secret.Possible(text) {
+		if secret.Possible(strings.ReplaceAll(text, start+"/", "/"), settings) {
 			text, _ = set().Mask(text)
 		}
 		return text

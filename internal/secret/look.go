@@ -129,14 +129,18 @@ func placeholder(value string) bool {
 
 // Possible reports whether a short text, such as a command, has a word that could
 // be a piece of a secret. Where it has none, no values need to be gathered.
-func Possible(text string) bool {
+//
+// Nearly every command has plain words joined as in node_modules or package.json.
+// Those count only if they stand in the text that settings returns.
+func Possible(text string, settings func() string) bool {
 	const longWords = 12
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" \t\n/\"'", r) }) {
-		numbered := strings.ContainsAny(word, "0123456789")
-		if len(word) < window {
-			continue
-		}
-		if len(word) >= longWords || numbered || !plain(word) {
+		switch {
+		case len(word) < window:
+		case strings.ContainsAny(word, "0123456789"), !plain(word):
+			return true
+		case len(word) < longWords:
+		case !strings.ContainsAny(word, "._-"), looksChosen(word), strings.Contains(settings(), word):
 			return true
 		}
 	}
