@@ -24,6 +24,10 @@ func (c *call) changes(name string, flags uint64) []Change {
 			return []Change{{Op: Create, Path: path, Link: source}}
 		}
 		return nil
+	case makesFolder:
+		if fileType(name) != 0 { // as for nearly every file that a package manager unpacks
+			return nil
+		}
 	}
 	makes := c.verb == makesNode || c.verb == makesSymlink || c.verb == makesFolder || c.verb == binds
 	onlyNew := makes || flags&unix.O_EXCL != 0
