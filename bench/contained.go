@@ -73,7 +73,7 @@ func (l *lab) contained(w *world, command string, n int) time.Duration {
 }
 
 func (l *lab) printStarts(budget time.Duration) {
-	fmt.Println("\n| Starting `true` | Files | Peer | `planke run` | Times faster |\n|---|--:|--:|--:|--:|")
+	fmt.Println("\n| Command | Files | `planke run` | Peer | Its time | × planke |\n|---|--:|--:|---|--:|--:|")
 	for _, files := range []int{100, 50_000} {
 		w := l.shop()
 		for i := range files {
@@ -83,19 +83,22 @@ func (l *lab) printStarts(budget time.Duration) {
 			"filesystem": {"denyRead": [".env"], "allowWrite": ["."], "denyWrite": []}}`)
 		write(w.project+"/task.sh", "true")
 		w.sh("git add src; sleep 3") // folders that have only just changed are always read
-		// A script gets all of the containment, which a known reader would not need.
-		ours := trial{run: func(n int) time.Duration { return l.contained(w, "sh task.sh", n) }}
-		for _, peer := range []struct {
-			name string
-			argv []string
-		}{
-			{"no sandbox", []string{"bash", "-c", "sh task.sh"}},
-			{"`codex sandbox`", []string{l.bin("codex"), "sandbox", "--", "bash", "-c", "sh task.sh"}},
-			{"sandbox-runtime", []string{l.bin("srt"), "sh", "task.sh"}},
-		} {
-			theirs := trial{run: func(int) time.Duration { return w.run(peer.argv[0], peer.argv[1:]...) }}
-			a, b := byTurns(ours, theirs, 50*time.Millisecond, 2*budget)
-			fmt.Printf("| %s | %d | %s | %s | %.1f |\n", peer.name, files, format(b), format(a), float64(b)/float64(a))
+		// planke knows that true does nothing, and must be ready for anything in a script.
+		for _, command := range []string{"true", "sh task.sh"} {
+			ours := trial{run: func(n int) time.Duration { return l.contained(w, command, n) }}
+			for _, peer := range []struct {
+				name string
+				argv []string
+			}{
+				{"no sandbox", []string{"bash", "-c", command}},
+				{"`codex sandbox`", []string{l.bin("codex"), "sandbox", "--", "bash", "-c", command}},
+				{"sandbox-runtime", append([]string{l.bin("srt")}, strings.Fields(command)...)},
+			} {
+				theirs := trial{run: func(int) time.Duration { return w.run(peer.argv[0], peer.argv[1:]...) }}
+				a, b := byTurns(ours, theirs, 50*time.Millisecond, 2*budget)
+				fmt.Printf("| `%s` | %d | %s | %s | %s | %.1f |\n",
+					command, files, format(a), peer.name, format(b), float64(b)/float64(a))
+			}
 		}
 	}
 }

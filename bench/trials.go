@@ -181,7 +181,7 @@ func (l *lab) roundTrip(in input) trial {
 	requests, replies := must(cmd.StdinPipe()), bufio.NewReader(must(cmd.StdoutPipe()))
 	cmd.Stderr = os.Stderr
 	check(cmd.Start())
-	request := payload(`{"protocol":1,"op":"decide","version":2,"directory":"`+w.project+
+	request := payload(`{"protocol":1,"op":"decide","version":2,"sandbox":true,"directory":"`+w.project+
 		`","sessions":["s"],"tool":"shell","input":{"command":COMMAND}}`, in.command)
 	return trial{run: func(n int) time.Duration {
 		line := []byte(request(n))
