@@ -174,12 +174,12 @@ func TestUndoKeepsDotenvFilesAndDatabasesInBuildOutput(t *testing.T) {
 
 func TestACallThatChangesNothingIsNotRecorded(t *testing.T) {
 	inBothWays(t, func(s *shop) {
-		s.agent("cat notes.md; touch tmp; rm tmp; rm -r dist; mkdir dist; echo x > dist/a")
+		s.agent("cat notes.md; rm -r dist; mkdir dist; echo x > dist/a")
 		if !s.walked {
 			s.user(`test -z "$(ls -A ~/.local/state/planke/undo)"`)
 		}
 		s.user("touch -t 200001010000 README.md") // which makes git write its index anew
-		s.agent("git status; sed -i s/nothing// notes.md")
+		s.agent("touch tmp; rm tmp; git status; sed -i s/nothing// notes.md")
 		s.contains(s.planke("review"), "No changes are recorded")
 		s.user(`test -z "$(find ~/.local/state/planke/undo -path '*/calls/*' -o -path '*/pending/*')"`)
 	})
