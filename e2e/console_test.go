@@ -56,8 +56,9 @@ func TestTwoAgentsOnOneConsole(t *testing.T) {
 
 		// A new session asks again, and its model hears why it was rejected.
 		for _, a := range []*agent{claude, openCode} {
-			s, done := w.begin(a, a.bash("deploy test e"))
-			console.Takes("deploy test e")
+			command := "deploy test by-" + a.host // or the screen of the other agent's ask could be taken for it
+			s, done := w.begin(a, a.bash(command))
+			console.Takes(command)
 			console.Press("rwait for the review\r")
 			done()
 			w.wantRan(s)
